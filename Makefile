@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test test-slow lint bench requirements
+
+run: .venv/installed
+	$(BIN)/benchcatalog serve --demo --local-worker
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -m slow
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/benchcatalog makemigrations --check --dry-run
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks
+
+# Needs uv. Ranges live in pyproject.toml; these two files pin them.
+requirements:
+	uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header -o requirements.txt
+	uv pip compile -q --group dev -c requirements.txt --universal --python-version 3.11 --no-header -o requirements-dev.txt
+
+.venv/installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	$(BIN)/pip install --quiet -r requirements-dev.txt
+	touch $@

@@ -1,0 +1,240 @@
+"""What is tested: drives, their prices, and the rates that make prices comparable."""
+
+import datetime
+from decimal import Decimal
+from itertools import count
+from typing import Any, Self
+
+from babel.numbers import is_currency
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.text import slugify
+
+from drives.units import format_bytes
+
+
+class Kind(models.TextChoices):
+    SSD = "ssd", "SSD"
+    HDD = "hdd", "Hard drive"
+    OTHER = "other", "Other"
+
+
+class Interface(models.TextChoices):
+    SATA = "sata", "SATA"
+    NVME = "nvme", "NVMe"
+    SAS = "sas", "SAS"
+    USB = "usb", "USB"
+    OTHER = "other", "Other"
+    UNKNOWN = "unknown", "Unknown"
+
+
+class FlashType(models.TextChoices):
+    SLC = "slc", "SLC"
+    MLC = "mlc", "MLC"
+    TLC = "tlc", "TLC"
+    QLC = "qlc", "QLC"
+    UNKNOWN = "unknown", "Unknown"
+
+
+class Dram(models.TextChoices):
+    NONE = "none", "No DRAM"
+    HOST_BUFFER = "host_buffer", "Host memory buffer"
+    OWN = "own", "Own DRAM"
+    UNKNOWN = "unknown", "Unknown"
+
+
+class Recording(models.TextChoices):
+    CMR = "cmr", "CMR"
+    SMR = "smr", "SMR"
+    UNKNOWN = "unknown", "Unknown"
+
+
+class Role(models.TextChoices):
+    NONE = "none", "None"
+    HDD_BASELINE = "hdd_baseline", "HDD baseline"
+    PREMIUM_REFERENCE = "premium_reference", "Premium reference"
+
+
+def one_of(field: str, choices: type[models.TextChoices]) -> models.CheckConstraint:
+    return models.CheckConstraint(
+        condition=Q(**{f"{field}__in": choices.values}), name=f"%(class)s_{field}_is_a_choice"
+    )
+
+
+def above_zero(field: str) -> models.CheckConstraint:
+    return models.CheckConstraint(
+        condition=Q(**{f"{field}__gt": 0}), name=f"%(class)s_{field}_above_zero"
+    )
+
+
+def validate_currency(code: str) -> None:
+    if not is_currency(code):
+        raise ValidationError(f"“{code}” is not an ISO currency code such as EUR or USD.")
+
+
+def validate_not_future(date: datetime.date) -> None:
+    # A mistyped year would stay the newest price. One day of slack covers time zones.
+    if date > timezone.localdate() + datetime.timedelta(days=1):
+        raise ValidationError(f"{date} is in the future.")
+
+
+def site_currency() -> str:
+    return str(settings.SITE_CURRENCY)
+
+
+class DriveQuerySet(models.QuerySet["Drive"]):
+    def references_for(self, *, simulated: bool) -> Self:
+        """Simulated and real drives never serve as each other's reference."""
+        roles = [Role.HDD_BASELINE, Role.PREMIUM_REFERENCE]
+        return self.filter(role__in=roles, simulated=simulated).order_by("role", "slug")
+
+
+class Drive(models.Model):
+    """A product at one capacity. What nobody knows is "unknown" or null, never "no" or 0."""
+
+    manufacturer = models.CharField(max_length=60)
+    model = models.CharField(max_length=100)
+    part_number = models.CharField(max_length=60, blank=True)
+    slug = models.SlugField(
+        max_length=190, unique=True, blank=True, help_text="Made from the name if left empty."
+    )
+    capacity_bytes = models.BigIntegerField(validators=[MinValueValidator(1)])
+    kind = models.CharField(max_length=10, choices=Kind)
+    interface = models.CharField(max_length=10, choices=Interface, default=Interface.UNKNOWN)
+    form_factor = models.CharField(max_length=30, blank=True)
+    flash_type = models.CharField(max_length=10, choices=FlashType, default=FlashType.UNKNOWN)
+    dram = models.CharField("DRAM", max_length=12, choices=Dram, default=Dram.UNKNOWN)
+    dram_bytes = models.BigIntegerField(
+        "DRAM bytes", null=True, blank=True, validators=[MinValueValidator(1)]
+    )
+    rpm = models.IntegerField("RPM", null=True, blank=True, validators=[MinValueValidator(1)])
+    recording = models.CharField(max_length=10, choices=Recording, default=Recording.UNKNOWN)
+    advertised_write_bytes_per_second = models.BigIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1)]
+    )
+    role = models.CharField(max_length=20, choices=Role, default=Role.NONE, db_index=True)
+    simulated = models.BooleanField(default=False, editable=False)
+
+    objects = DriveQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["slug"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("manufacturer"),
+                Lower("model"),
+                "capacity_bytes",
+                "simulated",
+                name="one_drive_per_product_and_capacity",
+                violation_error_message="This model at this capacity is already in the catalog.",
+            ),
+            models.UniqueConstraint(
+                fields=["simulated"],
+                condition=Q(role=Role.HDD_BASELINE),
+                name="one_hdd_baseline",
+                violation_error_message="Another drive is already the HDD baseline.",
+            ),
+            models.CheckConstraint(
+                condition=~Q(role=Role.HDD_BASELINE) | Q(kind=Kind.HDD),
+                name="hdd_baseline_is_a_hard_drive",
+                violation_error_message="Only a hard drive can be the HDD baseline.",
+            ),
+            above_zero("capacity_bytes"),
+            above_zero("dram_bytes"),
+            above_zero("rpm"),
+            above_zero("advertised_write_bytes_per_second"),
+            one_of("kind", Kind),
+            one_of("interface", Interface),
+            one_of("flash_type", FlashType),
+            one_of("dram", Dram),
+            one_of("recording", Recording),
+            one_of("role", Role),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} (simulated)" if self.simulated else self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.slug = self.slug or self._free_slug()
+        super().save(*args, **kwargs)
+
+    def get_absolute_url(self) -> str:
+        return reverse("drive", args=[self.slug])
+
+    def validate_constraints(self, exclude: Any = None) -> None:
+        # Forms leave `simulated` out, which would make Django skip the rules that mention it.
+        super().validate_constraints(exclude=set(exclude or ()) - {"simulated"})
+
+    @property
+    def name(self) -> str:
+        return f"{self.manufacturer} {self.model} {format_bytes(self.capacity_bytes)}"
+
+    def _free_slug(self) -> str:
+        capacity = format_bytes(self.capacity_bytes).replace(" ", "").replace(".", "-")
+        base = slugify(f"{self.manufacturer} {self.model} {capacity}")[:180]
+        slugs = (base if number == 1 else f"{base}-{number}" for number in count(1))
+        return next(slug for slug in slugs if not Drive.objects.filter(slug=slug).exists())
+
+
+class Price(models.Model):
+    """One sighting of a price. Prices are a history, and the newest counts."""
+
+    drive = models.ForeignKey(Drive, models.CASCADE, related_name="prices")
+    amount = models.DecimalField(
+        max_digits=12, decimal_places=2, validators=[MinValueValidator(Decimal("0.01"))]
+    )
+    currency = models.CharField(max_length=3, default=site_currency, validators=[validate_currency])
+    date = models.DateField(default=timezone.localdate, validators=[validate_not_future])
+    source = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        ordering = ["-date", "-id"]
+        constraints = [above_zero("amount")]
+
+    def __str__(self) -> str:
+        return f"{self.amount} {self.currency} on {self.date}"
+
+    def in_site_currency(self) -> Decimal | None:
+        """None without a rate: currencies are never compared by guess."""
+        if self.currency == site_currency():
+            return self.amount
+        rate = ExchangeRate.objects.filter(currency=self.currency, base=site_currency()).first()
+        return self.amount * rate.rate if rate else None
+
+
+class ExchangeRate(models.Model):
+    currency = models.CharField(max_length=3, validators=[validate_currency])
+    # Stored, so that changing the site's currency cannot reuse rates made for the old one.
+    base = models.CharField(max_length=3, default=site_currency, editable=False)
+    rate = models.DecimalField(
+        max_digits=18,
+        decimal_places=8,
+        validators=[MinValueValidator(Decimal("0.00000001"))],
+        help_text="What one unit of this currency is worth in the site's currency.",
+    )
+    date = models.DateField(default=timezone.localdate, validators=[validate_not_future])
+
+    class Meta:
+        ordering = ["currency"]
+        constraints = [
+            models.UniqueConstraint(fields=["currency", "base"], name="one_rate_per_currency"),
+            models.CheckConstraint(
+                condition=~Q(currency=models.F("base")),
+                name="rate_is_for_another_currency",
+                violation_error_message="The site's own currency needs no rate.",
+            ),
+            above_zero("rate"),
+        ]
+
+    def __str__(self) -> str:
+        return f"1 {self.currency} = {self.rate.normalize():f} {self.base}"
+
+    def validate_constraints(self, exclude: Any = None) -> None:
+        # Forms leave `base` out, which would make Django skip the rules that mention it.
+        super().validate_constraints(exclude=set(exclude or ()) - {"base"})

@@ -1,0 +1,39 @@
+"""The system programs that tests need, and waiting for what those programs do."""
+
+import os
+import shutil
+import socket
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+BENCHCATALOG = str(Path(sys.executable).with_name("benchcatalog"))
+
+
+def require(program, package):
+    """The program's path, or a skip that names its Debian package. CI turns skips into failures."""
+    folders = [os.environ["PATH"], "/usr/sbin", *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
+    return shutil.which(program, path=os.pathsep.join(folders)) or pytest.skip(
+        f"needs {program}: install the package {package}"
+    )
+
+
+def require_root(why):
+    if os.geteuid() != 0:
+        pytest.skip(f"needs root {why}")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, what, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.1)
+    return result

@@ -1,0 +1,12 @@
+"""The real settings, on a data folder that is thrown away."""
+
+import os
+import tempfile
+
+_data_dir = tempfile.TemporaryDirectory(prefix="benchcatalog-tests-")
+os.environ["BENCHCATALOG_DATA_DIR"] = _data_dir.name
+os.environ.pop("REDIS_URL", None)
+
+from benchcatalog.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
