@@ -1,0 +1,1 @@
+"""Drives and prices to and from CSV and XLSX."""
