@@ -1,0 +1,48 @@
+"""The site's description of a run. It is checked as if a stranger had sent it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from runs.worker.errors import Refusal
+from runs.worker.workloads import MAX_DURATION_SECONDS, MAX_REST_SECONDS, WORKLOADS, Workload
+
+
+@dataclass(frozen=True)
+class Claim:
+    workload: Workload
+    device: str
+    identity: str
+    confirmed_identity: str
+    size_bytes: int | None
+    rest_seconds: int
+    duration_seconds: int | None
+
+
+def parse_claim(run_id: int, reply: dict[str, Any]) -> Claim:
+    if reply.get("id") != run_id:
+        raise Refusal("The site described another run than the one claimed.", reply)
+    if _text(reply, "workload") not in WORKLOADS:
+        raise Refusal("This host does not know the workload. Update its benchcatalog.", reply)
+    return Claim(
+        workload=WORKLOADS[reply["workload"]],
+        device=_text(reply, "device"),
+        identity=_text(reply, "identity"),
+        confirmed_identity=_text(reply, "confirmed_identity"),
+        size_bytes=_number(reply, "size_bytes", 0, 2**63),
+        rest_seconds=_number(reply, "rest_seconds", 0, MAX_REST_SECONDS) or 0,
+        duration_seconds=_number(reply, "duration_seconds", 1, MAX_DURATION_SECONDS),
+    )
+
+
+def _text(reply: dict[str, Any], key: str) -> str:
+    value = reply.get(key)
+    if not isinstance(value, str):
+        raise Refusal(f"The site's {key} is not text.", reply)
+    return value
+
+
+def _number(reply: dict[str, Any], key: str, lowest: int, highest: int) -> int | None:
+    value = reply.get(key)
+    if value is not None and not (type(value) is int and lowest <= value <= highest):
+        raise Refusal(f"The site's {key} is not a whole number from {lowest} to {highest}.", reply)
+    return value

@@ -1,0 +1,102 @@
+"""`benchcatalog worker`: a test host's Celery worker."""
+
+import argparse
+import fcntl
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from celery import Celery
+from celery.worker import state as celery_state
+from kombu import Queue
+
+from runs.worker.background import repeating
+from runs.worker.benchmark import Stopped
+from runs.worker.config import ConfigError, load_config
+from runs.worker.host import Host
+from runs.worker.protocol import TASK_NAME, celery_settings, queue_name
+from runs.worker.site import SiteError
+
+logger = logging.getLogger(__name__)
+
+REPORT_SECONDS = 30
+RESEND_SECONDS = 10
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="benchcatalog worker", description="Run the benchmarks queued for this test host."
+    )
+    parser.add_argument("--config", metavar="FILE", type=Path, required=True, help="a TOML file")
+    arguments = parser.parse_args(argv)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("runs.worker").setLevel(logging.INFO)
+    try:
+        if sys.platform != "linux":
+            raise ConfigError("a test host must run Linux")
+        config = load_config(arguments.config)
+        with _sole_use_of(config.state_dir), suppress(Stopped):
+            return _serve(Host(config))
+    except (ConfigError, SiteError) as error:
+        print(f"benchcatalog worker: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+@contextmanager
+def _sole_use_of(state_dir: Path) -> Iterator[None]:
+    try:
+        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = (state_dir / "lock").open("w")
+    except OSError as error:
+        raise ConfigError(f"state_dir {state_dir}: {error.strerror}") from error
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise ConfigError(f"another worker is using {state_dir}") from error
+        yield
+
+
+def _serve(host: Host) -> int:
+    def stop(*_: object) -> None:
+        host.stopping = True
+        celery_state.should_stop = os.EX_OK  # type: ignore[assignment]
+
+    # Celery's own handlers would wait hours for a running benchmark to finish.
+    signal.signal(signal.SIGTERM, stop)
+    signal.signal(signal.SIGINT, stop)
+    host.spool.recover()
+    queue = queue_name(host.register())
+    logger.info("Taking runs from the queue %s.", queue)
+    with (
+        repeating(host.report, REPORT_SECONDS, wait_first=True),
+        repeating(host.send_results, RESEND_SECONDS),
+    ):
+        return _consume(host, queue)
+
+
+def _consume(host: Host, queue: str) -> int:
+    app = Celery("benchcatalog-worker")
+    app.conf.update(celery_settings(host.config.broker))
+    # Declaring a queue writes to keys that a host's Redis ACL does not cover.
+    app.conf.update(task_queues=[Queue(queue, no_declare=True)], task_default_queue=queue)
+
+    @app.task(name=TASK_NAME)
+    def run_benchmark(run_id: object) -> None:
+        host.run_benchmark(run_id)
+
+    # The solo pool runs the task in this process: one run at a time, and no child to orphan.
+    worker = app.WorkController(
+        pool_cls="solo",
+        concurrency=1,
+        without_mingle=True,
+        without_gossip=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    return int(worker.exitcode or 0)

@@ -1,0 +1,77 @@
+"""The storage controller that a disk hangs on, from sysfs."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from runs.worker.system import read_attribute, run_tool
+
+PCI_ADDRESS = re.compile(r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
+MODE_BY_PCI_CLASS = {
+    "0x0100": "SCSI",
+    "0x0101": "IDE",
+    "0x0104": "RAID",
+    "0x0106": "AHCI",
+    "0x0107": "SAS",
+    "0x0108": "NVMe",
+    "0x0c03": "USB",
+}
+
+
+@dataclass(frozen=True)
+class Controller:
+    description: str = ""
+    behind_raid: bool | None = None
+    # Only for NVMe, where the PCIe link is the drive's own.
+    link_speed: str = ""
+    link_below_best: bool | None = None
+
+
+def find_controller(disk_sysfs: Path) -> Controller:
+    # With NVMe multipathing the disk is a virtual device, and only its subsystem leads to PCI.
+    start = min(disk_sysfs.glob("device/nvme[0-9]*/device"), default=disk_sysfs).resolve()
+    chain = [folder for folder in (start, *start.parents) if PCI_ADDRESS.fullmatch(folder.name)]
+    if not chain:
+        return Controller()
+    nearest = chain[0]
+    driver = nearest / "driver"
+    details = [
+        f"{driver.resolve().name} driver" if driver.exists() else "",
+        f"{_mode(nearest)} mode" if _mode(nearest) else "",
+    ]
+    link_speed, link_below_best = _pcie_link(nearest) if _mode(nearest) == "NVMe" else ("", None)
+    return Controller(
+        description=", ".join(filter(None, [_name(nearest), *details])),
+        behind_raid=any(_mode(device) == "RAID" for device in chain),
+        link_speed=link_speed,
+        link_below_best=link_below_best,
+    )
+
+
+def _mode(pci_device: Path) -> str:
+    return MODE_BY_PCI_CLASS.get(read_attribute(pci_device / "class")[:6], "")
+
+
+def _name(pci_device: Path) -> str:
+    vendor, device = (read_attribute(pci_device / key)[2:] for key in ("vendor", "device"))
+    listing = run_tool("lspci", "-mm", "-s", pci_device.name, "-d", f"{vendor}:{device}")
+    # Its fields are slot, class, vendor and device.
+    return " ".join(shlex.split(listing.stdout)[2:4]) or f"PCI {vendor}:{device}"
+
+
+def _pcie_link(pci_device: Path) -> tuple[str, bool | None]:
+    speed, lanes, best_speed, best_lanes = (
+        _leading_number(read_attribute(pci_device / f"{which}_link_{what}"))
+        for which in ("current", "max")
+        for what in ("speed", "width")
+    )
+    if not (speed and lanes):
+        return "", None
+    below_best = speed < best_speed or lanes < best_lanes
+    return f"PCIe {speed:g} GT/s x{lanes:g}", below_best if best_speed and best_lanes else None
+
+
+def _leading_number(text: str) -> float:
+    number = re.match(r"\d+(\.\d+)?", text)
+    return float(number[0]) if number else 0

@@ -1,0 +1,127 @@
+"""What a block device is, from lsblk, sysfs and smartctl. Nothing here writes."""
+
+import json
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from runs.worker import smart
+from runs.worker.controllers import Controller, find_controller
+from runs.worker.errors import Refusal
+from runs.worker.system import read_attribute, run_tool
+
+COLUMNS = "NAME,PATH,TYPE,SIZE,RO,ROTA,DISC-MAX,MODEL,SERIAL,WWN,REV,TRAN"
+
+
+@dataclass(frozen=True)
+class Disk:
+    node: Path
+    type: str
+    size_bytes: int
+    read_only: bool = False
+    rotational: bool | None = None
+    supports_trim: bool = False
+    model: str = ""
+    serial: str = ""
+    wwn: str = ""
+    backing_file: str = ""
+    firmware: str = ""
+    link_speed: str = ""
+    link_below_best: bool | None = None
+    controller: Controller = field(default_factory=Controller)
+
+    @property
+    def identities(self) -> list[str]:
+        """What this unit can be known by, the one printed on its label first."""
+        return [name for name in (self.serial, self.wwn, self.backing_file) if name]
+
+    @property
+    def identity(self) -> str:
+        return next(iter(self.identities), "")
+
+
+def sysfs_folder(device_number: int) -> Path:
+    return Path(f"/sys/dev/block/{os.major(device_number)}:{os.minor(device_number)}").resolve()
+
+
+def describe(device_number: int) -> Disk:
+    """Fresh facts about the device with this number, wherever its names point by now."""
+    sysfs = sysfs_folder(device_number)
+    node = Path("/dev", sysfs.name.replace("!", "/"))
+    if not node.is_block_device() or node.stat().st_rdev != device_number:
+        raise Refusal("The device is no longer attached.", node)
+    if not int(read_attribute(sysfs / "size") or 0):
+        raise Refusal("The device has no medium in it.", node)
+    [disk] = list_disks(node)
+    if disk.type == "loop":
+        return _as_loop(disk, read_attribute(sysfs / "loop/backing_file"))
+    return with_details(disk, smart.read_identity(node), find_controller(sysfs))
+
+
+def with_details(disk: Disk, own_report: smart.Smart, controller: Controller) -> Disk:
+    # smartctl asks the drive itself. lsblk may repeat udev's memory, or a USB dock's own serial.
+    link = own_report if own_report.link_speed else controller
+    return replace(
+        disk,
+        model=own_report.model or disk.model,
+        serial=own_report.serial or disk.serial,
+        firmware=own_report.firmware or disk.firmware,
+        link_speed=link.link_speed,
+        link_below_best=link.link_below_best,
+        controller=controller,
+    )
+
+
+def _as_loop(disk: Disk, backing_file: str) -> Disk:
+    # A loop over another device would pass that device off under a name that proves nothing.
+    if not os.path.isfile(backing_file):  # noqa: PTH113 (Path raises on a closed folder)
+        backing_file = ""
+    return replace(disk, model="Loop device", rotational=None, backing_file=backing_file)
+
+
+def list_disks(*nodes: Path) -> list[Disk]:
+    """These devices, or with none given all of the machine's, as lsblk alone knows them."""
+    listing = run_tool("lsblk", "-J", "-b", "--nodeps", "-o", COLUMNS, *map(str, nodes))
+    if listing.returncode != 0:
+        raise Refusal("lsblk could not describe the device.", listing.stderr)
+    return parse_lsblk(listing.stdout)
+
+
+def parse_lsblk(output: str) -> list[Disk]:
+    return [_parse_row(row) for row in json.loads(output)["blockdevices"]]
+
+
+def _parse_row(row: dict[str, Any]) -> Disk:
+    def text(column: str) -> str:
+        return str(row.get(column) or "").strip()
+
+    return Disk(
+        node=Path(row["path"]),
+        type=text("type"),
+        size_bytes=int(row["size"] or 0),
+        read_only=bool(row["ro"]),
+        rotational=row["rota"],
+        supports_trim=bool(row["disc-max"]),
+        model=text("model"),
+        serial=text("serial"),
+        # A USB bridge shows the same WWN whichever drive is in it.
+        wwn="" if text("tran") == "usb" else text("wwn"),
+        firmware=text("rev"),
+    )
+
+
+def loop_backing_files() -> dict[Path, str]:
+    return {
+        Path("/dev", loop.name): read_attribute(loop / "loop/backing_file")
+        for loop in Path("/sys/block").glob("loop*")
+    }
+
+
+def nodes_known_as(identity: str, disk: Disk) -> set[Path]:
+    """Every device on this host that answers to one of this disk's identities."""
+    if disk.type == "loop":
+        nodes = {node for node, file in loop_backing_files().items() if file == identity}
+    else:
+        nodes = {other.node for other in list_disks() if identity in other.identities}
+    return nodes | {disk.node}

@@ -1,0 +1,14 @@
+class RunError(Exception):
+    """Ends a run as failed.
+
+    The message is published, so it names no serial number, WWN or path. Those go in `detail`,
+    which stays in the host's own log.
+    """
+
+    def __init__(self, message: str, detail: object = "") -> None:
+        super().__init__(message)
+        self.detail = str(detail)
+
+
+class Refusal(RunError):
+    """A safety check said no."""

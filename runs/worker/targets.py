@@ -1,0 +1,99 @@
+"""What fio is pointed at: a checked and locked disk, or a test file."""
+
+import fcntl
+import logging
+import os
+import shutil
+import struct
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from drives.units import GB, format_bytes
+from runs.worker import safety
+from runs.worker.claim import Claim
+from runs.worker.config import DirectoryConfig, DiskConfig
+from runs.worker.disks import Disk
+from runs.worker.errors import Refusal
+from runs.worker.system import fd_path, run_tool
+
+logger = logging.getLogger(__name__)
+
+BLKDISCARD = 0x1277
+# Left free on a file system, so that a benchmark does not fill it for everyone else.
+RESERVE_BYTES = 1 * GB
+
+
+@dataclass(frozen=True)
+class LockedDisk:
+    fd: int
+    disk: Disk
+    config: DiskConfig
+    claim: Claim
+
+    def verify(self) -> Disk:
+        """Ask the open device again who it is."""
+        disk = safety.describe_opened(self.fd)
+        safety.check_usable(disk, self.config)
+        safety.check_same_as_queued(disk, self.claim.identity, self.claim.size_bytes)
+        return disk
+
+    def discard(self, offset: int, length: int) -> None:
+        writable = os.open(fd_path(self.fd), os.O_WRONLY)
+        try:
+            fcntl.ioctl(writable, BLKDISCARD, struct.pack("QQ", offset, length))
+        finally:
+            os.close(writable)
+
+    def clear_own_signatures(self) -> None:
+        """Random data can look like a signature by chance, which would bar the next run.
+
+        The disk had none when it was locked and has been ours since, so any that is there now
+        is fio's. Clearing it here lets the checks stay free of exceptions.
+        """
+        try:
+            self.verify()
+            if signatures := safety.find_signatures(self.fd):
+                wiped = run_tool("wipefs", "--all", "--force", fd_path(self.fd), fd=self.fd)
+                logger.info("Clearing chance signatures %s. %s", signatures, wiped.stderr)
+        except Refusal as refusal:
+            logger.warning("Could not look for chance signatures: %s %s", refusal, refusal.detail)
+
+
+@contextmanager
+def locked_disk(config: DiskConfig, claim: Claim) -> Iterator[LockedDisk]:
+    """The only way to a disk. Nothing opens it for writing until every check has passed."""
+    erases = claim.workload.writes
+    if erases:
+        safety.check_consent(config, claim.confirmed_identity)
+    with safety.opened(config.path, exclusive=True) as fd, ExitStack() as afterwards:
+        target = LockedDisk(fd, safety.describe_opened(fd), config, claim)
+        target.verify()
+        if erases:
+            safety.check_erasable(fd, target.disk, config.identity)
+            afterwards.callback(target.clear_own_signatures)
+        yield target
+
+
+def check_directory(config: DirectoryConfig) -> None:
+    if not os.access(config.directory, os.W_OK | os.X_OK) or not config.directory.is_dir():
+        raise Refusal("The directory is missing, or the worker may not write to it.", config)
+    usage = shutil.disk_usage(config.directory)
+    needed_bytes = config.size_bytes + min(RESERVE_BYTES, usage.total // 20)
+    if usage.free < needed_bytes:
+        raise Refusal(
+            f"The directory has {format_bytes(usage.free)} free, but the test file and a reserve "
+            f"need {format_bytes(needed_bytes)}.",
+            config,
+        )
+
+
+@contextmanager
+def scratch_file(config: DirectoryConfig) -> Iterator[int]:
+    """A test file with no name: the kernel frees it however the worker ends."""
+    check_directory(config)
+    with tempfile.TemporaryFile(dir=config.directory, prefix="benchcatalog-") as file:
+        # ext4 and XFS finish each write that extends a file before they take the next.
+        os.posix_fallocate(file.fileno(), 0, config.size_bytes)
+        yield file.fileno()

@@ -1,0 +1,240 @@
+"""Every refusal, on loop devices over files whose every byte is checked afterwards."""
+
+import os
+import tomllib
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from runs.worker import list_devices, safety
+from runs.worker.benchmark import Benchmark
+from tests.rig.loops import MIB, Loop, disk_image, loop_device, run
+from tests.rig.paced import Pace, paced_disk
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def refused(run_on):
+    def refused(loop, reason, device=None, workload="sustained-write", queued=None, **changes):
+        before = loop.checksum()
+        result = run_on(device or loop.config(), workload, queued or loop, **changes)
+        assert loop.checksum() == before
+        assert (result.outcome, result.files) == ("failed", {})
+        assert result.error.startswith("Refused.")
+        assert reason in result.error
+        assert "SERIAL" not in result.error
+
+    return refused
+
+
+def partition(loop, label):
+    run(
+        "sfdisk",
+        "-q",
+        "--no-reread",
+        "--no-tell-kernel",
+        loop.path,
+        package="fdisk",
+        input=f"label: {label}\n,8M\n",
+    )
+
+
+def overwrite(loop, offset, data):
+    with loop.path.open("r+b") as device:
+        device.seek(offset)
+        device.write(data)
+        device.flush()
+        os.fsync(device.fileno())
+
+
+@contextmanager
+def kernel_partition(loop):
+    """A partition that the kernel knows of, though no table on the disk does."""
+    run("addpart", loop.path, 1, 2048, 16384)
+    try:
+        yield Path(f"{loop.path}p1")
+    finally:
+        run("delpart", loop.path, 1)
+
+
+@pytest.mark.parametrize("workload", ["sustained-write", "random-write", "mixed-consistency"])
+def test_no_write_without_erase_in_the_config(loop, refused, workload):
+    refused(loop, "erase = true", loop.config(erase=False), workload)
+
+
+@pytest.mark.parametrize("confirmed, reason", [("", "No maintainer"), ("SERIAL-2", "another")])
+def test_no_write_without_confirmation_of_this_disk(loop, refused, confirmed, reason):
+    refused(loop, reason, confirmed_identity=confirmed)
+
+
+def test_mounted(loop, refused, tmp_path):
+    loop.make_file_system()
+    with loop.mounted(tmp_path / "mounted"):
+        refused(loop, "in use")
+
+
+def test_unmounted_file_system_until_cleared_as_the_message_says(loop, refused, run_on):
+    loop.make_file_system()
+    refused(loop, "(found: ext4). If all of it may be lost, run `wipefs --all DEVICE`")
+    run("wipefs", "--all", loop.path)
+    assert run_on(loop.config(), "sustained-write", loop).outcome == "done"
+
+
+def test_swap(loop, refused):
+    run("mkswap", loop.path)
+    refused(loop, "found: swap")
+
+
+@pytest.mark.parametrize("label", ["dos", "gpt"])
+def test_partition_table(loop, refused, label):
+    partition(loop, label)
+    refused(loop, label)
+
+
+def test_backup_gpt_at_the_far_end(loop, refused):
+    partition(loop, "gpt")
+    overwrite(loop, 0, bytes(MIB))
+    refused(loop, "found: gpt")
+
+
+def test_partitions_known_only_to_the_kernel(loop, refused):
+    with kernel_partition(loop):
+        refused(loop, "still lists partitions")
+
+
+def test_a_partition_is_not_a_whole_disk(loop, refused):
+    with kernel_partition(loop) as node:
+        refused(loop, "not a whole disk", loop.config(path=str(node)))
+
+
+def test_mounted_partition(loop, refused, tmp_path):
+    with kernel_partition(loop) as node:
+        part = Loop(node, loop.backing_file)
+        part.make_file_system()
+        with part.mounted(tmp_path / "mounted"):
+            refused(loop, "in use")
+
+
+def test_wrong_identity(loop, refused):
+    device = loop.config(identity="SERIAL-2")
+    refused(loop, "identity in the host's config", device, confirmed_identity="SERIAL-2")
+
+
+def test_swapped_after_queuing(loop, refused, tmp_path):
+    with loop_device(disk_image(tmp_path / "SERIAL-2.img", loop.size_bytes)) as other:
+        refused(other, "identity in the host's", loop.config(path=str(other.path)), queued=loop)
+        refused(other, "confirmed for another", queued=loop)
+        reader = other.config(identity="", erase=False)
+        refused(other, "queued for", reader, "sequential-read", queued=loop)
+
+
+def test_size_changed_after_queuing(loop, refused):
+    refused(loop, "queued for", size_bytes=loop.size_bytes + 512)
+
+
+def test_checked_again_after_the_rest(loop, run_on, monkeypatch):
+    checksums = []
+
+    def resize_instead_of_resting(*_):
+        os.truncate(loop.backing_file, 40 * MIB)
+        run("losetup", "--set-capacity", loop.path, package="mount")
+        checksums.append(loop.checksum())
+
+    monkeypatch.setattr(Benchmark, "_rest", resize_instead_of_resting)
+    result = run_on(loop.config(), "random-write", loop)
+    assert "queued for" in result.error
+    assert checksums == [loop.checksum()]
+
+
+def test_identity_shared_with_another_device(loop, refused):
+    with loop_device(loop.backing_file):
+        refused(loop, "same identity")
+
+
+def test_read_only(tmp_path, refused):
+    with loop_device(disk_image(tmp_path / "disk.img"), "--read-only") as loop:
+        refused(loop, "read-only")
+
+
+def test_held_by_another_program(loop, refused):
+    with safety.opened(loop.path, exclusive=True):
+        refused(loop, "in use")
+
+
+def test_another_device_built_on_it(loop, refused):
+    with loop_device(loop.path, "--offset", MIB) as upper:
+        refused(loop, "built on it")
+        refused(loop, "identity in the host's config", upper.config(), queued=upper)
+
+
+def test_a_regular_file_or_a_missing_path(loop, refused, tmp_path):
+    refused(loop, "not a block device", loop.config(path=loop.identity))
+    refused(loop, "not attached", loop.config(path=str(tmp_path / "ata-SERIAL")))
+    assert not (tmp_path / "ata-SERIAL").exists()
+
+
+@pytest.mark.parametrize("tool", ["blkid", "wipefs"])
+def test_a_probe_that_fails(loop, refused, tmp_path, monkeypatch, tool):
+    (tmp_path / tool).write_text("#!/bin/sh\necho cannot open >&2\nexit 2\n")
+    (tmp_path / tool).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    refused(loop, "could not be probed")
+
+
+def test_a_disk_that_cannot_be_read(tmp_path, run_on):
+    with paced_disk(tmp_path / "paced", Pace(readable=False)) as loop:
+        result = run_on(loop.config(), "sustained-write", loop)
+    assert (result.outcome, result.files) == ("failed", {})
+    assert "could not be read" in result.error
+
+
+def test_own_data_passes_even_if_it_looks_like_a_signature(loop, run_on, refused, monkeypatch):
+    run_job = Benchmark._run_job
+
+    def unlucky_job(*arguments):
+        run_job(*arguments)
+        overwrite(loop, 4086, b"SWAP-SPACE")
+        with safety.opened(loop.path, exclusive=False) as fd:
+            assert "swap" in safety.find_signatures(fd)
+
+    monkeypatch.setattr(Benchmark, "_run_job", unlucky_job)
+    for _ in range(2):
+        assert run_on(loop.config(), "sustained-write", loop).outcome == "done"
+    loop.make_file_system()
+    refused(loop, "found: ext4")
+
+
+def test_reading_needs_no_erase_and_changes_nothing(loop, run_on):
+    loop.make_file_system()
+    before = loop.checksum()
+    result = run_on(loop.config(erase=False), "sequential-read", loop, confirmed_identity="")
+    assert result.outcome == "done"
+    assert loop.checksum() == before
+
+
+def test_report_says_what_each_device_is_and_what_is_wrong(loop, site, make_host, tmp_path):
+    loop.make_file_system()
+    before = loop.checksum()
+    make_host(loop.config(), {"name": "gone", "path": str(tmp_path / "gone")}).report()
+    disk, gone = site.reports[0]["devices"]
+    assert (disk["identity"], disk["size_bytes"]) == (loop.identity, 32 * MIB + 8192)
+    assert disk["erase_allowed"] and disk["supports_trim"]
+    assert "found: ext4" in disk["problem"]
+    assert (gone["problem"], gone["size_bytes"]) == ("The device is not attached.", None)
+    assert loop.checksum() == before
+
+
+def test_list_devices_offers_config_for_safe_disks_only(loop, tmp_path, capsys):
+    with loop_device(disk_image(tmp_path / "used.img")) as used:
+        used.make_file_system()
+        assert list_devices.main([str(loop.path), str(used.path)]) == 0
+    output = capsys.readouterr().out
+    assert tomllib.loads(output) == {"devices": [loop.config(loop.path.name, erase=False)]}
+    assert "NOT SAFE to erase. The device holds data (found: ext4)" in output
+
+
+def test_list_devices_names_a_path_that_is_no_device(tmp_path, capsys):
+    assert list_devices.main([str(tmp_path)]) == 1
+    assert f"{tmp_path} is not a block device" in capsys.readouterr().err

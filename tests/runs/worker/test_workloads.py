@@ -1,0 +1,20 @@
+import pytest
+
+from runs.worker.workloads import MIB, WORKLOADS, Estimate, estimate
+
+
+@pytest.mark.parametrize(
+    "name, changes, expected",
+    [
+        ("sustained-write", {"duration_seconds": 5}, Estimate(400, 1000 * MIB)),
+        ("sustained-write", {"directory": True}, Estimate(100, 1000 * MIB)),
+        ("sequential-read", {}, Estimate(360, 0)),
+        ("sequential-read", {"directory": True}, Estimate(160, 1000 * MIB)),
+        ("random-write", {"duration_seconds": 10}, Estimate(370, 700 * MIB)),
+        ("mixed-consistency", {}, Estimate(400, 500 * MIB)),
+        ("mixed-consistency", {"duration_seconds": 10}, Estimate(310, 50 * MIB)),
+    ],
+)
+def test_estimate(name, changes, expected):
+    usual = {"size_bytes": 1000 * MIB, "rest_seconds": 300, "duration_seconds": None}
+    assert estimate(WORKLOADS[name], write_bytes_per_second=10 * MIB, **usual | changes) == expected
