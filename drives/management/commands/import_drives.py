@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from drives.spreadsheet.importer import MAX_FILE_BYTES, SpreadsheetError, import_drives, summarise
+
+
+class Command(BaseCommand):
+    help = "Adds or updates drives and prices from CSV or XLSX: all rows, or none."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--dry-run", action="store_true", help="Only show what would change.")
+
+    def handle(self, *, file: Path, dry_run: bool, **options: Any) -> None:
+        try:
+            with file.open("rb") as stream:
+                results = import_drives(stream.read(MAX_FILE_BYTES + 1), save=not dry_run)
+        except OSError as error:
+            raise CommandError(f"Cannot read {file}: {error.strerror}.") from error
+        except SpreadsheetError as error:
+            raise CommandError(f"Nothing was imported from {file}.\n{error}") from error
+        for result in results:
+            self.stdout.write(f"Row {result.row_number}: {result.drive}, {result.action}")
+            for change in result.changes:
+                self.stdout.write(f"  {change}")
+            if result.price:
+                self.stdout.write(f"  Price: {result.price}")
+        self.stdout.write(summarise(results))
+        if dry_run:
+            self.stdout.write("This was a dry run: nothing was saved.")

@@ -1,0 +1,63 @@
+"""One cell, and how free text gets into and out of it unharmed."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from openpyxl.cell.cell import ERROR_CODES
+
+from drives.spreadsheet import safe_csv
+
+PLACEHOLDERS = {"", "-", "--", "–", "—", "?", "n/a", "n.a.", "na", "null", "tbd", "unknown"}
+# Control characters, and the zero-width ones that come along with text from a web page.
+INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]")
+
+
+@dataclass(frozen=True)
+class Cell:
+    raw: str
+    number: Decimal | None = None  # Of an XLSX number cell, whose value needs no interpreting.
+    unit: str = ""  # What its number format shows beside it, such as € or GB.
+
+    @cached_property
+    def text(self) -> str:
+        return plain(self.raw)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.text.lower() in PLACEHOLDERS
+
+
+def plain(text: str) -> str:
+    """Without the differences that a reader cannot see, and with ordinary letters and digits."""
+    return _single_spaced(unicodedata.normalize("NFKC", text))
+
+
+def read_text(raw: str) -> str:
+    """Tidied, unless an apostrophe in front asks for it as typed."""
+    text = safe_csv.unescape(raw)
+    return text[1:] if text.startswith("'") and _needs_apostrophe(text) else _tidy(text)
+
+
+def write_text(text: str) -> str:
+    """Once escaped as safe_csv does, read_text() gives `text` back exactly."""
+    return f"'{text}" if _needs_apostrophe(text) else text
+
+
+def _needs_apostrophe(text: str) -> bool:
+    text = text.lstrip("'")
+    return _tidy(text) != text or Cell(text).text in ERROR_CODES or _is_placeholder(text)
+
+
+def _is_placeholder(text: str) -> bool:
+    return bool(text) and Cell(text).is_empty
+
+
+def _tidy(text: str) -> str:
+    return _single_spaced(unicodedata.normalize("NFC", text))
+
+
+def _single_spaced(text: str) -> str:
+    return " ".join(INVISIBLE.sub(" ", text).split())

@@ -1,0 +1,172 @@
+"""What each row of the table says, as values for a Drive and a Price."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from openpyxl.cell.cell import ERROR_CODES
+from openpyxl.utils import get_column_letter
+
+from drives.models import site_currency
+from drives.spreadsheet.cells import Cell, read_text
+from drives.spreadsheet.dates import order_shown_by, parse_date
+from drives.spreadsheet.money import choose_currency, currencies_meant, parse_amount, split_price
+from drives.spreadsheet.quantities import USUAL_DRAM_BYTES, parse_rpm, parse_size, parse_speed
+from drives.spreadsheet.sheets import Row
+from drives.spreadsheet.table import NAME_FIELDS, Table, cell_at
+from drives.spreadsheet.words import PATTERNS, parse_choice, parse_dram
+
+PRICE_FIELDS = ("amount", "currency", "date", "source", "order")
+
+
+@dataclass
+class Entry:
+    """One row. `drive` and `price` hold only the fields that it gives."""
+
+    row_number: int
+    drive: dict[str, Any] = field(default_factory=dict)
+    price: dict[str, Any] = field(default_factory=dict)
+    ignored_columns: list[str] = field(default_factory=list)
+    unreadable: set[str] = field(default_factory=set)
+
+
+class Problems:
+    """Collects what is wrong, so that one attempt reports all of it."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.found: list[tuple[int, str]] = []
+
+    def add(self, row_number: int, field: str, message: str) -> None:
+        self.found.append((row_number, f"{self.table.where(row_number, field)}: {message}"))
+
+    def in_row_order(self) -> list[str]:
+        return [message for _, message in sorted(self.found, key=lambda problem: problem[0])]
+
+
+class EntryReader:
+    def __init__(self, table: Table, problems: Problems) -> None:
+        self.table = table
+        self.problems = problems
+        dates = (table.cell(row, "date").text for row in table.rows)
+        self.date_orders = order_shown_by(table.hint("date"), dates)
+        self.currencies_named: set[str | None] = set()
+        for row in table.rows:
+            with suppress(ValueError):  # Reported when the row is read.
+                self.currencies_named.add(self._currency_named(row))
+
+    def entries(self) -> list[Entry]:
+        return [self._entry(row) for row in self.table.rows if self._fits_header(row)]
+
+    def _fits_header(self, row: Row) -> bool:
+        """A comma in an unquoted CSV value pushes the rest of the row to the right."""
+        width = len(self.table.columns)
+        strays = [index for index, cell in enumerate(row.cells) if index >= width and cell.text]
+        price = self.table.column("amount")
+        if price and len(row.cells) > width:
+            left, right = row.cells[price.index : price.index + 2]
+            if re.fullmatch(r"\D*[\d.]+,\d{2,3}(\.\d\d)?\D{0,4}", f"{left.raw},{right.raw}"):
+                strays.insert(0, price.index + 1)
+        if strays:
+            message = (
+                f"Row {row.number}, column {get_column_letter(strays[0] + 1)}: "
+                f"{_quoted(row.cells[strays[0]])} is not under a header of its own. "
+                "Name the column, or put quotes around values that contain the separator."
+            )
+            self.problems.found.append((row.number, message))
+        return not strays
+
+    def _entry(self, row: Row) -> Entry:
+        entry = Entry(row.number)
+        for column in self.table.columns:
+            cell = cell_at(row, column)
+            if cell.is_empty or column.field in PRICE_FIELDS:
+                continue
+            if not column.field:
+                entry.ignored_columns.append(column.name)
+                continue
+            with self._reporting(entry, column.field, cell):
+                for name, value in _drive_values(column.field, cell, column.hint).items():
+                    if value is not None and entry.drive.setdefault(name, value) != value:
+                        raise ValueError("contradicts the row's other DRAM column. Keep one.")
+        for name in NAME_FIELDS:
+            if not {name, "slug"} & (entry.drive.keys() | entry.unreadable):
+                self.problems.add(row.number, name, "this is empty. Every row must name a drive.")
+        if not self.table.cell(row, "amount").is_empty:
+            self._read_price(row, entry)
+        return entry
+
+    def _read_price(self, row: Row, entry: Entry) -> None:
+        for name in ("currency", "amount", "date", "source", "order"):
+            cell = self.table.cell(row, name)
+            if not cell.is_empty and not (name == "amount" and "currency" in entry.unreadable):
+                with self._reporting(entry, name, cell):
+                    entry.price |= self._price_values(name, cell, row)
+        if entry.unreadable.intersection(PRICE_FIELDS):
+            entry.price = {}
+
+    def _price_values(self, name: str, cell: Cell, row: Row) -> dict[str, Any]:
+        _refuse_error_value(cell)
+        match name:
+            case "amount":
+                currency = self._currency_named(row) or self._default_currency()
+                return {"amount": parse_amount(cell, currency), "currency": currency}
+            case "currency" if not currencies_meant(cell.text):
+                raise ValueError("is not a currency code such as EUR or USD.")
+            case "date":
+                return {"date": parse_date(cell.text, self.date_orders)}
+            case "source":
+                return {"source": read_text(cell.raw)}
+            case "order" if re.fullmatch(r"\d{1,9}", cell.text):
+                return {"order": int(cell.text)}
+            case "order":
+                raise ValueError("is not a whole number. Number one day's prices 1, 2, 3.")
+        return {}
+
+    def _currency_named(self, row: Row) -> str | None:
+        _, signs = split_price(self.table.cell(row, "amount"))
+        if not (currency := self.table.cell(row, "currency")).is_empty:
+            signs.append(currency.text)
+        return choose_currency([*signs, self.table.hint("amount")], site_currency())
+
+    def _default_currency(self) -> str:
+        if others := sorted(filter(None, self.currencies_named - {site_currency()})):
+            raise ValueError(f"has no currency, and other rows are in {others[0]}. Add one.")
+        return site_currency()
+
+    @contextmanager
+    def _reporting(self, entry: Entry, name: str, cell: Cell) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            entry.unreadable.add(name)
+            self.problems.add(entry.row_number, name, f"{_quoted(cell)} {error}")
+
+
+def _drive_values(name: str, cell: Cell, hint: str) -> dict[str, Any]:
+    _refuse_error_value(cell)
+    match name:
+        case "capacity_bytes":
+            return {name: parse_size(cell, hint)}
+        case "dram":
+            return parse_dram(cell, hint)
+        case "dram_bytes" if cell.text.lower() in {"0", "no", "none"}:
+            return {}
+        case "dram_bytes":
+            return {name: parse_size(cell, hint, USUAL_DRAM_BYTES) or None}
+        case "rpm":
+            return {name: parse_rpm(cell)}
+        case "advertised_write_bytes_per_second":
+            return {name: parse_speed(cell, hint)}
+    return {name: parse_choice(name, cell) if name in PATTERNS else read_text(cell.raw)}
+
+
+def _refuse_error_value(cell: Cell) -> None:
+    if cell.text in ERROR_CODES:
+        raise ValueError("is a formula without a result. Recalculate the sheet, or type the value.")
+
+
+def _quoted(cell: Cell) -> str:
+    return f"“{cell.text}”" if len(cell.text) <= 60 else f"“{cell.text[:60]}…”"
