@@ -34,8 +34,9 @@ def parse_number(text: str, is_likely: Callable[[Decimal], bool]) -> Decimal:
 
 
 def _reading(text: str, decimal_mark: str, group_marks: str) -> list[Decimal]:
-    whole = rf"\d*|[1-9]\d{{0,2}}(?P<mark>[{group_marks}])\d{{3}}(?:(?P=mark)\d{{3}})*"
-    if not re.fullmatch(rf"(?=.?\d)(?:{whole})(?:[{decimal_mark}]\d+)?(?:[eE][+-]?\d\d?)?", text):
+    plain = rf"\d*(?:[{decimal_mark}]\d+)?(?:[eE][+-]?\d\d?)?"
+    grouped = rf"[1-9]\d{{0,2}}(?P<mark>[{group_marks}])\d{{3}}(?:(?P=mark)\d{{3}})*"
+    if not re.fullmatch(rf"(?=.?\d)(?:{plain}|{grouped}(?:[{decimal_mark}]\d+)?)", text):
         return []
     return [Decimal(re.sub(f"[{group_marks}]", "", text).replace(",", "."))]
 

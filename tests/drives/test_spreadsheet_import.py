@@ -53,6 +53,14 @@ def test_the_example_previews_imports_and_then_changes_nothing(capsys):
     assert str(Price.objects.get(drive__model="A400")) == "20.85 EUR on 2023-03-26"
 
 
+def test_the_command_reports_to_an_ascii_terminal(tmp_path, monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", terminal)
+    (tmp_path / "drives.csv").write_bytes(f"{HEADER}\nAcme,Café,1 TB,SSD".encode())
+    call_command("import_drives", tmp_path / "drives.csv")
+    assert rb"Acme Caf\xe9 1 TB, added" in terminal.buffer.getvalue()
+
+
 def test_the_command_names_a_missing_file(tmp_path):
     with pytest.raises(CommandError, match=r"absent\.csv"):
         call_command("import_drives", tmp_path / "absent.csv")

@@ -1,3 +1,5 @@
+import io
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,8 @@ class Command(BaseCommand):
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from error
         except SpreadsheetError as error:
             raise CommandError(f"Nothing was imported from {file}.\n{error}") from error
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has → or é.
         for result in results:
             self.stdout.write(f"Row {result.row_number}: {result.drive}, {result.action}")
             for change in result.changes:
