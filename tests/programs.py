@@ -14,7 +14,11 @@ BENCHCATALOG = str(Path(sys.executable).with_name("benchcatalog"))
 
 def require(program, package):
     """The program's path, or a skip that names its Debian package. CI turns skips into failures."""
-    folders = [os.environ["PATH"], "/usr/sbin", *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
+    folders = [
+        os.environ["PATH"],
+        "/usr/sbin",
+        *map(str, Path("/usr/lib/postgresql").glob("*/bin")),
+    ]
     return shutil.which(program, path=os.pathsep.join(folders)) or pytest.skip(
         f"needs {program}: install the package {package}"
     )

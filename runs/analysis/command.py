@@ -1,0 +1,57 @@
+"""`benchcatalog analyze`: figures for fio's files, with no database and nothing written."""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from runs.analysis.figures import ANALYSIS_VERSION
+from runs.analysis.measure import measure
+from runs.fio.limits import Limits
+from runs.fio.reader import read_fio
+from runs.fio.records import InputError, Reading
+from runs.fio.sources import sources_at
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="benchcatalog analyze",
+        description="Print the write cliff, sustained speed, stalls and latency in fio's output.",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="file, folder or archive"
+    )
+    arguments = parser.parse_args(argv)
+    try:
+        reading = _read(arguments.paths)
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return 1
+    for skipped in reading.skipped:
+        print(f"Skipped {skipped}", file=sys.stderr)
+    results = [(measure(recording), recording.trace) for recording in reading.recordings]
+    if arguments.json:
+        document = {
+            "analysis_version": ANALYSIS_VERSION,
+            "measurements": [figures for figures, _ in results],
+            "skipped": [asdict(skipped) for skipped in reading.skipped],
+        }
+        print(json.dumps(document, indent=2, allow_nan=False))
+    else:
+        # Imported here and below so that a script calling --json does not wait for rich to load.
+        from runs.analysis.terminal import print_measurements
+
+        print_measurements(results)
+    return 0
+
+
+def _read(paths: list[Path]) -> Reading:
+    sources, limits = sources_at(paths), Limits.from_environment()
+    if not sys.stderr.isatty():
+        return read_fio(sources, limits)
+    from runs.analysis.terminal import showing_progress
+
+    with showing_progress(sources) as watched:
+        return read_fio(watched, limits)

@@ -1,0 +1,122 @@
+"""The figures of one measurement, as `analyze --json`, the database and the API all hold them."""
+
+from typing import TypedDict
+
+# Raise this when a change to reading or analysis alters figures; `reanalyse` then redoes old runs.
+ANALYSIS_VERSION = 1
+
+
+class Note(TypedDict):
+    code: str
+    message: str
+
+
+class WorkloadFigures(TypedDict):
+    pattern: str | None
+    block_bytes: int | None
+    queue_depth: int | None
+    jobs: int | None
+    direct: bool | None
+    writes_zeros: bool | None
+    engine: str | None
+    target: str | None
+    span_bytes: int | None
+    span_fraction: float | None
+    ramp: bool | None
+
+
+class LatencyFigures(TypedDict):
+    """`mean_source` is report, per_io or windows; the other figures are always of single I/Os."""
+
+    mean: float | None
+    mean_source: str | None
+    p50: float | None
+    p95: float | None
+    p99: float | None
+    p99_9: float | None
+    max: float | None
+    percentile_source: str | None
+    percentiles_estimated: bool
+
+
+class DirectionFigures(TypedDict):
+    bytes: int
+    seconds: float
+    bytes_per_second: float
+    iops: float | None
+    latency_seconds: LatencyFigures
+
+
+class PhaseFigures(TypedDict):
+    start_bytes: int
+    end_bytes: int
+    start_seconds: float
+    end_seconds: float
+    bytes_per_second: float
+
+
+class CliffFigures(TypedDict):
+    at_bytes: int
+    at_seconds: float
+    fall_fraction: float
+
+
+class StallFigures(TypedDict):
+    at_seconds: float
+    at_bytes: int
+    seconds: float
+
+
+class HistogramBar(TypedDict):
+    from_seconds: float
+    to_seconds: float
+    share: float
+
+
+class CurveFigures(TypedDict):
+    direction: str
+    window_seconds: float
+    cliff: CliffFigures | None
+    burst_bytes_per_second: float | None
+    sustained_bytes_per_second: float
+    slowest_phase_bytes_per_second: float
+    mean_bytes_per_second: float
+    phases: list[PhaseFigures]
+    longest_stall_seconds: float
+    stall_count: int
+    stalled_seconds: float
+    longest_stalls: list[StallFigures]
+    latency_before_cliff_seconds: LatencyFigures | None
+    latency_after_cliff_seconds: LatencyFigures | None
+
+
+class MeasurementFigures(TypedDict):
+    name: str
+    fio_version: str | None
+    workload: WorkloadFigures
+    read: DirectionFigures | None
+    write: DirectionFigures | None
+    mixed: DirectionFigures | None
+    curve: CurveFigures | None
+    latency_histogram: list[HistogramBar]
+    warnings: list[Note]
+
+
+def main_direction(figures: MeasurementFigures) -> DirectionFigures:
+    """The writes, or the reads if there are none. Every measurement has one."""
+    return next(filter(None, (figures["write"], figures["read"], figures["mixed"])))
+
+
+def is_sequential_write(figures: MeasurementFigures) -> bool:
+    """A write that nothing describes counts as sequential."""
+    pattern = figures["workload"]["pattern"]
+    if pattern is None:
+        return figures["write"] is not None and figures["read"] is None
+    return pattern == "write" and figures["write"] is not None
+
+
+def sustained_latency(figures: MeasurementFigures) -> LatencyFigures | None:
+    """The latency that goes with the sustained speed. A whole-run mean would flatter a cliff."""
+    if (curve := figures["curve"]) and curve["cliff"]:
+        return curve["latency_after_cliff_seconds"]
+    return main_direction(figures)["latency_seconds"]

@@ -1,0 +1,137 @@
+"""The first pass over an input: tell each file's kind from its content, and read the small ones."""
+
+import io
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from posixpath import dirname
+
+from drives.units import format_bytes
+from runs.fio.json_report import SIGNAL_LINE, parse_json_reports
+from runs.fio.limits import Budget, Limits
+from runs.fio.log_rows import Layout, find_layout
+from runs.fio.names import LogName, parse_log_name
+from runs.fio.options import parse_job_file
+from runs.fio.records import BadFileError, Report, Skipped
+from runs.fio.sources import HEAD_BYTES, Source, printable, visit_files
+from runs.fio.text_report import parse_text_reports
+
+MAX_JOB_FILE_CHARACTERS = 2**16
+CONTROL_CHARACTER = re.compile(r"[\x00-\x06\x0e-\x1a]")
+
+
+@dataclass(frozen=True)
+class LogFile:
+    file: str
+    source_name: str
+    name: LogName
+    layout: Layout
+
+
+@dataclass
+class Inventory:
+    reports: list[Report] = field(default_factory=list)
+    logs: list[LogFile] = field(default_factory=list)
+    job_files: dict[str, str] = field(default_factory=dict)
+    interrupted_folders: set[str] = field(default_factory=set)
+    skipped: list[Skipped] = field(default_factory=list)
+    # fio leaves empty logs in good runs too, so they matter only if nothing else can be read.
+    empty_logs: list[Skipped] = field(default_factory=list)
+
+    def extend(self, other: "Inventory") -> None:
+        self.reports += other.reports
+        self.logs += other.logs
+        self.job_files |= other.job_files
+        self.interrupted_folders |= other.interrupted_folders
+        self.skipped += other.skipped
+        self.empty_logs += other.empty_logs
+
+
+def as_text(stream: io.BufferedReader) -> io.TextIOWrapper:
+    encoding = json.detect_encoding(stream.peek(4)[:4])
+    return io.TextIOWrapper(stream, encoding=encoding, errors="replace")
+
+
+def take_inventory(sources: Iterable[Source], limits: Limits) -> Inventory:
+    inventory = Inventory()
+    budget = Budget(limits)
+    for source in sources:
+        sorter = _Sorter(source.name, limits)
+        try:
+            visit_files(source, budget, sorter.sort)
+        except BadFileError as error:
+            # Part of an unsafe or damaged archive is not to be trusted either.
+            inventory.skipped.append(Skipped(source.name, str(error)))
+        else:
+            inventory.extend(sorter.found)
+    return inventory
+
+
+@dataclass
+class _Sorter:
+    source_name: str
+    limits: Limits
+    found: Inventory = field(default_factory=Inventory)
+
+    def sort(self, file: str, stream: io.BufferedReader) -> None:
+        try:
+            self._sort(file, stream)
+        except BadFileError as error:
+            self.found.skipped.append(Skipped(file, str(error)))
+
+    def _sort(self, file: str, stream: io.BufferedReader) -> None:
+        raw_head = stream.peek(HEAD_BYTES)
+        head = raw_head.decode(json.detect_encoding(raw_head), errors="replace")
+        log_name = parse_log_name(file)
+        if layout := find_layout(head):
+            self._add_log(file, log_name, layout)
+        elif not head.strip() and len(raw_head) < HEAD_BYTES:
+            listed = self.found.empty_logs if log_name else self.found.skipped
+            listed.append(Skipped(file, "is empty"))
+        elif file.endswith(".fz"):
+            raise BadFileError("is compressed by fio; unpack it with fio --inflate-log")
+        elif CONTROL_CHARACTER.search(head):
+            raise BadFileError("is binary data, not fio output or an archive")
+        else:
+            self._add_text(file, self._read_all(stream))
+
+    def _add_log(self, file: str, name: LogName | None, layout: Layout) -> None:
+        if not name:
+            raise BadFileError(
+                "looks like a fio log, but only its name can say what it logs: "
+                "name it like run_bw.1.log or run_lat.1.log"
+            )
+        if (name.kind == "hist") != (layout.columns is None):
+            raise BadFileError(f"has {layout.column_count} columns, unlike a {name.kind} log")
+        self.found.logs.append(LogFile(file, self.source_name, name, layout))
+
+    def _read_all(self, stream: io.BufferedReader) -> str:
+        reader, pieces, size = as_text(stream), [], 0
+        while piece := reader.read(2**18):
+            pieces.append(piece)
+            if (size := size + len(piece)) > self.limits.json_bytes:
+                limit = f"{format_bytes(self.limits.json_bytes)} (BENCHCATALOG_MAX_JSON_BYTES)"
+                raise BadFileError(f"is not a log, and a report may be at most {limit}")
+        return "".join(pieces)
+
+    def _add_text(self, file: str, text: str) -> None:
+        reports = parse_json_reports(file, text, self.limits) or parse_text_reports(file, text)
+        if reports:
+            self.found.reports += reports
+        elif len(text) <= MAX_JOB_FILE_CHARACTERS and parse_job_file(text):
+            self.found.job_files[file] = text
+        elif SIGNAL_LINE in text:
+            self.found.interrupted_folders.add(dirname(file))
+            raise BadFileError("holds no results, only that fio was stopped by a signal")
+        elif re.match(r"\d;fio-", text):
+            raise BadFileError("is fio's terse output; run fio with --output-format=json")
+        elif message := re.search(r"^fio: .*", text, re.MULTILINE):
+            raise BadFileError(
+                f"holds no results, only the message “{printable(message[0][:200])}”"
+            )
+        elif parse_log_name(file):
+            start = text.lstrip().partition("\n")[0][:40]
+            raise BadFileError(f"is cut short or not a fio log: it starts with {start!r}")
+        else:
+            raise BadFileError("is not a fio report, log or job file")

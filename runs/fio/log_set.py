@@ -1,0 +1,128 @@
+"""The logs of one start of fio, summed for each reporting group as they are read."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+from typing import TextIO
+
+from runs.fio.groups import Group
+from runs.fio.inventory import LogFile
+from runs.fio.limits import Budget
+from runs.fio.log_reader import MERGED_WINDOWS, JobLog, LogContext, LogReader
+from runs.fio.log_rows import LogRows
+from runs.fio.names import workload_from_name
+from runs.fio.options import whole_number
+from runs.fio.pairing import Pairing
+from runs.fio.records import BadFileError, Notice, Skipped
+from runs.fio.tracks import Delays, Flow
+
+
+@dataclass
+class Summed:
+    """All of one group's logs of one kind."""
+
+    jobs: int = 0
+    per_io: bool = False
+    flows: dict[str, Flow] = field(default_factory=dict)
+    delays: dict[str, Delays] = field(default_factory=dict)
+
+    def add(self, job: JobLog) -> None:
+        self.jobs += 1
+        self.per_io = job.per_io
+        for direction, flow in job.flows.items():
+            if self.flows.setdefault(direction, flow) is not flow:
+                self.flows[direction].merge(flow)
+        for direction, delays in job.delays.items():
+            if self.delays.setdefault(direction, delays) is not delays:
+                self.delays[direction].merge(delays)
+
+
+@dataclass
+class GroupLogs:
+    context: LogContext
+    by_kind: dict[str, Summed] = field(default_factory=lambda: defaultdict(Summed))
+    warnings: list[Notice] = field(default_factory=list)
+
+    @property
+    def points(self) -> int:
+        return sum(
+            sum(flow.points for flow in summed.flows.values())
+            + sum(delays.points for delays in summed.delays.values())
+            for summed in self.by_kind.values()
+        )
+
+
+class LogSet:
+    def __init__(self, pairing: Pairing, merged_windows: float = MERGED_WINDOWS) -> None:
+        self.pairing = pairing
+        version = pairing.report.version if pairing.report else ()
+        all_options = [group.options for group in pairing.groups] or [pairing.options]
+        self.groups = [GroupLogs(LogContext(o, version, merged_windows)) for o in all_options]
+        self.skipped: list[Skipped] = []
+        self.wanted = self._choose_logs()
+
+    def _choose_logs(self) -> list[LogFile]:
+        """Only the logs that add something: clat repeats lat, and IOPS repeat bandwidth."""
+        distinct: dict[object, LogFile] = {}
+        for log in self.pairing.logs:
+            name = log.name
+            key = (name.prefix, name.kind, name.job_number, name.host)
+            if (first := distinct.setdefault(key, log)) is not log:
+                self.skipped.append(Skipped(log.file, f"is the same job's log as {first.file}"))
+        present = {(log.name.prefix, log.name.kind) for log in distinct.values()}
+        better = {"clat": "lat"} | ({"iops": "bw"} if self.pairing.report else {})
+        return [
+            log
+            for log in distinct.values()
+            if log.name.kind != "slat"
+            and (log.name.prefix, better.get(log.name.kind)) not in present
+        ]
+
+    def read(self, log: LogFile, text: TextIO, budget: Budget) -> None:
+        """Nothing of a log counts unless all of it can be read."""
+        rows = LogRows(text, log.layout, budget.limits)
+        owners = self._owners(log)
+        # A shared log may start with what earlier runs left in it.
+        jobs: deque[JobLog] = deque(maxlen=len(owners) or None)
+        for job in LogReader(rows, log.name.kind, (owners or self.groups)[0].context).jobs():
+            budget.spend_points(job.points)
+            jobs.append(job)
+        if not jobs:
+            raise BadFileError(f"is cut short in line {rows.cut_at_line}, its only row")
+        if not owners and len(jobs) > 1:
+            message = (
+                f"Time restarts in {log.file}. Its {len(jobs)} parts are summed as jobs that ran "
+                "together, but without the report they could be separate runs."
+            )
+            self.groups[0].warnings.append(Notice("log_ambiguous", message))
+        owners = owners or self.groups * len(jobs)
+        before = sum(owner.points for owner in {id(o): o for o in owners}.values())
+        for owner, job in zip(owners, jobs, strict=False):
+            budget.spend_points(-job.points)
+            owner.by_kind[log.name.kind].add(job)
+        budget.spend_points(sum(o.points for o in {id(o): o for o in owners}.values()) - before)
+        if rows.cut_at_line:
+            message = f"{log.file} is cut short in line {rows.cut_at_line}; the rest is missing."
+            owners[-1].warnings.append(Notice("log_truncated", message))
+
+    def _owners(self, log: LogFile) -> list[GroupLogs]:
+        """The group of each job in this file. Empty if nothing says how many there are."""
+        name = log.name
+        if not self.pairing.report:
+            stated = whole_number(self.pairing.options, "numjobs")
+            jobs = stated or workload_from_name(name.folder, name.prefix).jobs or 0
+            return self.groups * (1 if name.job_number else min(jobs, 1024))
+        paired = list(zip(self.pairing.groups, self.groups, strict=True))
+        candidates = [pair for pair in paired if name.prefix in pair[0].log_prefixes] or paired
+        if name.job_number is None:
+            return [logs for group, logs in candidates for _ in _numbers(group, name.host)[:1024]]
+        numbered = [logs for g, logs in candidates if name.job_number in _numbers(g, name.host)]
+        if numbered:
+            return numbered[:1]
+        # Old reports do not say how many jobs a group had.
+        if len(candidates) == 1 and not candidates[0][0].options:
+            return [candidates[0][1]]
+        raise BadFileError(f"is of job {name.job_number}, which {self.pairing.report.file} lacks")
+
+
+def _numbers(group: Group, host: str) -> range:
+    return group.job_numbers.get(host) or next(iter(group.job_numbers.values()))

@@ -1,0 +1,111 @@
+"""fio's job options, and the workload that they describe."""
+
+import configparser
+import re
+from dataclasses import fields, replace
+
+from runs.fio.records import Options, Workload
+
+ALIASES = {
+    "readwrite": "rw",
+    "blocksize": "bs",
+    "blocksize_range": "bsrange",
+    "log_max_value": "log_window_value",
+    "timeout": "runtime",
+}
+PATTERNS = {"read", "write", "randread", "randwrite", "rw", "randrw"}
+SECONDS_PER_UNIT = {"us": 1e-6, "ms": 1e-3, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+DEVICE_PATH = re.compile(r"/dev/(?!shm/)|\\\\\.\\|trtype=")
+
+
+def normalise(options: dict[str, object]) -> Options:
+    """An option without a value gets the empty string, as in the JSON of fio 3.39 and later."""
+    return {
+        ALIASES.get(name.lower(), name.lower()): "" if value is None else str(value)
+        for name, value in options.items()
+    }
+
+
+def parse_job_file(text: str) -> dict[str, Options]:
+    """Each job's options, the global ones included. Empty if the text is no job file."""
+    parser = configparser.ConfigParser(
+        allow_no_value=True,
+        strict=False,
+        delimiters=("=",),
+        inline_comment_prefixes=(";", "#"),
+        default_section="global",
+        interpolation=None,
+    )
+    try:
+        parser.read_file(line.strip() for line in text.splitlines())
+    except configparser.Error:
+        return {}
+    jobs = {name: normalise(dict(parser[name])) for name in parser.sections()}
+    return jobs if any({"rw", "bs", "ioengine"} & job.keys() for job in jobs.values()) else {}
+
+
+def is_on(options: Options, name: str) -> bool:
+    return options.get(name, "0") != "0"
+
+
+def whole_number(options: Options, name: str) -> int | None:
+    text = options.get(name, "")
+    return int(text) or None if re.fullmatch(r"[0-9]{1,9}", text) else None
+
+
+def parse_size(text: str, *, kb_base: int = 1024) -> int | None:
+    """By default fio reads 4k as 4096 and 4KiB as 4000; kb_base=1000 swaps the two."""
+    match = re.fullmatch(r"([0-9]{1,18})(?:([kmgt])(i?))?b?", text.strip().lower())
+    if not match:
+        return None
+    base = 1024 if (kb_base == 1024) != bool(match[3]) else 1000
+    size_bytes: int = int(match[1]) * base ** " kmgt".index(match[2] or " ")
+    return size_bytes if 0 < size_bytes < 2**62 else None
+
+
+def parse_seconds(text: str) -> float | None:
+    match = re.fullmatch(r"([0-9]{1,12})(us|ms|s|m|h|d|)(?:ec)?", text.strip().lower())
+    return int(match[1]) * SECONDS_PER_UNIT[match[2]] if match else None
+
+
+def workload_from_options(options: Options, *, complete: bool) -> Workload:
+    """Only complete options let a missing one stand for fio's default."""
+    if complete:
+        varied_blocks = {"bsrange", "bssplit"} & options.keys()
+        options = {"rw": "read", "iodepth": "1", "bs": "" if varied_blocks else "4096"} | options
+    pattern = options.get("rw", "").partition(":")[0].lower().replace("readwrite", "rw")
+    kb_base = whole_number(options, "kb_base") or 1024
+    read_block, _, others = options.get("bs", "").partition(",")
+    block = read_block if pattern.endswith("read") else others.partition(",")[0] or read_block
+    workload = Workload(
+        pattern=pattern if pattern in PATTERNS else "other" if pattern else None,
+        block_bytes=parse_size(block, kb_base=kb_base),
+        queue_depth=whole_number(options, "iodepth"),
+        engine=options.get("ioengine"),
+    )
+    if not complete:
+        return workload
+    percent = re.fullmatch(r"([0-9]{1,3})%", options.get("size", ""))
+    areas = whole_number(options, "numjobs") or 1
+    if "filename" in options and "offset_increment" not in options:
+        areas = 1  # The clones all write over the same bytes.
+    size_bytes = parse_size(options.get("size", ""), kb_base=kb_base)
+    return replace(
+        workload,
+        direct=is_on(options, "direct") or options.get("buffered") == "0" or _bypasses_os(options),
+        writes_zeros=is_on(options, "zero_buffers")
+        or re.fullmatch(r"(0x)?0+", options.get("buffer_pattern", "")) is not None,
+        target="device" if DEVICE_PATH.match(options.get("filename", "")) else "file",
+        span_bytes=size_bytes and size_bytes * areas,
+        span_fraction=int(percent[1]) * areas / 100 if percent else None,
+        ramp=bool(parse_seconds(options.get("ramp_time", ""))),
+    )
+
+
+def _bypasses_os(options: Options) -> bool:
+    return any(name in options.get("ioengine", "") for name in ("spdk", "io_uring_cmd", "xnvme"))
+
+
+def fill_unknown(workload: Workload, fallback: Workload) -> Workload:
+    unknown = [f.name for f in fields(Workload) if getattr(workload, f.name) is None]
+    return replace(workload, **{name: getattr(fallback, name) for name in unknown})

@@ -1,0 +1,138 @@
+"""fio's files in, recordings out. Reports are read first, because they say how to read the logs."""
+
+import io
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import IO, Any
+
+from runs.fio.inventory import LogFile, as_text, take_inventory
+from runs.fio.limits import Budget, Limits
+from runs.fio.log_set import LogSet
+from runs.fio.pairing import pair
+from runs.fio.recordings import excess_bytes, recordings_of
+from runs.fio.records import BadFileError, InputError, Reading, Skipped, Workload
+from runs.fio.sources import Source, visit_files
+
+# Just over the jitter of fio's timer: every skipped tick then counts as an empty window.
+STRICT_MERGED_WINDOWS = 1.5
+MAX_FILES_NAMED = 50
+
+
+def read_fio(sources: Sequence[Source], limits: Limits, stated: Workload | None = None) -> Reading:
+    """`stated` fills in what the files leave unknown. Raises if nothing can be read."""
+    inventory = take_inventory(sources, limits)
+    log_sets = [LogSet(pairing) for pairing in pair(inventory)]
+    _read_logs(sources, log_sets, limits)
+
+    # A wait of two windows is either a late timer or a short stall. The byte total decides.
+    strict = {
+        index: LogSet(log_set.pairing, STRICT_MERGED_WINDOWS)
+        for index, log_set in enumerate(log_sets)
+        if excess_bytes(log_set) > 0
+    }
+    _read_logs(sources, list(strict.values()), limits)
+    for index, log_set in strict.items():
+        if abs(_logged_bytes(log_sets[index]) - _logged_bytes(log_set)) < 2 * excess_bytes(
+            log_sets[index]
+        ):
+            log_sets[index] = log_set
+
+    recordings, skipped = [], inventory.skipped
+    for log_set in log_sets:
+        found = recordings_of(log_set, stated or Workload())
+        recordings += found
+        skipped += log_set.skipped if found else _why_unused(log_set)
+    if not recordings:
+        raise InputError(explain_skipped(skipped + inventory.empty_logs))
+    recordings.sort(key=lambda recording: _natural_order(recording.name.partition(": ")[0]))
+    return Reading(recordings, skipped, inventory.job_files)
+
+
+def explain_skipped(skipped: list[Skipped]) -> str:
+    lines = [str(each) for each in skipped[:MAX_FILES_NAMED]] or ["There are no files."]
+    if len(skipped) > MAX_FILES_NAMED:
+        lines.append(f"… and {len(skipped) - MAX_FILES_NAMED:,} more")
+    return "\n".join(["No fio results could be read.", *lines])
+
+
+def with_progress(source: Source, on_read: Callable[[int], None]) -> Source:
+    """The same source, reporting the bytes read from it in each of the passes."""
+    return replace(source, open=lambda: io.BufferedReader(_Watched(source.open(), on_read)))
+
+
+class _Watched(io.RawIOBase):
+    def __init__(self, stream: IO[bytes], on_read: Callable[[int], None]) -> None:
+        self.stream = stream
+        self.on_read = on_read
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self.stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.stream.read(len(buffer))
+        buffer[: len(data)] = data
+        self.on_read(len(data))
+        return len(data)
+
+    def close(self) -> None:
+        self.stream.close()
+        super().close()
+
+
+def _read_logs(sources: Sequence[Source], log_sets: list[LogSet], limits: Limits) -> None:
+    unread: dict[str, dict[str, tuple[LogSet, LogFile]]] = {}
+    for log_set in log_sets:
+        for log in log_set.wanted:
+            unread.setdefault(log.source_name, {})[log.file] = log_set, log
+    budget = Budget(limits)
+    for source in sources:
+        if wanted := unread.pop(source.name, None):
+            try:
+                visit_files(source, budget, partial(_read_log, wanted, budget))
+            except BadFileError as error:
+                for log_set, log in wanted.values():
+                    log_set.skipped.append(Skipped(log.file, str(error)))
+
+
+def _read_log(
+    wanted: dict[str, tuple[LogSet, LogFile]], budget: Budget, file: str, stream: io.BufferedReader
+) -> None:
+    if file not in wanted:
+        return
+    log_set, log = wanted[file]
+    try:
+        log_set.read(log, as_text(stream), budget)
+    except BadFileError as error:
+        log_set.skipped.append(Skipped(file, str(error)))
+    del wanted[file]
+
+
+def _logged_bytes(log_set: LogSet) -> float:
+    flows = [flow for logs in log_set.groups for flow in logs.by_kind["bw"].flows.values()]
+    return sum(flow.amounts.sum() for flow in flows)
+
+
+def _why_unused(log_set: LogSet) -> list[Skipped]:
+    explained = {each.file for each in log_set.skipped}
+    return log_set.skipped + [
+        Skipped(
+            log.file,
+            "shows no believable reads or writes"
+            if log.name.kind == "bw"
+            else "needs a usable bandwidth log or report of the same run beside it",
+        )
+        for log in log_set.pairing.logs
+        if log.file not in explained
+    ]
+
+
+def _natural_order(name: str) -> list[str]:
+    return [part.zfill(12) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]

@@ -1,0 +1,147 @@
+"""What reading fio's files yields. Sizes are bytes, times are seconds, unknown is None."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.int64]
+Options = dict[str, str]
+
+
+class BadFileError(ValueError):
+    """One file cannot be used. The others still can."""
+
+
+class InputError(ValueError):
+    """The input as a whole is refused."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Skipped:
+    file: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Workload:
+    pattern: str | None = None
+    block_bytes: int | None = None
+    queue_depth: int | None = None
+    jobs: int | None = None
+    direct: bool | None = None
+    writes_zeros: bool | None = None
+    engine: str | None = None
+    target: str | None = None
+    # How much of the target the jobs could reach, where their options limit it.
+    span_bytes: int | None = None
+    span_fraction: float | None = None
+    ramp: bool | None = None
+
+
+@dataclass(frozen=True)
+class Latency:
+    mean: float | None = None
+    maximum: float | None = None
+    percentiles: dict[float, float] = field(default_factory=dict)
+    percentile_source: str | None = None
+    percentiles_estimated: bool = False
+    histogram: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Totals:
+    bytes: int
+    seconds: float
+    io_count: float | None = None
+    latency: Latency = Latency()
+
+
+@dataclass(frozen=True)
+class Job:
+    """One entry of a report: a job, or with group_reporting a whole group."""
+
+    name: str
+    group_id: int
+    totals: dict[str, Totals]
+    options: Options
+    options_complete: bool
+    error_number: int = 0
+    host: str = ""
+    least_jobs: int = 1
+    percent_at_depth: dict[int, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Report:
+    """What one start of fio printed, as JSON or as text."""
+
+    file: str
+    version: tuple[int, ...]
+    jobs: list[Job]
+    is_json: bool
+    interrupted: bool
+    unix_seconds: int | None = None
+
+
+@dataclass(frozen=True)
+class LatencyTrace:
+    """A value for each bin of a trace; NaN where nothing was logged."""
+
+    mean: Floats
+    maximum: Floats
+    per_io: bool
+    source: str
+
+
+@dataclass(frozen=True)
+class Histograms:
+    """Counts of single I/Os: a row for each stretch of time, a column for each latency bin."""
+
+    end_seconds: Floats
+    counts: Floats
+    source: str
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One direction over time, all jobs summed: `bytes[i]` had completed at `seconds[i]`."""
+
+    direction: str
+    seconds: Floats
+    bytes: Floats
+    stalls: Floats
+    window_seconds: float
+    latency: LatencyTrace | None = None
+    histograms: Histograms | None = None
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One reporting group with everything that its files say."""
+
+    name: str
+    workload: Workload
+    totals: dict[str, Totals]
+    trace: Trace | None
+    warnings: list[Notice]
+    fio_version: str | None = None
+    unix_seconds: int | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    recordings: list[Recording]
+    skipped: list[Skipped]
+    job_files: dict[str, str]

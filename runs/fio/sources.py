@@ -1,0 +1,184 @@
+"""Files, folders and archives as named streams. Nothing is ever unpacked to disk."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from runs.fio.limits import Budget
+from runs.fio.records import BadFileError, InputError
+
+Visitor = Callable[[str, io.BufferedReader], None]
+
+HEAD_BYTES = 8192
+MAX_NESTING = 4
+MAX_TAR_HEADER_BYTES = 2**16
+DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    b"BZh9": bz2.open,
+}
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+# zipfile raises these for a password, an unknown method and a garbled name.
+UNSUPPORTED_ZIP = (RuntimeError, NotImplementedError, UnicodeDecodeError)
+CLUTTER = re.compile(r"(^|/)(\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini|__MACOSX/.*|\.git/.*)$")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file as the user gave it."""
+
+    name: str
+    size_bytes: int
+    open: Callable[[], IO[bytes]]
+
+
+def sources_at(paths: Iterable[Path]) -> list[Source]:
+    """The files at and under these paths, named from the folder that holds them all."""
+    given = [Path(os.path.normpath(path.absolute())) for path in paths]
+    root = os.path.commonpath([path.parent for path in given])
+    files = dict.fromkeys(file for path in given for file in _files_under(path))
+    return [
+        Source(
+            printable(str(file)[len(root) :].lstrip("/")),
+            file.stat().st_size,
+            partial(io.FileIO, file),
+        )
+        for file in files
+    ]
+
+
+def _files_under(path: Path) -> Iterator[Path]:
+    if path.is_dir():
+        yield from sorted(filter(Path.is_file, path.rglob("*")), key=str)
+    elif path.is_file():
+        yield path
+    else:
+        cause = "not a regular file or folder" if path.exists() else "no such file or folder"
+        raise InputError(f"{path}: {cause}")
+
+
+def printable(name: str) -> str:
+    return name if name.isprintable() else "".join(c if c.isprintable() else "?" for c in name)
+
+
+def is_clutter(name: str) -> bool:
+    return CLUTTER.search(name) is not None
+
+
+def safe_name(name: str) -> str:
+    """A relative path with forward slashes, or a refusal of one that leaves its folder."""
+    path = printable(name).replace("\\", "/")
+    if re.match(r"/|[A-Za-z]:/", path) or ".." in path.split("/"):
+        raise BadFileError(f"holds a path that leads outside its folder: {path}")
+    return "/".join(part for part in path.split("/") if part not in ("", "."))
+
+
+def visit_files(source: Source, budget: Budget, visitor: Visitor) -> None:
+    """Call the visitor for the source itself, or for each file inside it."""
+    try:
+        with source.open() as stream:
+            _Unpacker(budget, visitor).visit(source.name, stream, source.size_bytes, nesting=0)
+    except PermissionError as error:
+        raise BadFileError("no permission to read it") from error
+    except DAMAGE as error:
+        raise BadFileError(f"is damaged or cut short ({error})") from error
+
+
+class _ForwardStream(io.RawIOBase):
+    """Counts what is read, and hides seeking, which would restart a decompressor."""
+
+    def __init__(self, stream: IO[bytes], on_read: Callable[[int], None] | None = None) -> None:
+        self.stream = stream
+        self.on_read = on_read
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.stream.read(len(buffer))
+        buffer[: len(data)] = data
+        if self.on_read:
+            self.on_read(len(data))
+        return len(data)
+
+
+class _BoundedTarInfo(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        # tarfile reads an extended header into memory, whatever size it claims.
+        if not self.isfile() and self.size > MAX_TAR_HEADER_BYTES:
+            raise BadFileError("holds an oversized tar header")
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
+@dataclass
+class _Unpacker:
+    budget: Budget
+    visitor: Visitor
+
+    def visit(self, name: str, raw: Any, uncounted_bytes: int, nesting: int) -> None:
+        if is_clutter(name):
+            return
+        if nesting > MAX_NESTING:
+            raise BadFileError("holds archives nested too deeply")
+        stream = io.BufferedReader(raw, HEAD_BYTES)
+        head = stream.peek(HEAD_BYTES)
+        if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            self._visit_zip(name, stream, nesting + 1)
+        elif magic := next(filter(head.startswith, DECOMPRESSORS), None):
+            plain = _ForwardStream(DECOMPRESSORS[magic](stream), self.budget.spend_bytes)
+            self.visit(re.sub(r"(?i)\.(gz|xz|bz2)$", "", name), plain, 0, nesting + 1)
+        elif head[257:262] == b"ustar":
+            self.budget.spend_bytes(uncounted_bytes)
+            self._visit_tar(name, stream, nesting + 1)
+        else:
+            self.budget.spend_bytes(uncounted_bytes)
+            self.budget.count(files=1)
+            self.visitor(name, stream)
+
+    def _visit_zip(self, name: str, stream: io.BufferedReader, nesting: int) -> None:
+        if not stream.seekable():
+            raise BadFileError("holds a zip inside a tar or compressed file; unpack that first")
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                entries = archive.infolist()
+                self.budget.count(entries=len(entries))
+                self.budget.require_room(sum(entry.file_size for entry in entries))
+                for entry in entries:
+                    inner_name = safe_name(entry.filename)
+                    if stat.S_ISLNK(entry.external_attr >> 16):
+                        raise BadFileError(f"holds a link: {inner_name}")
+                    if not entry.is_dir():
+                        with archive.open(entry) as inner:
+                            self.visit(f"{name}/{inner_name}", inner, entry.file_size, nesting)
+        except UNSUPPORTED_ZIP as error:
+            raise BadFileError(f"is a zip that cannot be opened ({error})") from error
+
+    def _visit_tar(self, name: str, stream: io.BufferedReader, nesting: int) -> None:
+        with tarfile.open(fileobj=stream, mode="r|", tarinfo=_BoundedTarInfo) as archive:
+            for entry in archive:
+                inner_name = safe_name(entry.name)
+                self.budget.count(entries=1)
+                if entry.isdir():
+                    continue
+                if not entry.isfile() or entry.issparse():
+                    kind = "link" if entry.issym() or entry.islnk() else "special file"
+                    raise BadFileError(f"holds a {kind}: {inner_name}")
+                if entry.size > self.budget.limits.unpacked_bytes:
+                    self.budget.require_room(entry.size)
+                if inner := archive.extractfile(entry):
+                    self.visit(f"{name}/{inner_name}", _ForwardStream(inner), 0, nesting)
+        # A compressed stream checks its checksum only at its very end.
+        while stream.read(HEAD_BYTES):
+            pass

@@ -1,0 +1,124 @@
+"""A group's summed logs as one trace, checked against the report's totals."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from drives.units import format_bytes, format_seconds
+from runs.fio.grid import HISTOGRAM_GRID
+from runs.fio.log_set import GroupLogs, Summed
+from runs.fio.records import Floats, Histograms, LatencyTrace, Notice, Totals, Trace, Workload
+from runs.fio.tracks import MIN_STALL_MS, Flow
+
+GROSS_MISMATCH = 0.1
+ROUNDING = 0.02
+
+
+def throughput_logs(logs: GroupLogs, block_bytes: int | None) -> tuple[Summed, int] | None:
+    """The logs that best tell the work done, and the bytes in their unit."""
+    for kind in ("bw", "lat", "clat", "iops"):
+        if (summed := logs.by_kind.get(kind)) and summed.flows:
+            unit_bytes = block_bytes if kind == "iops" and not summed.per_io else 1
+            return (summed, unit_bytes) if unit_bytes else None
+    return None
+
+
+def trace_of(direction: str, flow: Flow, unit_bytes: int) -> Trace:
+    end_ms = max(flow.end_ms, 1)
+    edges_ms = np.append(0, flow.grid.ends_ms(len(flow.amounts)))
+    done = np.append(0, flow.amounts.cumsum()) * unit_bytes
+    # The last bin ends with the last row. A sliver of one joins the bin before it.
+    kept = max(1, int(edges_ms.searchsorted(end_ms - flow.grid.step_ms / 2)))
+    return Trace(
+        direction=direction,
+        seconds=np.append(edges_ms[:kept], end_ms) / 1000,
+        bytes=np.append(done[:kept], done[-1]),
+        stalls=flow.idle_ms / 1000,
+        window_seconds=flow.grid.step_ms / 1000,
+    )
+
+
+def without_ragged_end(trace: Trace, flow: Flow) -> Trace:
+    """Only some jobs' logs keep their last window, which would look like a fall."""
+    lost_seconds = (flow.end_ms - flow.earliest_end_ms) / 1000
+    if (
+        len(trace.seconds) > 3
+        and trace.bytes[-2]
+        and 0.5 < lost_seconds / trace.window_seconds < 1.5
+    ):
+        return replace(trace, seconds=trace.seconds[:-1], bytes=trace.bytes[:-1])
+    return trace
+
+
+def reconcile(
+    trace: Trace, logged_bytes: float, totals: Totals, workload: Workload
+) -> tuple[Trace | None, list[Notice]]:
+    """fio drops the last window and the last queue of blocks; any more is a mismatch."""
+    share = trace.bytes[-1] / logged_bytes if logged_bytes else 1
+    rates = np.diff(trace.bytes) / np.diff(trace.seconds)
+    queue_bytes = (workload.queue_depth or 1) * (workload.block_bytes or 0) * (workload.jobs or 1)
+    allowed_bytes = 2 * rates.max() / (share or 1) * trace.window_seconds + queue_bytes
+    missing_bytes = totals.bytes - logged_bytes
+    unexplained = max(missing_bytes - allowed_bytes, -missing_bytes) / max(totals.bytes, 1)
+    too_long = trace.seconds[-1] > (1 + GROSS_MISMATCH) * totals.seconds + 2 * trace.window_seconds
+    comparison = (
+        f"The logs add up to {format_bytes(logged_bytes)} in {format_seconds(trace.seconds[-1])}, "
+        f"but the report says {format_bytes(totals.bytes)} in {format_seconds(totals.seconds)}"
+    )
+    if unexplained > GROSS_MISMATCH or too_long or not trace.bytes[-1]:
+        return None, [Notice("log_unusable", f"{comparison}. The totals stand; there is no curve.")]
+    warnings = [Notice("log_mismatch", f"{comparison}.")] if unexplained > ROUNDING else []
+    if missing_bytes < 0:
+        trace = replace(trace, bytes=trace.bytes * totals.bytes / logged_bytes)
+    if missing_bytes <= allowed_bytes + ROUNDING * totals.bytes:
+        trace = _with_tail(trace, max(missing_bytes, 0) * share, totals.seconds, rates[-1])
+    return trace, warnings
+
+
+def _with_tail(trace: Trace, missing_bytes: float, end_seconds: float, last_rate: float) -> Trace:
+    """Draw what the log lacks at the end, never faster than its last row."""
+    tail_seconds = end_seconds - trace.seconds[-1]
+    if tail_seconds < trace.window_seconds / 2:
+        return trace
+    tail_bytes = min(missing_bytes, last_rate * tail_seconds)
+    busy_seconds = tail_bytes / last_rate if last_rate else 0
+    edges, stalls = [end_seconds], trace.stalls
+    # A stall at the very end only shortens the log.
+    if tail_seconds - busy_seconds > max(2.5 * trace.window_seconds, MIN_STALL_MS / 1000):
+        stall_start = trace.seconds[-1] + max(busy_seconds, trace.window_seconds / 2)
+        edges, stalls = [stall_start, end_seconds], np.vstack((stalls, (stall_start, end_seconds)))
+    return replace(
+        trace,
+        seconds=np.append(trace.seconds, edges),
+        bytes=np.append(trace.bytes, [trace.bytes[-1] + tail_bytes] * len(edges)),
+        stalls=stalls,
+    )
+
+
+def with_latency(trace: Trace, logs: GroupLogs) -> Trace:
+    bin_count = len(trace.seconds) - 1
+    for kind in ("hist", "clat", "lat"):
+        summed = logs.by_kind.get(kind)
+        if not summed or not (delays := summed.delays.get(trace.direction)):
+            continue
+        source = "lat" if kind == "lat" else "clat"
+        if delays.histograms.any():
+            ends = HISTOGRAM_GRID.ends_ms(len(delays.histograms)) / 1000
+            trace = replace(trace, histograms=Histograms(ends, delays.histograms, source))
+        if kind != "hist":
+            counts = _fit(delays.counts, bin_count, np.add)
+            maxima = _fit(delays.maxima, bin_count, np.maximum)
+            means = _fit(delays.sums, bin_count, np.add) / np.where(counts, counts, np.nan)
+            maxima = np.where(maxima, maxima, np.nan)
+            latency = LatencyTrace(means / 1e9, maxima / 1e9, summed.per_io, source)
+            trace = replace(trace, latency=latency)
+    return trace
+
+
+def _fit(values: Floats, bin_count: int, how: np.ufunc) -> Floats:
+    """Pad to the trace's bins, or fold into its last bin what lies past it."""
+    fitted = np.zeros(bin_count)
+    fitted[: len(values)] = values[:bin_count]
+    if len(values) > bin_count:
+        fitted[-1] = how.reduce(values[bin_count - 1 :])
+    return fitted

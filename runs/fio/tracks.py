@@ -1,0 +1,150 @@
+"""What log rows add up to, for one direction: work done and latency, in time bins."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from runs.fio.grid import HISTOGRAM_GRID, Grid, combine
+from runs.fio.histogram import BIN_COUNT, bin_of
+from runs.fio.records import Floats, Integers
+
+MIN_STALL_MS = 490  # Half a second, less the jitter of fio's timer.
+
+
+def _empty() -> Floats:
+    return np.zeros(0)
+
+
+@dataclass
+class Flow:
+    """Bytes completed in each bin (or I/Os, from an IOPS log), and when none were."""
+
+    grid: Grid
+    amounts: Floats = field(default_factory=_empty)
+    idle_ms: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    end_ms: float = 0
+    earliest_end_ms: float = np.inf
+    io_count: int = 0
+    has_doubtful_gaps: bool = False
+
+    def add_windows(self, ends_ms: Floats, rates: Floats, window_ms: float, gap_ms: float) -> None:
+        """A row that follows a gap covers only its own window; nothing completed before it."""
+        previous_ms = np.concatenate(((self.end_ms,), ends_ms[:-1]))
+        waits_ms = ends_ms - previous_ms
+        starts_ms = previous_ms
+        if waits_ms.max() > 1.5 * window_ms:
+            after_gap = waits_ms > gap_ms
+            self.has_doubtful_gaps |= bool((waits_ms[~after_gap] > 1.5 * window_ms).any())
+            starts_ms = np.where(after_gap, ends_ms - window_ms, previous_ms)
+            self._note_idle(previous_ms, starts_ms)
+        if not rates.all():
+            # fio leaves such rows out, but a tool may have filled them in.
+            changes = np.diff(rates == 0, prepend=False, append=False).nonzero()[0]
+            self._note_idle(previous_ms[changes[::2]], ends_ms[changes[1::2] - 1])
+        done = np.zeros(2 * len(rates))
+        done[1::2] = rates * (ends_ms - starts_ms) / 1000
+        knots_ms = np.empty_like(done)
+        knots_ms[::2], knots_ms[1::2] = starts_ms, ends_ms
+        first_bin, edges_ms = self.grid.edges_between(starts_ms[0], ends_ms[-1])
+        at_edges = np.interp(edges_ms, knots_ms, done.cumsum())
+        self.amounts = combine(self.amounts, at_edges[1:] - at_edges[:-1], first_bin)
+        self.end_ms = float(ends_ms[-1])
+
+    def add_ios(self, times_ms: Floats, sizes_bytes: Integers) -> None:
+        first_bin, starts = _runs_of_bins(self.grid, times_ms)
+        self.amounts = combine(self.amounts, _sum_runs(sizes_bytes, starts), first_bin)
+        self._note_idle(np.concatenate(((self.end_ms,), times_ms[:-1])), times_ms)
+        self.end_ms = float(times_ms[-1])
+        self.io_count += len(times_ms)
+
+    def _note_idle(self, starts_ms: Floats, ends_ms: Floats) -> None:
+        if (long := ends_ms - starts_ms >= MIN_STALL_MS).any():
+            stretches = np.column_stack((starts_ms[long], ends_ms[long]))
+            merged = np.concatenate((self.idle_ms, stretches))
+            self.idle_ms = merged[merged[:, 0].argsort()]
+
+    def merge(self, other: "Flow") -> None:
+        """Add a job that ran alongside. The drive stalled only while neither made progress."""
+        self.amounts = combine(self.amounts, other.amounts)
+        if len(self.idle_ms) or len(other.idle_ms):
+            self.idle_ms = _overlaps(self._idle_for_ever(), other._idle_for_ever())[:-1]
+        self.earliest_end_ms = min(self.earliest_end_ms, self.end_ms, other.end_ms)
+        self.end_ms = max(self.end_ms, other.end_ms)
+        self.io_count += other.io_count
+        self.has_doubtful_gaps |= other.has_doubtful_gaps
+
+    def _idle_for_ever(self) -> Floats:
+        return np.vstack((self.idle_ms, (self.end_ms, np.inf)))
+
+    @property
+    def points(self) -> int:
+        return len(self.amounts) + self.idle_ms.size
+
+
+@dataclass
+class Delays:
+    """Latencies in nanoseconds: of windows, of single I/Os, or counted in a histogram."""
+
+    grid: Grid
+    sums: Floats = field(default_factory=_empty)
+    counts: Floats = field(default_factory=_empty)
+    maxima: Floats = field(default_factory=_empty)
+    histograms: Floats = field(default_factory=_empty)
+
+    def add_means(self, times_ms: Floats, nanoseconds: Floats) -> None:
+        first_bin, starts = _runs_of_bins(self.grid, times_ms)
+        self.sums = combine(self.sums, _sum_runs(nanoseconds, starts), first_bin)
+        self.counts = combine(self.counts, (starts[1:] - starts[:-1]).astype(float), first_bin)
+
+    def add_maxima(self, times_ms: Floats, nanoseconds: Floats) -> None:
+        first_bin, starts = _runs_of_bins(self.grid, times_ms)
+        maxima = np.maximum.reduceat(nanoseconds, starts[:-1]) * (starts[1:] > starts[:-1])
+        self.maxima = combine(self.maxima, maxima, first_bin, np.maximum)
+
+    def add_ios(self, times_ms: Floats, nanoseconds: Floats) -> None:
+        self.add_means(times_ms, nanoseconds)
+        self.add_maxima(times_ms, nanoseconds)
+        self._count(HISTOGRAM_GRID.bin_at(times_ms), bin_of(nanoseconds), None)
+
+    def add_histograms(self, ends_ms: Floats, counts: Integers, latency_bins: Integers) -> None:
+        rows, columns = counts.nonzero()
+        if len(rows):
+            time_bins = HISTOGRAM_GRID.bin_at(ends_ms[rows])
+            self._count(time_bins, latency_bins[columns], counts[rows, columns])
+
+    def _count(self, time_bins: Integers, latency_bins: Integers, counts: Integers | None) -> None:
+        first_bin, rows = int(time_bins[0]), int(time_bins[-1] - time_bins[0]) + 1
+        cells = (time_bins - first_bin) * BIN_COUNT + latency_bins
+        table = np.bincount(cells, counts, rows * BIN_COUNT).reshape(rows, BIN_COUNT)
+        self.histograms = combine(self.histograms, table.astype(float), first_bin)
+
+    def merge(self, other: "Delays") -> None:
+        self.sums = combine(self.sums, other.sums)
+        self.counts = combine(self.counts, other.counts)
+        self.maxima = combine(self.maxima, other.maxima, how=np.maximum)
+        self.histograms = combine(self.histograms, other.histograms)
+
+    @property
+    def points(self) -> int:
+        return 2 * len(self.sums) + len(self.maxima) + self.histograms.size
+
+
+def _runs_of_bins(grid: Grid, times_ms: Floats) -> tuple[int, Integers]:
+    """The first bin of these sorted times, and the row at which each bin from there starts."""
+    first_bin, edges_ms = grid.edges_between(times_ms[0], times_ms[-1])
+    starts = times_ms.searchsorted(edges_ms)
+    starts[0], starts[-1] = 0, len(times_ms)
+    return first_bin, starts
+
+
+def _sum_runs(values: Floats | Integers, starts: Integers) -> Floats:
+    sums: Floats = np.add.reduceat(values, starts[:-1], dtype=float) * (starts[1:] > starts[:-1])
+    return sums
+
+
+def _overlaps(first: Floats, second: Floats) -> Floats:
+    """Where two lists of stretches, each without overlaps of its own, both apply."""
+    both = np.concatenate((first, second))
+    starts, ends = np.sort(both[:, 0])[1:], np.sort(both[:, 1])[:-1]
+    shared = ends - starts >= MIN_STALL_MS
+    return np.column_stack((starts[shared], ends[shared]))

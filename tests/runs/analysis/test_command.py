@@ -1,0 +1,48 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from runs.analysis.command import main
+from tests.logs import FORMS
+from tests.programs import require
+
+
+def test_the_table_shows_the_cliff_and_a_sparkline(capsys):
+    assert main([str(FORMS / "device-cliff")]) == 0
+    printed = capsys.readouterr().out
+    assert "after 1.07 GB" in printed
+    assert "██" in printed
+
+
+def test_many_measurements_become_one_row_each(capsys):
+    assert main([str(FORMS)]) == 0
+    assert "Measurement" in capsys.readouterr().out
+
+
+def test_a_missing_path_is_named(tmp_path, capsys):
+    assert main([str(tmp_path / "absent")]) == 1
+    assert "absent: no such file" in capsys.readouterr().err
+
+
+def test_it_loads_no_django_and_writes_nothing(tmp_path):
+    script = (
+        "import atexit, sys; from benchcatalog.cli import main;"
+        "atexit.register(lambda: print('django' in sys.modules, file=sys.stderr)); main()"
+    )
+    command = [sys.executable, "-c", script, "analyze", "--json", FORMS / "avg-5col"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["measurements"][0]["write"]["bytes"] == 60751872
+    assert (done.stderr, list(tmp_path.iterdir())) == ("False\n", [])
+
+
+@pytest.mark.parametrize("output_format", ["json", "json+", "normal"])
+def test_output_of_the_installed_fio(output_format, tmp_path, capsys):
+    job = "--name=w --rw=write --bs=64k --size=4m --numjobs=2 --rate=4m --ioengine=null"
+    logs = f"--write_bw_log=w --log_avg_msec=100 --output=out --output-format={output_format}"
+    subprocess.run([require("fio", "fio"), *job.split(), *logs.split()], cwd=tmp_path, check=True)
+    assert main(["--json", str(tmp_path)]) == 0
+    (found,) = json.loads(capsys.readouterr().out)["measurements"]
+    assert (found["write"]["bytes"], found["workload"]["jobs"]) == (8 * 2**20, 2)
+    assert found["curve"]["cliff"] is None

@@ -1,0 +1,61 @@
+import pytest
+
+from runs.analysis.validity import Conditions, Status, judge
+from tests.logs import FORMS, LOG_NAME, analyse, bandwidth_log, cliff_log, codes
+
+GB = 10**9
+
+
+def verdict(capacity_bytes=20 * GB, log=None, conditions=None, **workload):
+    measurements = analyse({LOG_NAME: log or cliff_log()})
+    measurements[0]["workload"] |= workload
+    return judge(measurements, capacity_bytes, conditions or Conditions())
+
+
+def test_a_write_of_nine_tenths_of_the_drive_is_ranked():
+    assert (verdict(22 * GB).status, verdict(22 * GB).reasons) == (Status.RANKED, [])
+    assert codes(verdict(22 * GB).caveats) == {"options_unknown"}
+
+
+def test_a_shorter_run_past_a_cliff_is_provisional():
+    assert verdict(23 * GB).status == Status.PROVISIONAL
+    assert "86%" in verdict(23 * GB).reasons[0]["message"]
+
+
+def test_a_short_run_inside_the_cache_says_nothing():
+    assert verdict(100 * GB, bandwidth_log([500] * 20)).status == Status.UNRANKED
+
+
+@pytest.mark.parametrize(
+    ("workload", "code"),
+    [
+        ({"direct": False}, "buffered"),
+        ({"writes_zeros": True}, "zeros"),
+        ({"block_bytes": 65536}, "small_blocks"),
+        ({"engine": "null"}, "no_io"),
+        ({"pattern": "randwrite"}, "not_sequential_write"),
+    ],
+)
+def test_unsound_writes_are_not_even_provisional(workload, code):
+    assert (verdict(**workload).status, codes(verdict(**workload).reasons)) == ("unranked", {code})
+
+
+def test_writing_one_area_over_and_over_does_not_cover_the_drive():
+    assert codes(verdict(span_bytes=GB).reasons) == {"short"}
+
+
+def test_a_run_that_did_not_finish_is_not_ranked():
+    assert codes(verdict(conditions=Conditions(completed=False)).reasons) == {"interrupted"}
+
+
+def test_totals_without_a_curve_are_not_ranked():
+    assert "no_curve" in codes(judge(analyse(FORMS / "compressed-qd32"), 1, Conditions()).reasons)
+
+
+def test_caveats_do_not_block():
+    conditions = Conditions(
+        target="file", trimmed=False, behind_raid=True, link_below_best=True, highest_celsius=74
+    )
+    found = verdict(conditions=conditions, direct=True)
+    assert found.status == Status.RANKED
+    assert codes(found.caveats) == {"file_target", "no_trim", "raid", "slow_link", "hot"}
