@@ -10,6 +10,35 @@ STANDALONE_COMMANDS = {
     "worker": "runs.worker.command",
     "list_devices": "runs.worker.list_devices",
 }
+# These work on a new data folder too, so they bring its database up to date first.
+MIGRATING_COMMANDS = {
+    "create_token",
+    "export_drives",
+    "import_drives",
+    "import_runs",
+    "reanalyse",
+    "remove_demo",
+    "restore",
+    "serve",
+}
+USAGE = """\
+usage: benchcatalog COMMAND [--help]
+
+  serve          run the site and its background tasks
+  analyze        print the figures in fio's files; needs no database
+  import_runs    store fio's files as a run of a drive
+  import_drives  add or update drives and prices from CSV or XLSX
+  export_drives  write drives and prices to CSV or XLSX
+  create_token   print a new API token for a maintainer
+  reanalyse      recompute figures from the raw files
+  remove_demo    remove the simulated drives and nothing else
+  backup         write the database and raw files to one archive
+  restore        fill an empty catalog from such an archive
+  verify         check every raw file against its checksum
+  list_devices   show which of this machine's drives are safe to test
+  worker         run this machine as a test host
+
+`benchcatalog help` lists the rest, Django's own included."""
 
 
 def main() -> None:
@@ -18,7 +47,21 @@ def main() -> None:
     if module := STANDALONE_COMMANDS.get(sys.argv[1] if sys.argv[1:] else ""):
         sys.exit(import_module(module).main(sys.argv[2:]))
 
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(USAGE)
+        return
+
+    import django
+    from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "benchcatalog.settings")
+    from runs.fio.records import InputError
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "benchcatalog.settings"
+    try:
+        django.setup()
+    except (ImproperlyConfigured, InputError, OSError) as error:
+        sys.exit(f"benchcatalog cannot start: {error}")
+    if sys.argv[1] in MIGRATING_COMMANDS and not {"-h", "--help"} & set(sys.argv):
+        execute_from_command_line(["benchcatalog", "prepare"])
     execute_from_command_line(["benchcatalog", *sys.argv[1:]])

@@ -1,0 +1,3 @@
+from benchcatalog.cli import main
+
+main()

@@ -1,0 +1,112 @@
+"""Drives, prices and exchange rates."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from benchcatalog.api.fields import RecordSerializer
+from benchcatalog.api.lists import RENDERERS
+from drives.models import Drive, ExchangeRate, Price, site_currency
+from runs.filters import DEFAULT_ORDERING, DriveFilter, PriceFilter, drives_with_standings, in_order
+from runs.models import Standing
+
+
+class PriceSerializer(RecordSerializer[Price]):
+    drive = serializers.CharField(source="drive.slug", read_only=True)
+    simulated = serializers.BooleanField(source="drive.simulated", read_only=True)
+
+    class Meta:
+        model = Price
+        fields = ["id", "drive", "simulated", "amount", "currency", "date", "source"]
+
+
+class NewestPriceSerializer(serializers.ModelSerializer[Price]):
+    class Meta:
+        model = Price
+        fields = ["amount", "currency", "date", "source"]
+
+
+class StandingSerializer(serializers.ModelSerializer[Standing]):
+    """A drive's published figures. They hold for the empty drive."""
+
+    price = NewestPriceSerializer(allow_null=True, read_only=True)
+    site_currency = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Standing
+        exclude = ["drive", "tier"]
+
+    def get_site_currency(self, _: Standing) -> str:
+        return site_currency()
+
+
+class DriveSerializer(RecordSerializer[Drive]):
+    name = serializers.CharField(read_only=True)
+    standing = StandingSerializer(read_only=True)
+
+    class Meta:
+        model = Drive
+        exclude = ["id"]
+
+
+class DriveViewSet(viewsets.ModelViewSet[Drive]):
+    queryset = in_order(drives_with_standings(), DEFAULT_ORDERING)
+    serializer_class = DriveSerializer
+    filterset_class: type[DriveFilter] | None = DriveFilter
+    renderer_classes = RENDERERS
+    lookup_field = "slug"
+    lookup_value_regex = r"[-\w]+"
+
+    @transaction.atomic
+    def perform_create(self, serializer: serializers.BaseSerializer[Drive]) -> None:
+        serializer.save().refresh_from_db()
+
+    perform_update = perform_create
+
+    @extend_schema(responses=PriceSerializer(many=True))
+    @action(detail=True, serializer_class=PriceSerializer, filterset_class=None)
+    def prices(self, request: Request, slug: str) -> Response:
+        """The drive's price history, newest first."""
+        history: Any = self.get_object().prices.all()
+        page: Any = self.paginate_queryset(history)
+        return self.get_paginated_response(PriceSerializer(page, many=True).data)
+
+    @extend_schema(responses={201: PriceSerializer})
+    @prices.mapping.post
+    def add_price(self, request: Request, slug: str) -> Response:
+        drive, serializer = self.get_object(), PriceSerializer(data=request.data)
+        serializer.is_valid(raise_exception=True)
+        with transaction.atomic():
+            serializer.save(drive=drive)
+        return Response(serializer.data, status=201)
+
+
+class PriceViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Price]):
+    queryset = Price.objects.select_related("drive")
+    serializer_class = PriceSerializer
+    filterset_class = PriceFilter
+    renderer_classes = RENDERERS
+
+
+class ExchangeRateSerializer(RecordSerializer[ExchangeRate]):
+    class Meta:
+        model = ExchangeRate
+        fields = ["currency", "base", "rate", "date"]
+
+
+class ExchangeRateViewSet(viewsets.ModelViewSet[ExchangeRate]):
+    """What one unit of a currency is worth in the site's. Prices without a rate are not ranked."""
+
+    serializer_class = ExchangeRateSerializer
+    renderer_classes = RENDERERS
+    lookup_field = "currency"
+    lookup_value_regex = "[A-Z]{3}"
+
+    def get_queryset(self) -> QuerySet[ExchangeRate, Any]:
+        return ExchangeRate.objects.filter(base=site_currency())

@@ -1,0 +1,58 @@
+"""Serializer parts that several resources share."""
+
+from copy import copy
+from typing import Any, TypeVar
+
+from django.db import models
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from drives.models import Drive
+
+ModelT = TypeVar("ModelT", bound=models.Model)
+
+
+class AnyCaseChoiceField(serializers.ChoiceField):
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(data.lower() if isinstance(data, str) else data)
+
+
+class DriveField(serializers.SlugRelatedField[Drive]):
+    default_error_messages = {"does_not_exist": "No drive has the slug {value}."}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(slug_field="slug", queryset=Drive.objects.all(), **options)
+
+    def to_internal_value(self, data: Any) -> Drive:
+        return super().to_internal_value(serializers.SlugField().run_validation(data))
+
+
+class RecordSerializer(serializers.ModelSerializer[ModelT]):
+    """Applies the model's own rules, as a ModelForm does and DRF does not."""
+
+    serializer_choice_field = AnyCaseChoiceField
+
+    def get_validators(self) -> list[Any]:
+        return []
+
+    def to_internal_value(self, data: Any) -> Any:
+        if hasattr(data, "get") and isinstance(currency := data.get("currency"), str):
+            data = data.copy()
+            data["currency"] = currency.upper()
+        return super().to_internal_value(data)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        model: Any = self.Meta.model
+        record = copy(self.instance) or model()
+        for name, value in attrs.items():
+            setattr(record, name, value)
+        record.clean()
+        record.validate_constraints()
+        return attrs
+
+
+def validated(serializer: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
+    """A read's query, or a write's body."""
+    checked = serializer(data=request.data if request.method == "POST" else request.query_params)
+    checked.is_valid(raise_exception=True)
+    return dict(checked.validated_data)

@@ -1,0 +1,105 @@
+"""Measurements and their curves."""
+
+from math import isnan
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.plumbing import resolve_type_hint
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from benchcatalog.api.fields import validated
+from benchcatalog.api.lists import RENDERERS
+from runs.analysis.figures import MeasurementFigures
+from runs.filters import MeasurementFilter
+from runs.models import Measurement, Run
+
+
+def typed_field(hint: Any, **options: Any) -> serializers.ReadOnlyField:
+    """Stored JSON, passed through and described in the schema by its Python type."""
+    field_class = type("TypedField", (serializers.ReadOnlyField,), {})
+    schema = resolve_type_hint(hint)  # type: ignore[no-untyped-call]
+    field: serializers.ReadOnlyField = extend_schema_field(schema)(field_class)(**options)
+    return field
+
+
+class MeasurementSerializer(serializers.Serializer[Measurement]):
+    """The same figures as `benchcatalog analyze --json` prints."""
+
+    id = serializers.IntegerField()
+    run = serializers.IntegerField(source="run_id")
+    drive = serializers.CharField(source="run.drive.slug")
+    simulated = serializers.BooleanField(source="run.simulated")
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {
+            name: typed_field(hint, source=f"figures.{name}")
+            for name, hint in MeasurementFigures.__annotations__.items()
+        }
+
+
+class CurveQuerySerializer(serializers.Serializer[Any]):
+    points = serializers.IntegerField(min_value=10, max_value=5000, default=500)
+    until_seconds = serializers.IntegerField(min_value=1, max_value=10**9, required=False)
+
+
+class CurvePointSerializer(serializers.Serializer[Any]):
+    """A stretch that starts where the one before it ends."""
+
+    seconds = serializers.FloatField(help_text="The stretch's end.")
+    bytes = serializers.IntegerField(help_text="Done by its end.")
+    bytes_per_second = serializers.FloatField()
+    low_bytes_per_second = serializers.FloatField()
+    high_bytes_per_second = serializers.FloatField()
+    latency_seconds = serializers.FloatField(allow_null=True, help_text="Mean of log windows.")
+    high_latency_seconds = serializers.FloatField(allow_null=True, help_text="Its worst window.")
+    simulated = serializers.BooleanField()
+
+
+class CurveSerializer(serializers.Serializer[Any]):
+    results = CurvePointSerializer(many=True)
+
+
+class MeasurementViewSet(viewsets.ReadOnlyModelViewSet[Measurement]):
+    serializer_class = MeasurementSerializer
+    filterset_class: type[MeasurementFilter] | None = MeasurementFilter
+    renderer_classes = RENDERERS
+
+    def get_queryset(self) -> QuerySet[Measurement]:
+        measurements = Measurement.objects.prefetch_related("run__drive")
+        if self.request.user.is_staff:
+            return measurements
+        # There are few withdrawn runs, so leaving them out is cheaper than joining the rest.
+        return measurements.exclude(run__in=Run.objects.filter(published=False))
+
+    @extend_schema(parameters=[CurveQuerySerializer], responses=CurveSerializer)
+    @action(detail=True, filterset_class=None, pagination_class=None)
+    def curve(self, request: Request, pk: str) -> Response:
+        """The curve in at most `points` stretches, each keeping its lowest and highest speed."""
+        measurement, query = self.get_object(), validated(CurveQuerySerializer, request)
+        if not (series := measurement.series):
+            raise NotFound("This measurement has no curve, because it has no usable log.")
+        series = series.until(query.get("until_seconds", float("inf"))).reduced(query["points"])
+        columns = {
+            "seconds": series.seconds,
+            "bytes": series.done_bytes.round().astype(int),
+            "bytes_per_second": series.bytes_per_second,
+            "low_bytes_per_second": series.low_bytes_per_second,
+            "high_bytes_per_second": series.high_bytes_per_second,
+            "latency_seconds": series.latency_seconds,
+            "high_latency_seconds": series.high_latency_seconds,
+        }
+        flag = {"simulated": measurement.run.simulated}
+        rows = [
+            {
+                name: None if isnan(value) else value
+                for name, value in zip(columns, row, strict=True)
+            }
+            | flag
+            for row in zip(*(column.tolist() for column in columns.values()), strict=True)
+        ]
+        return Response({"results": rows})

@@ -1,0 +1,113 @@
+"""Runs: upload, correct, act on, and download."""
+
+from posixpath import basename
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
+from rest_framework.generics import get_object_or_404
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from benchcatalog.api.errors import RefusalError
+from benchcatalog.api.fields import validated
+from benchcatalog.api.lists import RENDERERS
+from benchcatalog.api.run_serializers import RunDetailSerializer, RunSerializer, UploadSerializer
+from benchcatalog.uploads import sources_of
+from runs import scheduling
+from runs.analysing import request_analysis
+from runs.filters import RunFilter
+from runs.intake import accept_upload
+from runs.models import RawFile, Run
+from runs.models.runs import RunQuerySet
+
+
+class RetrySerializer(serializers.Serializer[Any]):
+    confirm_erase = serializers.CharField(default="", allow_blank=True)
+
+
+class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
+    filterset_class = RunFilter
+    renderer_classes = RENDERERS
+    http_method_names = ["get", "head", "options", "post", "patch"]
+
+    def get_queryset(self) -> RunQuerySet:
+        runs = Run.objects.visible_to(self.request.user)
+        return runs.listed() if self.action == "list" else runs
+
+    def get_serializer_class(self) -> type[RunSerializer]:
+        return RunSerializer if self.action == "list" else RunDetailSerializer
+
+    @extend_schema(
+        request={"multipart/form-data": UploadSerializer},
+        responses={202: RunDetailSerializer, 200: RunDetailSerializer},
+    )
+    def create(self, request: Request) -> Response:
+        """Upload fio's files or archives; they are published as given. 200 if already stored."""
+        stated = validated(UploadSerializer, request)
+        sources, host_name = sources_of(stated.pop("files")), stated.pop("host", "")
+        run, created = accept_upload(Run(**stated), sources, host_name)
+        return Response(self.get_serializer(run).data, status=202 if created else 200)
+
+    @extend_schema(request=None, responses={202: RunDetailSerializer})
+    @action(detail=True, methods=["post"])
+    def reanalyse(self, request: Request, pk: str) -> Response:
+        """Recompute the figures from the raw files."""
+        return self._accepted(request_analysis(self.get_object()), "has no files to analyse")
+
+    @extend_schema(request=None, responses={202: RunDetailSerializer})
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: str) -> Response:
+        """Drop a queued run, or stop a running one and keep its partial logs."""
+        return self._accepted(scheduling.cancel(self.get_object()), "is not queued or running")
+
+    @extend_schema(request=None, responses={202: RunDetailSerializer})
+    @action(detail=True, methods=["post"])
+    def release(self, request: Request, pk: str) -> Response:
+        """Give up a lost run, which frees its device and host."""
+        return self._accepted(scheduling.release(self.get_object()), "is not lost")
+
+    @extend_schema(request=RetrySerializer, responses={202: RunDetailSerializer})
+    @action(detail=True, methods=["post"])
+    def retry(self, request: Request, pk: str) -> Response:
+        """Queue a test host's run again, as a new run. An erase must be confirmed anew."""
+        run = scheduling.retry(self.get_object(), **validated(RetrySerializer, request))
+        return Response(self.get_serializer(run).data, status=202)
+
+    def _accepted(self, accepted: bool, otherwise: str) -> Response:
+        if not accepted:
+            raise RefusalError(409, "wrong_state", f"This run {otherwise}.")
+        return Response(self.get_serializer(self.get_object()).data, status=202)
+
+
+class _AnyAccept(DefaultContentNegotiation):
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class FileDownloadView(APIView):
+    content_negotiation_class = _AnyAccept
+
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    def get(self, request: Request, pk: int) -> FileResponse:
+        """A raw file, byte for byte as it was uploaded. Always a download, never a page."""
+        visible = RawFile.objects.filter(run__in=Run.objects.visible_to(request.user))
+        raw_file = get_object_or_404(visible, pk=pk)
+        try:
+            stream = default_storage.open(str(raw_file.file))
+        except FileNotFoundError as error:
+            raise NotFound("This file is missing from storage.") from error
+        return FileResponse(
+            stream,
+            as_attachment=True,
+            filename=basename(raw_file.name),
+            content_type="application/octet-stream",
+            headers={"ETag": f'"{raw_file.sha256}"'},
+        )

@@ -1,0 +1,134 @@
+"""The routes that a test host's worker calls. A host's token reaches only that host's runs."""
+
+from math import isfinite
+from typing import Any, cast
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.generics import get_object_or_404
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from benchcatalog.api.access import IsHost
+from benchcatalog.api.errors import RefusalError
+from benchcatalog.api.fields import validated
+from benchcatalog.uploads import sources_of
+from runs import host_reports
+from runs.models import Device, Host, Run, State
+
+MAX_DEVICES = 256
+MAX_POINTS = 2000
+
+
+class FiniteField(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        if not isfinite(number := super().to_internal_value(data)):
+            self.fail("invalid")
+        return number
+
+
+def _points() -> serializers.ListField:
+    pair = serializers.ListField(child=FiniteField(), min_length=2, max_length=2)
+    return serializers.ListField(child=pair, max_length=MAX_POINTS, default=list)
+
+
+class FactsSerializer(serializers.ModelSerializer[Host]):
+    class Meta:
+        model = Host
+        fields = ["cpu", "memory_bytes", "kernel", "fio_version"]
+
+
+class ReportedDeviceSerializer(serializers.ModelSerializer[Device]):
+    name = serializers.SlugField(max_length=40)
+
+    class Meta:
+        model = Device
+        exclude = ["id", "host", "offered"]
+
+
+class ReportSerializer(serializers.Serializer[Any]):
+    facts = FactsSerializer()
+    devices = serializers.ListField(child=ReportedDeviceSerializer(), max_length=MAX_DEVICES)
+    busy_run_ids = serializers.ListField(child=serializers.IntegerField(max_value=2**62))
+
+
+class NonceSerializer(serializers.Serializer[Any]):
+    nonce = serializers.RegexField("^[0-9a-f]{32}$")
+
+
+class HeartbeatSerializer(NonceSerializer):
+    step = serializers.CharField(max_length=200, allow_blank=True)
+    fraction = FiniteField(min_value=0, max_value=1)
+    seconds_left = FiniteField(min_value=0, max_value=10**9, allow_null=True)
+    curve = _points()
+
+
+class ConditionsSerializer(serializers.ModelSerializer[Run]):
+    temperatures = _points()
+
+    class Meta:
+        model = Run
+        fields = [
+            *("target", "trimmed", "filled_first", "rest_seconds", "controller", "behind_raid"),
+            *("link_speed", "link_below_best", "firmware", "temperatures"),
+        ]
+
+
+class ResultSerializer(NonceSerializer):
+    outcome = serializers.ChoiceField([State.DONE, State.FAILED, State.CANCELLED])
+    error = serializers.CharField(max_length=2000, allow_blank=True, default="")
+    conditions = serializers.JSONField()
+    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), default=list)
+
+    def validate_conditions(self, given: Any) -> Any:
+        return ConditionsSerializer().run_validation(given)
+
+
+@extend_schema(exclude=True)
+class WorkerViewSet(viewsets.ViewSet):
+    permission_classes = [IsHost]
+    throttle_classes = []
+
+    @action(detail=False, methods=["post"])
+    def report(self, request: Request) -> Response:
+        host_reports.record_report(self._host(), **validated(ReportSerializer, request))
+        return Response({"name": self._host().name})
+
+    @action(detail=False, methods=["post"], url_path=r"runs/(?P<run_id>\d+)/claim")
+    def claim(self, request: Request, run_id: str) -> Response:
+        run = self._run(run_id)
+        if not host_reports.claim(self._host(), run, **validated(NonceSerializer, request)):
+            raise RefusalError(409, "wrong_state", "This run is not this host's next.")
+        return Response(
+            {
+                "id": run.pk,
+                "workload": run.workload,
+                "device": str(run.device),
+                "identity": run.device_identity,
+                "confirmed_identity": run.device_identity if run.erase_confirmed else "",
+                "size_bytes": run.device_size_bytes,
+                "rest_seconds": run.rest_seconds or 0,
+                "duration_seconds": run.duration_seconds,
+            }
+        )
+
+    @action(detail=False, methods=["post"], url_path=r"runs/(?P<run_id>\d+)/heartbeat")
+    def heartbeat(self, request: Request, run_id: str) -> Response:
+        run, progress = self._run(run_id), validated(HeartbeatSerializer, request)
+        carry_on = host_reports.record_heartbeat(run, progress.pop("nonce"), progress)
+        return Response({"cancel": not carry_on})
+
+    @action(detail=False, methods=["post"], url_path=r"runs/(?P<run_id>\d+)/result")
+    def result(self, request: Request, run_id: str) -> Response:
+        run, result = self._run(run_id), validated(ResultSerializer, request)
+        if result.pop("nonce") != run.worker_nonce:
+            raise RefusalError(409, "wrong_state", "Another claim owns this run.", "nonce")
+        host_reports.record_result(run, sources=sources_of(result.pop("files")), **result)
+        return Response({"id": run.pk}, status=202)
+
+    def _host(self) -> Host:
+        return cast(Host, self.request.auth)
+
+    def _run(self, run_id: str) -> Run:
+        return get_object_or_404(self._host().runs.exclude(device=None), pk=run_id)

@@ -1,0 +1,30 @@
+"""The site's Celery app. A test host's worker builds its own."""
+
+import sqlite3
+from contextlib import closing
+
+from celery import Celery
+from django.conf import settings
+
+from runs.nudges import ANALYSIS_QUEUE
+from runs.worker.protocol import celery_settings
+
+app = Celery("benchcatalog", include=["runs.tasks"])
+app.conf.update(
+    celery_settings(settings.BROKER_URL),
+    task_default_queue=ANALYSIS_QUEUE,
+    worker_hijack_root_logger=False,
+    # A large upload leaves a large heap behind. Kilobytes.
+    worker_max_memory_per_child=300_000,
+)
+app.set_default()
+
+
+def prepare_embedded_broker() -> None:
+    """Make its tables before processes race to, and drop delivered messages, which it keeps."""
+    if settings.REDIS_URL:
+        return
+    with app.connection_for_write() as broker, broker.SimpleQueue(ANALYSIS_QUEUE) as queue:
+        queue.qsize()
+    with closing(sqlite3.connect(settings.EMBEDDED_BROKER_FILE, timeout=30)) as database, database:
+        database.execute("DELETE FROM kombu_message WHERE NOT visible")

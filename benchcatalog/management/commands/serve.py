@@ -1,0 +1,100 @@
+import os
+import socket
+import threading
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import connection
+
+from benchcatalog import local_worker
+from benchcatalog.celery import prepare_embedded_broker
+from benchcatalog.demo.catalog import load_demo
+from benchcatalog.maintainers import nobody_can_log_in, setup_path
+from benchcatalog.scheduler import sweep_until
+from benchcatalog.supervisor import Child, stop_requests, supervise
+from drives.models import Drive
+from runs.standings import mark_changed, refresh_foreign_prices
+
+ANY_ADDRESS = ("", "0.0.0.0", "[::]")
+THREADS_PER_WEB_PROCESS = 4
+
+
+class Command(BaseCommand):
+    help = "Migrate, then run gunicorn and the background tasks until Ctrl-C."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--bind", default="127.0.0.1:8000", metavar="HOST:PORT")
+        parser.add_argument(
+            "--demo", action="store_true", help="fill an empty catalog with simulated drives"
+        )
+        parser.add_argument(
+            "--local-worker", action="store_true", help="make this machine a test host too"
+        )
+        parser.add_argument(
+            "--web-only", action="store_true", help="leave the tasks to `analyser` and `scheduler`"
+        )
+
+    def handle(self, *args: Any, bind: str, **options: Any) -> None:
+        address, port = _free_address(bind)
+        if address not in ANY_ADDRESS:
+            allowed = ",".join([*settings.ALLOWED_HOSTS, address])
+            os.environ["BENCHCATALOG_ALLOWED_HOSTS"] = allowed
+        url = f"http://{'127.0.0.1' if address in ANY_ADDRESS else address}:{port}"
+        if options["demo"] and not Drive.objects.exists():
+            self.stdout.write("Simulating the demo drives…")
+            load_demo()
+        # The site's currency or its templates may have changed since the last start.
+        refresh_foreign_prices()
+        mark_changed()
+        prepare_embedded_broker()
+
+        children = [Child("web server", _gunicorn(f"{address or '0.0.0.0'}:{port}"))]
+        if not options["web_only"]:
+            children.append(Child("analyser", ["-m", "benchcatalog", "analyser"]))
+        if options["local_worker"]:
+            arguments = ["worker", "--config", str(local_worker.write_config(url))]
+            children.append(
+                Child("local worker", ["-m", "benchcatalog", *arguments], essential=False)
+            )
+        self._announce(url)
+        connection.close()
+
+        stop = stop_requests()
+        if not options["web_only"]:
+            threading.Thread(target=sweep_until, args=[stop], daemon=True).start()
+        if failed := supervise(children, stop):
+            raise CommandError(f"The {failed} could not start.")
+
+    def _announce(self, url: str) -> None:
+        self.stdout.write(f"benchcatalog is at {url}/ with its data in {settings.DATA_DIR}")
+        if nobody_can_log_in():
+            public_url = f"https://{settings.ALLOWED_HOSTS[0]}" if settings.HTTPS else url
+            self.stdout.write(f"Make the first maintainer at {public_url}{setup_path()}")
+        self.stdout.flush()
+
+
+def _free_address(bind: str) -> tuple[str, int]:
+    address, _, port = bind.rpartition(":")
+    if not port.isdecimal() or not 0 < int(port) < 2**16:
+        raise CommandError(f"--bind takes HOST:PORT, such as 127.0.0.1:8000, not {bind!r}.")
+    family = socket.AF_INET6 if address.startswith("[") else socket.AF_INET
+    try:
+        socket.create_server((address.strip("[]"), int(port)), family=family).close()
+    except OSError as error:
+        raise CommandError(f"Cannot listen on {bind}: {error.strerror}") from error
+    return address, int(port)
+
+
+def _gunicorn(bind: str) -> list[str]:
+    return [
+        *("-m", "gunicorn", "benchcatalog.wsgi", "--preload", "--log-level=warning"),
+        f"--bind={bind}",
+        f"--chdir={settings.FILE_UPLOAD_TEMP_DIR}",
+        f"--env=BENCHCATALOG_DATA_DIR={settings.DATA_DIR}",
+        f"--workers={settings.WEB_PROCESSES}",
+        # Threads, so that a slow upload neither blocks a process nor runs into its timeout.
+        f"--threads={THREADS_PER_WEB_PROCESS}",
+        "--graceful-timeout=10",
+        "--no-control-socket",
+    ]

@@ -1,0 +1,21 @@
+"""Runs the sweep at intervals. It needs no broker, so it also works while that is down."""
+
+import logging
+import threading
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+
+from runs.sweep import sweep
+
+log = logging.getLogger(__name__)
+
+
+def sweep_until(stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            sweep()
+        except DatabaseError as error:
+            log.warning("The sweep could not reach the database: %s", error)
+            connection.close()
+        stop.wait(settings.SWEEP_SECONDS)

@@ -1,0 +1,84 @@
+"""Keeps the processes of `serve` running, and stops them together."""
+
+import ctypes
+import logging
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+log = logging.getLogger(__name__)
+
+PR_SET_PDEATHSIG = 1
+# A process that ends this soon after its start would only do so again.
+SETTLED_SECONDS = 10
+STOP_SECONDS = 20
+
+
+@dataclass
+class Child:
+    name: str
+    python_arguments: list[str]
+    essential: bool = True
+    process: subprocess.Popen[bytes] | None = None
+    started_at: float = 0
+
+    def start(self) -> None:
+        # -P keeps the current folder, which may hold a `runs` of the user's, off the import path.
+        command = [sys.executable, "-P", *self.python_arguments]
+        self.process = subprocess.Popen(
+            command, start_new_session=True, preexec_fn=_end_with_parent
+        )
+        self.started_at = time.monotonic()
+
+
+def _end_with_parent() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def stop_requests() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+def supervise(children: Sequence[Child], stop: threading.Event) -> str | None:
+    """Runs until asked to stop. Returns the name of a child that would not stay up, if any."""
+    try:
+        for child in children:
+            child.start()
+        while not stop.wait(0.5):
+            for child in children:
+                if not _keep_up(child):
+                    return child.name
+        return None
+    finally:
+        _stop([child.process for child in children if child.process])
+
+
+def _keep_up(child: Child) -> bool:
+    if not child.process or child.process.poll() is None:
+        return True
+    killed = child.process.returncode < 0
+    if killed or time.monotonic() - child.started_at > SETTLED_SECONDS:
+        log.warning("The %s ended; starting it again.", child.name)
+        child.start()
+        return True
+    log.error("The %s could not start.", child.name)
+    child.process = None
+    return not child.essential
+
+
+def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
+    # Last started, first stopped: a worker can then still hand its result to the web server.
+    for process in reversed(processes):
+        process.terminate()
+        try:
+            process.wait(STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.kill()

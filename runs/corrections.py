@@ -1,0 +1,36 @@
+"""A maintainer's changes to a stored run."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from runs.analysing import request_analysis
+from runs.models import Run
+from runs.standings import lock_drive
+
+# These change how the files are read. The others change only the verdict.
+WORKLOAD_FIELDS = ["workload", "block_bytes", "queue_depth"]
+CONDITION_FIELDS = [
+    *WORKLOAD_FIELDS,
+    "target",
+    "trimmed",
+    "filled_first",
+    "rest_seconds",
+    "controller",
+    "behind_raid",
+    "link_speed",
+    "link_below_best",
+    "firmware",
+]
+STATED_FIELDS = [*CONDITION_FIELDS, "credit", "licence"]
+
+
+@transaction.atomic
+def save_correction(run: Run, changed_fields: Iterable[str]) -> None:
+    """Writes only what changed, because a worker or a task may be moving the run's state."""
+    changed = set(changed_fields)
+    lock_drive(run.drive_id)
+    run.save(update_fields=changed)
+    if changed.intersection(WORKLOAD_FIELDS):
+        request_analysis(run)
+    run.refresh_from_db()

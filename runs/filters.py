@@ -1,0 +1,136 @@
+"""Search, filters and ordering, shared by the pages and the API."""
+
+from decimal import Decimal
+from typing import Any
+
+import django_filters as filters
+from django import forms
+from django.db.models import F, Q, QuerySet
+
+from drives.models import Dram, Drive, FlashType, Interface, Kind, Price, Role
+from drives.units import GB
+from runs.analysis.validity import Status
+from runs.models import Measurement, Origin, Run, State
+from runs.models.runs import STATUS_CHOICES, WORKLOAD_CHOICES
+from runs.standings import TIERS
+
+DEFAULT_ORDERING = "-sustained_bytes_per_second"
+STANDING_ORDERINGS = (
+    "sustained_bytes_per_second",
+    "price_per_sustained_mb_s",
+    "price_per_tb",
+    "cache_bytes",
+    "latency_seconds",
+)
+ORDERING_COLUMNS = {name: f"standing__{name}" for name in STANDING_ORDERINGS} | {
+    "price": "standing__site_price",
+    "capacity_bytes": "capacity_bytes",
+    "name": "slug",
+}
+
+
+def drives_with_standings() -> QuerySet[Drive]:
+    # The filter makes it an inner join, which lets the database start from a standing's index.
+    drives = Drive.objects.filter(standing__isnull=False)
+    return drives.select_related("standing__price")
+
+
+def ranked_drives() -> QuerySet[Drive]:
+    return drives_with_standings().filter(standing__tier=TIERS[Status.RANKED])
+
+
+def in_order(drives: QuerySet[Drive], ordering: str) -> QuerySet[Drive]:
+    """Ranked drives come before provisional ones, and unknown figures last either way."""
+    name = ordering.removeprefix("-")
+    column = F(ORDERING_COLUMNS[name])
+    order = column.desc(nulls_last=True) if ordering != name else column.asc(nulls_last=True)
+    by_measurement = name in STANDING_ORDERINGS and name != "price_per_tb"
+    return drives.order_by(*["standing__tier"] * by_measurement, order, "standing__pk")
+
+
+class _AnyCaseChoiceField(filters.fields.ChoiceField):  # type: ignore[misc]
+    def to_python(self, value: Any) -> str:
+        return str(super().to_python(value)).lower()
+
+
+class ChoiceFilter(filters.ChoiceFilter):  # type: ignore[misc]
+    field_class = _AnyCaseChoiceField
+
+
+class IntegerFilter(filters.NumberFilter):  # type: ignore[misc]
+    field_class = forms.IntegerField
+
+
+class DriveFilter(filters.FilterSet):  # type: ignore[misc]
+    search = filters.CharFilter(method="_search", label="Search", max_length=100)
+    kind = ChoiceFilter(choices=Kind.choices, empty_label="Any")
+    interface = ChoiceFilter(choices=Interface.choices, empty_label="Any")
+    flash_type = ChoiceFilter(choices=FlashType.choices, empty_label="Any")
+    dram = ChoiceFilter(choices=Dram.choices, empty_label="Any", label="DRAM")
+    rpm = IntegerFilter(label="RPM", min_value=0)
+    min_capacity_gb = filters.NumberFilter(method="_at_least", label="At least (GB)", min_value=0)
+    max_capacity_gb = filters.NumberFilter(method="_at_most", label="At most (GB)", min_value=0)
+    min_price = filters.NumberFilter("standing__site_price", "gte", label="Price from", min_value=0)
+    max_price = filters.NumberFilter(
+        "standing__site_price", "lte", label="Price up to", min_value=0
+    )
+    role = ChoiceFilter(choices=Role.choices)
+    status = ChoiceFilter("standing__status", choices=list(STATUS_CHOICES.items()))
+    simulated = filters.BooleanFilter()
+    ordering = ChoiceFilter(
+        method="_order",
+        label="Sort by",
+        choices=[(sign + name,) * 2 for name in ORDERING_COLUMNS for sign in ("", "-")],
+    )
+
+    def _search(self, drives: QuerySet[Drive], _: str, text: str) -> QuerySet[Drive]:
+        for word in text.split():
+            columns = ("manufacturer", "model", "part_number", "slug")
+            matches = [(f"{column}__icontains", word) for column in columns]
+            drives = drives.filter(Q(*matches, _connector=Q.OR))
+        return drives
+
+    def _at_least(self, drives: QuerySet[Drive], _: str, size_gb: Decimal) -> QuerySet[Drive]:
+        return drives.filter(capacity_bytes__gte=int(size_gb * GB))
+
+    def _at_most(self, drives: QuerySet[Drive], _: str, size_gb: Decimal) -> QuerySet[Drive]:
+        # A drive sold as 240 GB holds a little more than that.
+        return drives.filter(capacity_bytes__lte=int(size_gb * GB * Decimal("1.005")))
+
+    def _order(self, drives: QuerySet[Drive], _: str, ordering: str) -> QuerySet[Drive]:
+        return in_order(drives, ordering)
+
+
+class RunFilter(filters.FilterSet):  # type: ignore[misc]
+    drive = filters.CharFilter("drive__slug")
+    host = filters.CharFilter("host__name")
+    state = ChoiceFilter(choices=State.choices)
+    status = ChoiceFilter(choices=list(STATUS_CHOICES.items()))
+    origin = ChoiceFilter(choices=Origin.choices)
+    workload = ChoiceFilter(choices=list(WORKLOAD_CHOICES.items()))
+    ordering = filters.OrderingFilter(fields=["id", "measured_at"])
+
+    class Meta:
+        model = Run
+        fields = ["published"]
+
+
+class MeasurementFilter(filters.FilterSet):  # type: ignore[misc]
+    run = IntegerFilter("run_id")
+    drive = filters.CharFilter("run__drive__slug")
+    block_bytes = IntegerFilter()
+    queue_depth = IntegerFilter()
+    jobs = IntegerFilter()
+
+    class Meta:
+        model = Measurement
+        fields = ["pattern"]
+
+
+class PriceFilter(filters.FilterSet):  # type: ignore[misc]
+    drive = filters.CharFilter("drive__slug")
+    currency = filters.CharFilter(lookup_expr="iexact")
+
+    class Meta:
+        model = Price
+        fields: list[str] = []

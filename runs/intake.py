@@ -1,0 +1,118 @@
+"""Files become a run: checked, stored unchanged, and never twice."""
+
+import hashlib
+import io
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+
+from runs import nudges
+from runs.fio.limits import Budget
+from runs.fio.names import parse_log_name
+from runs.fio.reader import explain_skipped
+from runs.fio.records import BadFileError, InputError, Skipped
+from runs.fio.sources import Source, is_clutter, visit_files
+from runs.models import Host, RawFile, Run, State
+from runs.raw_files import storing
+from runs.results import analyse_sources, store_result
+
+
+@dataclass(frozen=True)
+class Survey:
+    sources: list[Source]
+    left_out: list[Skipped]
+    fingerprint: str
+
+
+def survey(sources: Sequence[Source]) -> Survey:
+    """Check the limits and leave out unsafe archives, which must never be published.
+
+    The fingerprint is of the unpacked contents, so a folder and its archive are the same run.
+    """
+    if repeated := [name for name, n in Counter(s.name for s in sources).items() if n > 1]:
+        raise InputError(
+            f"Two files are named {repeated[0]}. Send them as an archive, which keeps folders."
+        )
+    budget = Budget(settings.LIMITS)
+    kept, left_out, digests = [], [], []
+    for source in sources:
+        if not is_clutter(source.name):
+            try:
+                digests += _digests(source, budget)
+                kept.append(source)
+            except BadFileError as error:
+                left_out.append(Skipped(source.name, str(error)))
+    if not kept:
+        raise InputError(explain_skipped(left_out))
+    return Survey(kept, left_out, hashlib.sha256("".join(sorted(digests)).encode()).hexdigest())
+
+
+def _digests(source: Source, budget: Budget) -> list[str]:
+    digests = []
+
+    def add(name: str, stream: io.BufferedReader) -> None:
+        if stream.peek(1):
+            # A log's name says what it holds, so correcting the name makes a different input.
+            log_name = parse_log_name(name)
+            digest = hashlib.sha256(log_name.kind.encode() if log_name else b"")
+            while block := stream.read(2**16):
+                digest.update(block)
+            digests.append(digest.hexdigest())
+
+    visit_files(source, budget, add)
+    return digests
+
+
+def accept_upload(run: Run, sources: Sequence[Source], host_name: str = "") -> tuple[Run, bool]:
+    """Store the files and leave the analysis to a task. Returns the run and whether it is new."""
+    found = survey(sources)
+    if existing := _same_files(run, found):
+        return existing, False
+    return _create(run, found, host_name, lambda: nudges.nudge_analysis(run.pk))
+
+
+def import_run(run: Run, sources: Sequence[Source], host_name: str = "") -> tuple[Run, bool]:
+    """Analyse first, so that nothing is stored unless there are figures."""
+    found = survey(sources)
+    if existing := _same_files(run, found):
+        return existing, False
+    try:
+        result = analyse_sources(found.sources, run)
+    except InputError as error:
+        raise InputError("\n".join([str(error), *map(str, found.left_out)])) from error
+    stored, created = _create(run, found, host_name, lambda: store_result(run, result))
+    stored.refresh_from_db()
+    return stored, created
+
+
+def attach_files(run: Run, raw_files: list[RawFile]) -> None:
+    for raw_file in raw_files:
+        raw_file.run = run
+    RawFile.objects.bulk_create(raw_files)
+
+
+def _same_files(run: Run, found: Survey) -> Run | None:
+    return Run.objects.filter(drive_id=run.drive.pk, fingerprint=found.fingerprint).first()
+
+
+def _create(run: Run, found: Survey, host_name: str, then: Callable[[], None]) -> tuple[Run, bool]:
+    run.state, run.fingerprint = State.ANALYSING, found.fingerprint
+    run.skipped = [asdict(each) | {"stored": False} for each in found.left_out]
+    with storing(found.sources) as raw_files:
+        try:
+            with transaction.atomic():
+                if run.drive.pk is None:
+                    run.drive.save()
+                run.host = Host.objects.named(host_name) if host_name else run.host
+                run.clean()
+                run.save()
+                attach_files(run, raw_files)
+                then()
+        except IntegrityError:
+            if existing := _same_files(run, found):
+                return existing, False
+            raise
+    return run, True

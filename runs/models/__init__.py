@@ -1,0 +1,16 @@
+from runs.models.hosts import Device, Host
+from runs.models.measurements import Measurement
+from runs.models.runs import Origin, RawFile, Run, State
+from runs.models.standings import Revision, Standing
+
+__all__ = [
+    "Device",
+    "Host",
+    "Measurement",
+    "Origin",
+    "RawFile",
+    "Revision",
+    "Run",
+    "Standing",
+    "State",
+]

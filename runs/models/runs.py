@@ -1,0 +1,223 @@
+"""One benchmark of one drive, and the files that it left."""
+
+from typing import Any, Self
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from drives.models import Drive, one_of
+from runs.analysis.validity import Conditions, Status
+from runs.fio.records import Workload
+from runs.models.hosts import Device, Host
+from runs.worker.workloads import WORKLOADS
+
+WORKLOAD_CHOICES = {name: workload.title for name, workload in WORKLOADS.items()}
+STATUS_CHOICES = {status.value: status.value.capitalize() for status in Status}
+
+
+class State(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    ANALYSING = "analysing"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    LOST = "lost"
+
+
+# A lost run may still be writing, so it holds its device and host like a running one.
+HOLDING_STATES = [State.RUNNING, State.LOST]
+OPEN_STATES = [State.QUEUED, State.RUNNING, State.LOST, State.ANALYSING]
+
+
+class Origin(models.TextChoices):
+    WORKER = "worker"
+    UPLOAD = "upload"
+    SIMULATED = "simulated"
+
+
+class Target(models.TextChoices):
+    DEVICE = "device", "The raw device"
+    FILE = "file", "A file"
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def published(self) -> Self:
+        return self.filter(published=True)
+
+    def visible_to(self, user: Any) -> Self:
+        return self if user.is_staff else self.published()
+
+    def listed(self) -> Self:
+        """With what a list shows, and without the columns that can be large."""
+        bulky = ("job_files", "skipped", "temperatures", "progress")
+        return self.select_related("drive", "host").defer(*bulky)
+
+
+class Run(models.Model):
+    drive = models.ForeignKey(Drive, models.PROTECT, related_name="runs")
+    host = models.ForeignKey(Host, models.PROTECT, null=True, blank=True, related_name="runs")
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.UPLOAD, editable=False)
+    state = models.CharField(
+        max_length=10, choices=State, default=State.ANALYSING, editable=False, db_index=True
+    )
+    error = models.TextField(blank=True, editable=False)
+    published = models.BooleanField(default=True, help_text="Withdrawn runs are not public.")
+    credit = models.CharField(max_length=200, blank=True, help_text="Who measured it.")
+    licence = models.CharField(max_length=100, blank=True, help_text="Such as CC BY 4.0.")
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    measured_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    # Conditions. The first three count only where the files do not say.
+    workload = models.CharField(max_length=20, choices=WORKLOAD_CHOICES, blank=True)
+    block_bytes = models.IntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
+    queue_depth = models.IntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
+    target = models.CharField(max_length=10, choices=Target, blank=True)
+    trimmed = models.BooleanField("TRIM beforehand", null=True, blank=True)
+    filled_first = models.BooleanField("filled before reading", null=True, blank=True)
+    rest_seconds = models.PositiveIntegerField(null=True, blank=True)
+    controller = models.CharField(max_length=200, blank=True)
+    behind_raid = models.BooleanField("behind a RAID controller", null=True, blank=True)
+    link_speed = models.CharField(max_length=200, blank=True)
+    link_below_best = models.BooleanField("link below the drive's best", null=True, blank=True)
+    firmware = models.CharField(max_length=200, blank=True)
+
+    # What the analysis found.
+    fingerprint = models.CharField(max_length=64, blank=True, editable=False)
+    analysis_version = models.PositiveIntegerField(null=True, editable=False)
+    status = models.CharField(
+        max_length=12, choices=STATUS_CHOICES, default=Status.UNRANKED.value, editable=False
+    )
+    reasons = models.JSONField(default=list, editable=False)
+    caveats = models.JSONField(default=list, editable=False)
+    judged_position = models.PositiveIntegerField(null=True, editable=False)
+    sustained_bytes_per_second = models.FloatField(null=True, editable=False)
+
+    # The order to a test host. The identity is for maintainers only.
+    device = models.ForeignKey(
+        Device, models.PROTECT, null=True, editable=False, related_name="runs"
+    )
+    device_identity = models.CharField(max_length=200, blank=True, editable=False)
+    device_size_bytes = models.PositiveBigIntegerField(null=True, editable=False)
+    erase_confirmed = models.BooleanField(default=False, editable=False)
+    duration_seconds = models.PositiveIntegerField(null=True, editable=False)
+    cancel_requested = models.BooleanField(default=False, editable=False)
+    worker_nonce = models.CharField(max_length=64, blank=True, editable=False)
+    heartbeat_at = models.DateTimeField(null=True, editable=False)
+    # The state that the worker asked for; the run takes it once its files are analysed.
+    outcome = models.CharField(max_length=10, choices=State, blank=True, editable=False)
+
+    # Who is analysing it, and when the broker was last told.
+    nudged_at = models.DateTimeField(null=True, editable=False)
+    analysis_attempts = models.PositiveIntegerField(default=0, editable=False)
+    analysis_nonce = models.CharField(max_length=64, blank=True, editable=False)
+    analysis_lease_until = models.DateTimeField(null=True, editable=False)
+
+    progress = models.JSONField(null=True, editable=False)
+    temperatures = models.JSONField(default=list, editable=False)
+    skipped = models.JSONField(default=list, editable=False)
+    job_files = models.JSONField(default=dict, editable=False)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["published", "id"], name="published_runs")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["drive", "fingerprint"],
+                condition=~Q(fingerprint=""),
+                name="one_run_per_drive_and_files",
+                violation_error_message="That drive already has a run of these files.",
+            ),
+            models.UniqueConstraint(
+                fields=["device"], condition=Q(state__in=HOLDING_STATES), name="one_run_per_device"
+            ),
+            models.UniqueConstraint(
+                fields=["host"], condition=Q(state__in=HOLDING_STATES), name="one_run_per_host"
+            ),
+            models.CheckConstraint(
+                condition=~Q(state__in=[State.QUEUED, *HOLDING_STATES])
+                | Q(device__isnull=False, host__isnull=False),
+                name="ordered_run_has_a_device",
+            ),
+            models.CheckConstraint(
+                condition=Q(status=Status.UNRANKED.value) | Q(judged_position__isnull=False),
+                name="rated_run_has_a_measurement",
+            ),
+            one_of("state", State),
+            one_of("origin", Origin),
+        ]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    def clean(self) -> None:
+        drive, host = getattr(self, "drive", None), self.host
+        for field, record in (("drive", drive), ("host", host)):
+            if record and record.simulated != self.simulated:
+                message = f"{record} cannot have this run: simulated and real data never mix."
+                raise ValidationError({field: message})
+        others = Run.objects.filter(drive=drive, fingerprint=self.fingerprint).exclude(pk=self.pk)
+        if self.pk and self.fingerprint and others.exists():
+            raise ValidationError({"drive": "That drive already has a run of these files."})
+        if self.device and self.host != self.device.host:
+            raise ValidationError({"host": "A test host's run stays with that host."})
+        # Otherwise a queued read could be turned into an erase that nobody confirmed.
+        order = Run.objects.filter(pk=self.pk, workload=self.workload)
+        if self.device and self.pk and not order.exists():
+            raise ValidationError({"workload": "A test host's run keeps its workload."})
+
+    @property
+    def simulated(self) -> bool:
+        return self.origin == Origin.SIMULATED
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in OPEN_STATES
+
+    @property
+    def ranked(self) -> bool:
+        return self.status == Status.RANKED
+
+    def stated_workload(self) -> Workload:
+        pattern = WORKLOADS[self.workload].jobs[0].pattern if self.workload else None
+        return Workload(pattern, self.block_bytes, self.queue_depth)
+
+    def conditions(self) -> Conditions:
+        return Conditions(
+            completed=self.outcome in ("", State.DONE),
+            target=self.target or None,
+            trimmed=self.trimmed,
+            filled_first=self.filled_first,
+            behind_raid=self.behind_raid,
+            link_below_best=self.link_below_best,
+            highest_celsius=max((celsius for _, celsius in self.temperatures), default=None),
+        )
+
+
+class RawFile(models.Model):
+    """A file exactly as it was given. Every figure can be recomputed from these."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="files")
+    name = models.TextField()
+    size_bytes = models.PositiveBigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    file = models.FileField(max_length=200)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["run", "name"], name="one_file_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("api:file-download", args=[self.pk])

@@ -1,0 +1,88 @@
+"""The analysis of a run's files, and storing what it found."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from itertools import islice
+
+from django.conf import settings
+from django.db import transaction
+
+from runs.analysis.figures import ANALYSIS_VERSION
+from runs.analysis.measure import measure
+from runs.analysis.series import Series
+from runs.fio.reader import read_fio
+from runs.fio.records import Recording, Skipped
+from runs.fio.sources import Source
+from runs.models import Measurement, Run, State
+from runs.standings import lock_drive, refresh_standing, rejudge
+
+MAX_SKIPPED_LISTED = 200
+MAX_JOB_FILES_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Result:
+    measurements: list[Measurement]
+    skipped: list[Skipped]
+    job_files: dict[str, str]
+    unix_seconds: int | None
+
+
+def analyse_sources(sources: Sequence[Source], run: Run) -> Result:
+    reading = read_fio(sources, settings.LIMITS, run.stated_workload())
+    return Result(
+        measurements=[_measurement(*each) for each in enumerate(reading.recordings)],
+        skipped=reading.skipped[:MAX_SKIPPED_LISTED],
+        job_files=dict(islice(reading.job_files.items(), MAX_JOB_FILES_SHOWN)),
+        unix_seconds=max(recording.unix_seconds or 0 for recording in reading.recordings),
+    )
+
+
+def _measurement(position: int, recording: Recording) -> Measurement:
+    workload = recording.workload
+    measurement = Measurement(
+        position=position,
+        pattern=workload.pattern or "",
+        block_bytes=workload.block_bytes,
+        queue_depth=workload.queue_depth,
+        jobs=workload.jobs,
+    )
+    measurement.figures = measure(recording)
+    if recording.trace:
+        series = Series.from_trace(recording.trace, measurement.turns_seconds)
+        measurement.series_blob = series.to_blob()
+    return measurement
+
+
+@transaction.atomic
+def store_result(run: Run, result: Result) -> None:
+    lock_drive(run.drive_id)
+    for measurement in result.measurements:
+        measurement.run = run
+    # Updated in place, so that a measurement's id outlives a new analysis.
+    Measurement.objects.bulk_create(
+        result.measurements,
+        batch_size=100,
+        update_conflicts=True,
+        unique_fields=["run", "position"],
+        update_fields=["pattern", "block_bytes", "queue_depth", "jobs", "figures", "series_blob"],
+    )
+    run.measurements.filter(position__gte=len(result.measurements)).delete()
+    reported_at = datetime.fromtimestamp(result.unix_seconds, UTC) if result.unix_seconds else None
+    Run.objects.filter(pk=run.pk).update(
+        state=run.outcome or State.DONE,
+        error=run.error if run.outcome else "",
+        analysis_version=ANALYSIS_VERSION,
+        analysis_lease_until=None,
+        # A test host's clock may be wrong, and one in the future would stay newest for ever.
+        measured_at=min(reported_at, run.created_at)
+        if reported_at and not run.device_id
+        else run.measured_at,
+        skipped=[each for each in run.skipped if not each["stored"]]
+        + [asdict(each) | {"stored": True} for each in result.skipped],
+        job_files={name: text.replace("\0", "") for name, text in result.job_files.items()},
+    )
+    current = Run.objects.get(pk=run.pk)
+    rejudge(current)
+    refresh_standing(current.drive_id)

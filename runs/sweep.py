@@ -1,0 +1,47 @@
+"""The periodic look at the database that makes up for lost messages and dead processes."""
+
+import logging
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from runs import nudges
+from runs.analysing import MAX_ATTEMPTS, give_up, waiting_for_analysis
+from runs.models import Host, Run, State
+from runs.scheduling import next_run
+from runs.standings import mark_changed
+
+log = logging.getLogger(__name__)
+
+# Copies of a message are harmless but pile up behind a busy worker, so repeat slowly.
+SWEEPS_BETWEEN_NUDGES = 3
+MAX_NUDGES_PER_SWEEP = 20
+
+
+def sweep() -> None:
+    now = timezone.now()
+    _mark_silent_runs_lost()
+    give_up(
+        waiting_for_analysis().filter(analysis_attempts__gte=MAX_ATTEMPTS),
+        f"The analysis died {MAX_ATTEMPTS} times on these files, perhaps for lack of memory.",
+    )
+    last_nudge = now - timedelta(seconds=SWEEPS_BETWEEN_NUDGES * settings.SWEEP_SECONDS)
+    overdue = waiting_for_analysis().filter(Q(nudged_at=None) | Q(nudged_at__lt=last_nudge))
+    for run_id in overdue.order_by("id").values_list("pk", flat=True)[:MAX_NUDGES_PER_SWEEP]:
+        nudges.nudge_analysis(run_id)
+    for host in Host.objects.filter(runs__state=State.QUEUED).distinct():
+        run = next_run(host) if host.online else None
+        if run and (run.nudged_at is None or run.nudged_at < last_nudge):
+            nudges.nudge_host(host.name, run.pk)
+
+
+def _mark_silent_runs_lost() -> None:
+    """Never back to queued: the run may still be writing, and an erase happens at most once."""
+    deadline = timezone.now() - timedelta(seconds=settings.LOST_AFTER_SECONDS)
+    silent = Run.objects.filter(state=State.RUNNING, heartbeat_at__lt=deadline)
+    for run_id in silent.values_list("pk", flat=True):
+        if silent.filter(pk=run_id).update(state=State.LOST):
+            log.warning("run %s: lost, as its worker is silent", run_id)
+            mark_changed()
