@@ -235,7 +235,8 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "DriveKindEnum": "drives.models.Kind",
         "DeviceKindEnum": "runs.models.hosts.DeviceKind",
-        "OrderedWorkloadEnum": "benchcatalog.api.hosts.ORDERED_WORKLOADS",
+        "WorkloadEnum": "runs.models.runs.WORKLOAD_CHOICES",
+        "OrderedWorkloadEnum": "runs.scheduling.ORDER_CHOICES",
     },
 }
 

@@ -1,3 +1,50 @@
-from django.urls import include, path
+from django.contrib import admin
+from django.contrib.sitemaps import views as sitemaps
+from django.urls import include, path, register_converter
+from django.urls.converters import StringConverter
+from django.views.generic import TemplateView
 
-urlpatterns = [path("api/v1/", include("benchcatalog.api.urls"))]
+from benchcatalog.pages import assets, compare, drive, home, lists, run, site
+
+
+class HostNameConverter(StringConverter):
+    regex = "[A-Za-z0-9._-]+"
+
+
+register_converter(HostNameConverter, "host")
+admin.site.site_header = admin.site.site_title = "benchcatalog"
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("drives/", lists.drive_list, name="drives"),
+    path("drives/<slug:slug>/", drive.drive_detail, name="drive"),
+    path("compare/", compare.compare, name="compare"),
+    path("value/", lists.value, name="value"),
+    path("runs/", lists.run_list, name="runs"),
+    path("runs/<int:pk>/", run.run_detail, name="run"),
+    path("hosts/<host:name>/", lists.host_detail, name="host"),
+    path("method/", TemplateView.as_view(template_name="method.html"), name="method"),
+    path("feed.atom", site.NewRunsFeed(), name="feed"),
+    path("robots.txt", site.robots),
+    path(
+        "sitemap.xml",
+        sitemaps.index,
+        {"sitemaps": site.SITEMAPS, "sitemap_url_name": "sitemap-section"},
+        name="sitemap",
+    ),
+    path(
+        "sitemap-<section>.xml",
+        sitemaps.sitemap,
+        {"sitemaps": site.SITEMAPS},
+        name="sitemap-section",
+    ),
+    path("plotly.js", assets.plotly_script, name="plotly"),
+    path("healthz", site.health),
+    path("manage/", include("benchcatalog.pages.manage.urls")),
+    path("api/v1/", include("benchcatalog.api.urls")),
+    path("admin/", admin.site.urls),
+]
+
+handler400 = site.bad_request
+handler404 = site.not_found
+handler500 = site.server_error

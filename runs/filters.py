@@ -44,8 +44,11 @@ def in_order(drives: QuerySet[Drive], ordering: str) -> QuerySet[Drive]:
     name = ordering.removeprefix("-")
     column = F(ORDERING_COLUMNS[name])
     order = column.desc(nulls_last=True) if ordering != name else column.asc(nulls_last=True)
-    by_measurement = name in STANDING_ORDERINGS and name != "price_per_tb"
-    return drives.order_by(*["standing__tier"] * by_measurement, order, "standing__pk")
+    return drives.order_by(*["standing__tier"] * sorts_by_tier(ordering), order, "standing__pk")
+
+
+def sorts_by_tier(ordering: str) -> bool:
+    return ordering.removeprefix("-") in set(STANDING_ORDERINGS) - {"price_per_tb"}
 
 
 class _AnyCaseChoiceField(filters.fields.ChoiceField):  # type: ignore[misc]
@@ -75,7 +78,7 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
         "standing__site_price", "lte", label="Price up to", min_value=0
     )
     role = ChoiceFilter(choices=Role.choices)
-    status = ChoiceFilter("standing__status", choices=list(STATUS_CHOICES.items()))
+    status = ChoiceFilter("standing__status", choices=STATUS_CHOICES)
     simulated = filters.BooleanFilter()
     ordering = ChoiceFilter(
         method="_order",
@@ -105,9 +108,9 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     drive = filters.CharFilter("drive__slug")
     host = filters.CharFilter("host__name")
     state = ChoiceFilter(choices=State.choices)
-    status = ChoiceFilter(choices=list(STATUS_CHOICES.items()))
+    status = ChoiceFilter(choices=STATUS_CHOICES)
     origin = ChoiceFilter(choices=Origin.choices)
-    workload = ChoiceFilter(choices=list(WORKLOAD_CHOICES.items()))
+    workload = ChoiceFilter(choices=WORKLOAD_CHOICES)
     ordering = filters.OrderingFilter(fields=["id", "measured_at"])
 
     class Meta:

@@ -10,14 +10,12 @@ from drives.models import Drive
 from drives.units import MB, format_bytes
 from runs import nudges
 from runs.models import Device, Host, Origin, Run, State
-from runs.models.runs import HOLDING_STATES
+from runs.models.runs import HOLDING_STATES, WORKLOAD_CHOICES
 from runs.standings import mark_changed
 from runs.worker.workloads import DEFAULT_REST_SECONDS, WORKLOADS, Estimate, estimate
 
 SUITE = "suite"
-ORDER_CHOICES = {name: workload.title for name, workload in WORKLOADS.items()} | {
-    SUITE: "The whole suite"
-}
+ORDER_CHOICES = [*WORKLOAD_CHOICES, (SUITE, "The whole suite")]
 # For the estimate, while a drive has no measured speed.
 ASSUMED_BYTES_PER_SECOND = 100 * MB
 SIZE_TOLERANCE = 0.1

@@ -1,10 +1,13 @@
 import os
 
 import pytest
-from hypothesis import settings
+from django.core.cache import caches
+from hypothesis import settings as hypothesis_settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
-settings.load_profile("seeded")
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None
+)
+hypothesis_settings.load_profile("seeded")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -14,3 +17,30 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"A skip is a failure in CI. {report.longrepr[-1]}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def _fresh_storage_and_caches(settings, tmp_path_factory):
+    raw = {"location": tmp_path_factory.mktemp("data") / "raw"}
+    settings.STORAGES = settings.STORAGES | {
+        "default": settings.STORAGES["default"] | {"OPTIONS": raw}
+    }
+    for cache in caches.all():
+        cache.clear()
+
+
+@pytest.fixture
+def stored_files(settings):
+    """Lists what is in raw storage."""
+    folder = settings.STORAGES["default"]["OPTIONS"]["location"]
+    return lambda: [path for path in folder.rglob("*") if path.is_file()]
+
+
+@pytest.fixture
+def api(db):
+    """A client with a maintainer's token."""
+    from rest_framework.test import APIClient
+
+    from benchcatalog.maintainers import ensure_maintainer, issue_token
+
+    return APIClient(headers={"Authorization": f"Token {issue_token(ensure_maintainer('ada'))}"})

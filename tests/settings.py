@@ -10,3 +10,5 @@ os.environ.pop("REDIS_URL", None)
 from benchcatalog.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# A test's transaction never commits, so the page cache would not hear of its changes.
+PAGE_CACHE_SECONDS = 0

@@ -14,7 +14,6 @@ from runs import scheduling
 from runs.models import Device, Host
 from runs.worker.workloads import DEFAULT_REST_SECONDS, MAX_DURATION_SECONDS, MAX_REST_SECONDS
 
-ORDERED_WORKLOADS = list(scheduling.ORDER_CHOICES.items())
 PRIVATE_DEVICE_FIELDS = ("identity", "serial", "problem")
 
 
@@ -57,7 +56,7 @@ class NewHostSerializer(HostSerializer):
 class OrderSerializer(serializers.Serializer[Any]):
     device = serializers.CharField(help_text="The device's name.")
     drive = DriveField()
-    workload = serializers.ChoiceField(ORDERED_WORKLOADS)
+    workload = serializers.ChoiceField(scheduling.ORDER_CHOICES)
     rest_seconds = serializers.IntegerField(
         min_value=0, max_value=MAX_REST_SECONDS, default=DEFAULT_REST_SECONDS
     )

@@ -1,3 +1,58 @@
+from typing import Any
+
 from django import template
+from django.http import QueryDict
+
+from benchcatalog.charts import prices, svg, tables
+from benchcatalog.pages.assets import asset_url, plotly_url
+from drives import units
+from drives.models import Drive
+from runs.analysis.figures import main_direction
+from runs.analysis.wording import describe_workload
 
 register = template.Library()
+
+register.filter("size", units.format_bytes)
+register.filter("speed", units.format_speed)
+register.filter("duration", units.format_seconds)
+register.filter("money", prices.format_money)
+register.filter("price", prices.format_price)
+register.filter("price_date", prices.format_date)
+register.filter("workload", describe_workload)
+register.filter("main_direction", main_direction)
+register.filter("iops_with_latency", tables.iops_with_latency)
+register.filter("longest_stall", tables.longest_stall)
+register.filter("chart_svg", svg.chart_svg)
+register.filter("key_svg", svg.key_svg)
+register.filter("style_svg", svg.style_svg)
+register.simple_tag(asset_url, name="asset")
+register.simple_tag(plotly_url, name="plotly_url")
+
+
+@register.filter
+def specifications(drive: Drive) -> str:
+    """What is known, in a line."""
+    known = [
+        drive.get_kind_display(),
+        drive.get_interface_display(),
+        drive.get_flash_type_display(),
+        drive.get_dram_display(),
+        f"{drive.rpm:,} RPM" if drive.rpm else "",
+        drive.get_recording_display(),
+        drive.get_role_display(),
+    ]
+    return " · ".join(each for each in known if each not in ("", "Unknown", "None"))
+
+
+@register.filter
+def paired_with(first: Any, second: Any) -> Any:
+    return zip(first, second, strict=True)
+
+
+@register.simple_tag(takes_context=True)
+def query_with(context: template.Context, name: str, value: Any) -> str:
+    """This page's query with one setting changed. Django's own tag needs the name spelled out."""
+    query: QueryDict = context["request"].GET.copy()
+    query[name] = value
+    query.pop("page", None)
+    return f"?{query.urlencode()}"

@@ -13,13 +13,13 @@ PATTERN_NAMES = {
 }
 
 
-def describe_workload(figures: MeasurementFigures) -> str:
+def describe_workload(figures: MeasurementFigures, *, with_depth: bool = True) -> str:
     workload = figures["workload"]
     assumed = "sequential write (assumed)" if is_sequential_write(figures) else "unknown pattern"
     parts = [PATTERN_NAMES.get(workload["pattern"] or "", assumed)]
     if workload["block_bytes"]:
         parts.append(format_block(workload["block_bytes"]))
-    if workload["queue_depth"]:
+    if workload["queue_depth"] and with_depth:
         parts.append(f"queue depth {workload['queue_depth']}")
     if (workload["jobs"] or 1) > 1:
         parts.append(f"{workload['jobs']} jobs")

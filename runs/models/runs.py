@@ -15,8 +15,8 @@ from runs.fio.records import Workload
 from runs.models.hosts import Device, Host
 from runs.worker.workloads import WORKLOADS
 
-WORKLOAD_CHOICES = {name: workload.title for name, workload in WORKLOADS.items()}
-STATUS_CHOICES = {status.value: status.value.capitalize() for status in Status}
+WORKLOAD_CHOICES = [(name, workload.title) for name, workload in WORKLOADS.items()]
+STATUS_CHOICES = [(status.value, status.value.capitalize()) for status in Status]
 
 
 class State(models.TextChoices):

@@ -10,7 +10,7 @@ from runs.fio.records import InputError
 from runs.fio.sources import sources_at
 from runs.intake import import_run
 from runs.models import Run
-from runs.models.runs import WORKLOAD_CHOICES
+from runs.worker.workloads import WORKLOADS
 
 
 class Command(BaseCommand):
@@ -20,7 +20,7 @@ class Command(BaseCommand):
         parser.add_argument("--drive", required=True, metavar="SLUG")
         parser.add_argument("--host", default="", metavar="NAME", help="made if it is new")
         parser.add_argument(
-            "--workload", default="", choices=WORKLOAD_CHOICES, help="for logs without a report"
+            "--workload", default="", choices=WORKLOADS, help="for logs without a report"
         )
         parser.add_argument("--credit", default="", help="who measured it")
         parser.add_argument("--licence", default="")

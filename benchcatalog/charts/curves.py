@@ -1,0 +1,212 @@
+"""Speed and latency along a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import inf, nan
+
+import numpy as np
+
+from benchcatalog.charts import styles
+from benchcatalog.charts.description import Axis, Chart, Guide, Line
+from benchcatalog.charts.subjects import Subject, missing_note, workload_note
+from benchcatalog.charts.tables import latency_table, mixed_table, phase_table, speed_table
+from drives.units import GB, MB, format_bytes
+from runs.analysis.figures import CurveFigures
+from runs.analysis.series import OPENING_SECONDS, Series
+from runs.fio.records import Floats
+
+GIGABIT_MB_PER_SECOND = 118
+GIGABIT = Guide("Gigabit Ethernet, 118 MB/s", styles.GUIDE, "y", GIGABIT_MB_PER_SECOND)
+POINTS = 300
+# A linear axis hides what is this many times smaller than its end.
+LOG_SPEED_RATIO = 25
+LOG_LENGTH_RATIO = 40
+BAND_NOTE = "Lines are averages; the shading shows the slowest and fastest moments behind them."
+
+
+@dataclass(frozen=True)
+class View:
+    """A reader's choices for a curve."""
+
+    x: str = "time"
+    span: str = "whole"
+    scale: str = "auto"
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    subject: Subject
+    curve: CurveFigures
+    series: Series
+    view: View
+
+    def positions(self, seconds: Floats, done_bytes: Floats) -> Floats:
+        if self.view.x == "time":
+            return seconds
+        return done_bytes / (GB if self.view.x == "gb" else self.subject.drive.capacity_bytes / 100)
+
+    def position(self, seconds: float, done_bytes: float) -> float:
+        return float(self.positions(np.array([seconds]), np.array([done_bytes]))[0])
+
+    def line(self, middle: Floats, low: Floats, high: Floats) -> Line:
+        """Each stretch is drawn at its centre, and the last one is carried to the end."""
+        ends = self.positions(self.series.seconds, self.series.done_bytes)
+        centres = ends - np.diff(ends, prepend=0) / 2
+        y, lows, highs = (np.append(each, each[-1]).tolist() for each in (middle, low, high))
+        x = np.append(centres, ends[-1]).tolist()
+        return Line(self.subject.label, self.subject.style, x, y, lows, highs)
+
+    def speed_line(self) -> Line:
+        series = self.series
+        speeds = (
+            series.bytes_per_second,
+            series.low_bytes_per_second,
+            series.high_bytes_per_second,
+        )
+        return self.line(*(each / MB for each in speeds))
+
+    def cliff_position(self) -> float | None:
+        cliff = self.curve["cliff"]
+        if not cliff or cliff["at_seconds"] > self.series.seconds[-1]:
+            return None
+        return self.position(cliff["at_seconds"], cliff["at_bytes"])
+
+
+def speed_chart(subjects: Sequence[Subject], view: View, *, slug: str = "write-cliff") -> Chart:
+    drawn = _drawn(subjects, view)
+    lines = [each.speed_line() for each in drawn]
+    speeds = [p["bytes_per_second"] for each in drawn for p in each.curve["phases"]] or [0]
+    wide_range = len(drawn) > 1 and max(speeds) > LOG_SPEED_RATIO * min(speeds)
+    reads = bool(drawn) and all(each.curve["direction"] == "read" for each in drawn)
+    verb = "Read" if reads else "Write"
+    return Chart(
+        slug=slug,
+        title=f"{verb} speed along the run",
+        x=_x_axis(drawn, view, reads=reads),
+        y=Axis(
+            f"{verb} speed",
+            "MB/s",
+            log=view.scale == "log" or (view.scale == "auto" and wide_range),
+        ),
+        lines=lines,
+        guides=[GIGABIT] if max(speeds) > GIGABIT_MB_PER_SECOND * MB / 2 else [],
+        table=speed_table(subjects),
+        notes=[
+            *[BAND_NOTE] * any(line.low != line.high for line in lines),
+            *_notes(subjects, drawn, "curve"),
+        ],
+    )
+
+
+def annotated_speed_chart(subjects: Sequence[Subject], view: View) -> Chart:
+    """With the first subject's phases, cliff and stalls marked."""
+    chart = speed_chart(subjects, view)
+    if not (first := next(iter(_drawn(subjects[:1], view)), None)):
+        return chart
+    marks = [*_phase_line(first, chart.lines[0].x[0]), *_stall_line(first)]
+    return replace(
+        chart,
+        lines=[*chart.lines, *marks],
+        guides=[*_cliff_guide(first), *chart.guides],
+        table=phase_table(first.curve),
+    )
+
+
+def latency_chart(subjects: Sequence[Subject], view: View) -> Chart:
+    drawn = [
+        each for each in _drawn(subjects, view) if not np.isnan(each.series.latency_seconds).all()
+    ]
+    lines = [
+        each.line(
+            each.series.latency_seconds,
+            each.series.latency_seconds,
+            each.series.high_latency_seconds,
+        )
+        for each in drawn
+    ]
+    note = "Each point is the mean of a log window, so single waits can be far longer."
+    return Chart(
+        slug="latency",
+        title="Latency along the run",
+        x=_x_axis(drawn, view),
+        y=Axis("Mean latency", "s", log=True, durations=True),
+        lines=lines,
+        guides=_cliff_guide(drawn[0]) if len(subjects) == len(drawn) == 1 else [],
+        table=latency_table(subjects),
+        notes=[*[note] * bool(lines), *_notes(subjects, drawn, "latency log")],
+    )
+
+
+def consistency_chart(subjects: Sequence[Subject]) -> Chart:
+    """The writes of a long mixed workload: is the drive as quick in hour three as in minute one?"""
+    measured = [subject for subject in subjects if subject.curve]
+    chart = speed_chart(measured, View(scale="linear"), slug="mixed-consistency")
+    speeds = [float(np.median(line.y)) for line in chart.lines] or [0]
+    missing = missing_note("mixed workload", (s.label for s in subjects if not s.curve))
+    return replace(
+        chart,
+        title="Write speed under a mix of small reads and writes",
+        y=replace(chart.y, log=max(speeds) > LOG_SPEED_RATIO * min(speeds)),
+        guides=[],
+        table=mixed_table(measured),
+        notes=[*chart.notes, *missing],
+    )
+
+
+def _drawn(subjects: Sequence[Subject], view: View) -> list[_Drawn]:
+    until_seconds = OPENING_SECONDS if view.span == "opening" else inf
+    return [
+        _Drawn(subject, curve, series.until(until_seconds).reduced(POINTS, turns), view)
+        for subject in subjects
+        if subject.measurement
+        and (curve := subject.curve)
+        and (series := subject.measurement.series)
+        for turns in [subject.measurement.turns_seconds]
+    ]
+
+
+def _x_axis(drawn: Sequence[_Drawn], view: View, *, reads: bool = False) -> Axis:
+    ends = [each.position(each.series.seconds[-1], each.series.done_bytes[-1]) for each in drawn]
+    landmarks = [*ends, *filter(None, (each.cliff_position() for each in drawn))] or [0]
+    wide_range = max(landmarks) > LOG_LENGTH_RATIO * min(landmarks)
+    log = view.span == "whole" and (view.scale == "log" or (view.scale == "auto" and wide_range))
+    if view.x == "time":
+        return Axis("Time", "s", log=log, durations=True)
+    if view.x == "gb":
+        return Axis("Read" if reads else "Written", "GB", log=log)
+    return Axis("Share of the drive", "%", log=log)
+
+
+def _notes(subjects: Sequence[Subject], drawn: Sequence[_Drawn], what: str) -> list[str]:
+    shown = {each.subject.label: m for each in drawn if (m := each.subject.measurement)}
+    return workload_note(shown) + missing_note(
+        what, (s.label for s in subjects if s.label not in shown)
+    )
+
+
+def _cliff_guide(drawn: _Drawn) -> list[Guide]:
+    if not (cliff := drawn.curve["cliff"]) or not (position := drawn.cliff_position()):
+        return []
+    return [Guide(f"Cliff at {format_bytes(cliff['at_bytes'])}", styles.CLIFF, "x", position)]
+
+
+def _phase_line(drawn: _Drawn, first_x: float) -> list[Line]:
+    last_x = drawn.position(drawn.series.seconds[-1], drawn.series.done_bytes[-1])
+    x: list[float] = []
+    y: list[float] = []
+    for phase in drawn.curve["phases"]:
+        start = max(first_x, drawn.position(phase["start_seconds"], phase["start_bytes"]))
+        end = min(last_x, drawn.position(phase["end_seconds"], phase["end_bytes"]))
+        if start < end:
+            x += [start, end, end]
+            y += [phase["bytes_per_second"] / MB] * 2 + [nan]
+    return [Line("Phase average", styles.PHASE, x, y)] if x else []
+
+
+def _stall_line(drawn: _Drawn) -> list[Line]:
+    listed = drawn.curve["longest_stalls"]
+    shown = [stall for stall in listed if stall["at_seconds"] <= drawn.series.seconds[-1]]
+    x = [drawn.position(s["at_seconds"] + s["seconds"] / 2, s["at_bytes"]) for s in shown]
+    count = drawn.curve["stall_count"]
+    label = "Stall" if count == len(listed) else f"Longest {len(listed)} of {count:,} stalls"
+    return [Line(label, styles.STALL, x, [0] * len(x), shape="points")] if x else []

@@ -1,0 +1,95 @@
+"""What a chart shows, apart from how it is drawn. Values are in the units that its axes name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+Numbers = Sequence[float]
+Dash = Literal["solid", "dash", "dot"]
+
+
+@dataclass(frozen=True)
+class Style:
+    """`colour` names a CSS variable, so that it follows light and dark mode."""
+
+    colour: str
+    marker: str | None = None
+    dash: Dash = "solid"
+    width: float = 2
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    unit: str
+    log: bool = False
+    # Ticks such as "10 min" or "1 ms", for values in seconds.
+    durations: bool = False
+
+    def __str__(self) -> str:
+        notes = ([] if self.durations else [self.unit]) + (["log scale"] if self.log else [])
+        notes = [note for note in notes if note not in ("", self.title)]
+        return f"{self.title} ({', '.join(notes)})" if notes else self.title
+
+
+@dataclass(frozen=True)
+class Line:
+    """NaN breaks the line. `low` and `high` keep the extremes that its points average over."""
+
+    label: str
+    style: Style
+    x: Numbers
+    y: Numbers
+    low: Numbers | None = None
+    high: Numbers | None = None
+    shape: Literal["line", "points", "line and points", "area"] = "line"
+    point_labels: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A line right across the chart, at this value of one axis."""
+
+    label: str
+    style: Style
+    axis: Literal["x", "y"]
+    value: float
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A missing value has no bar, only its text."""
+
+    label: str
+    style: Style
+    value: float | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Lines over `x`, or, without that axis, horizontal bars of `y`."""
+
+    slug: str
+    title: str
+    y: Axis
+    table: Table
+    x: Axis | None = None
+    lines: Sequence[Line] = ()
+    guides: Sequence[Guide] = ()
+    bars: Sequence[Bar] = ()
+    notes: Sequence[str] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.lines and not self.bars
+
+    @property
+    def legend(self) -> list[Line | Guide]:
+        return [*self.lines, *self.guides]

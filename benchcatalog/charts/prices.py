@@ -1,0 +1,111 @@
+"""What drives cost, and what that buys."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from babel.numbers import format_currency
+
+from benchcatalog.charts import styles
+from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
+from benchcatalog.charts.subjects import Subject
+from drives.models import Price, site_currency
+from drives.units import MB, UNKNOWN, format_speed
+from runs.value import Offer
+
+
+def format_money(amount: Decimal | float | None, currency: str | None = None) -> str:
+    if amount is None:
+        return UNKNOWN
+    # Fast drives cost a few cents per MB/s, and whole cents would make them look equal.
+    small = isinstance(amount, float) and amount < 1
+    pattern = f"¤0.{'0' * (3 if amount >= 0.01 else 4)}" if small else None
+    return format_currency(
+        amount, currency or site_currency(), pattern, "en", currency_digits=not small
+    )
+
+
+def format_price(price: Price | None) -> str:
+    return format_money(price.amount, price.currency) if price else UNKNOWN
+
+
+def format_date(price: Price | None) -> str:
+    return f"{price.date.day} {price.date:%b %Y}" if price else UNKNOWN
+
+
+def value_chart(subjects: Sequence[Subject]) -> Chart:
+    ranked = sorted(subjects, key=_value_rank)
+    rows = [
+        [
+            subject.label,
+            format_money(standing.price_per_sustained_mb_s),
+            format_money(standing.price_per_tb),
+            format_speed(standing.sustained_bytes_per_second),
+            format_price(standing.price),
+            format_date(standing.price),
+        ]
+        for subject in ranked
+        for standing in [subject.drive.standing]
+    ]
+    return Chart(
+        slug="value",
+        title="Price per sustained MB/s",
+        y=Axis("Price per sustained MB/s", site_currency()),
+        bars=[_value_bar(subject) for subject in ranked],
+        table=Table(
+            ["Drive", "Per sustained MB/s", "Per TB", "Sustained", "Price", "Priced on"], rows
+        ),
+        notes=[
+            "Shorter is better. This measure flatters tiny drives, so mind the price per TB too."
+        ],
+    )
+
+
+def _value_rank(subject: Subject) -> tuple[bool, int, float]:
+    standing = subject.drive.standing
+    value = standing.price_per_sustained_mb_s
+    return value is None, standing.tier, value or 0
+
+
+def _value_bar(subject: Subject) -> Bar:
+    standing = subject.drive.standing
+    if value := standing.price_per_sustained_mb_s:
+        text = f"{format_money(value)} · {format_date(standing.price)}"
+    elif not standing.price:
+        text = "No price"
+    elif standing.site_price is None:
+        text = f"{format_price(standing.price)}, with no exchange rate"
+    else:
+        text = "No sustained speed measured"
+    return Bar(subject.label, subject.style, value, text)
+
+
+def frontier_chart(shown: Sequence[Offer], frontier: Sequence[Offer]) -> Chart:
+    def points(label: str, style: Style, offers: Sequence[Offer], *, joined: bool) -> Line:
+        return Line(
+            label,
+            style,
+            x=[offer.price for offer in offers],
+            y=[offer.bytes_per_second / MB for offer in offers],
+            shape="line and points" if joined else "points",
+            point_labels=[offer.label for offer in offers],
+        )
+
+    others = [offer for offer in shown if offer not in frontier]
+    lines = [
+        points(
+            "Best value: nothing cheaper is as fast",
+            Style("accent", "diamond"),
+            frontier,
+            joined=True,
+        ),
+        points("Other drives on this page", styles.PLAIN, others, joined=False),
+    ]
+    rows = [[o.label, format_money(o.price), format_speed(o.bytes_per_second)] for o in frontier]
+    return Chart(
+        slug="frontier",
+        title="Price against sustained speed",
+        x=Axis("Price", site_currency(), log=True),
+        y=Axis("Sustained speed", "MB/s", log=True),
+        lines=[line for line in lines if line.x],
+        table=Table(["On the frontier, cheapest first", "Price", "Sustained"], rows),
+    )

@@ -1,0 +1,93 @@
+"""An axis's range and ticks, shared by both renderers."""
+
+from dataclasses import dataclass
+from itertools import chain
+from math import ceil, floor, log10
+
+import numpy as np
+
+from benchcatalog.charts.description import Axis, Chart, Numbers
+from drives.units import format_number, format_seconds
+from runs.fio.records import Floats
+
+# As many labels as fit side by side on a phone.
+MAX_X_TICKS = 5
+MAX_Y_TICKS = 7
+DURATION_STEPS = (1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14_400, 28_800)
+DURATION_DECADES = (*(10.0**power for power in range(-7, 2)), 60, 600, 3600, 36_000, 360_000)
+LOG_MARGIN = 1.3
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+    log: bool
+    ticks: list[tuple[float, str]]
+
+    def shares(self, values: Numbers) -> Floats:
+        """From 0 at the low end to 1 at the high one. A log axis draws zero at its foot."""
+        clipped = np.clip(values, self.low, self.high)
+        if self.log:
+            return np.asarray(np.log(clipped / self.low) / np.log(self.high / self.low))
+        return np.asarray((clipped - self.low) / (self.high - self.low))
+
+
+def scales_of(chart: Chart, x_axis: Axis) -> tuple[Scale, Scale]:
+    across = [guide.value for guide in chart.guides if guide.axis == "y"]
+    xs = np.array([*chain(*(line.x for line in chart.lines))], dtype=float)
+    ys = np.array([*chain(*(line.y for line in chart.lines)), *across], dtype=float)
+    peaks = np.array([*chain(*(line.high or () for line in chart.lines))], dtype=float)
+    has_points = any("points" in line.shape for line in chart.lines if line.point_labels)
+    return (
+        _scale(x_axis, xs, MAX_X_TICKS, padded=has_points),
+        _scale(chart.y, np.concatenate((ys, peaks[peaks > 0])), MAX_Y_TICKS, padded=True),
+    )
+
+
+def _scale(axis: Axis, values: Floats, most_ticks: int, *, padded: bool) -> Scale:
+    values = values[values > 0]
+    low, high = (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)
+    if axis.log:
+        margin = LOG_MARGIN if padded or high < 3 * low else 1
+        low, high = low / margin, high * margin
+        ticks = _log_ticks(low, high, most_ticks, durations=axis.durations)
+    else:
+        low, high = 0, high * (1.06 if padded else 1)
+        ticks = _linear_ticks(high, most_ticks, durations=axis.durations)
+    return Scale(low, high, axis.log, [(tick, _label(tick, axis)) for tick in ticks])
+
+
+def _linear_ticks(high: float, most: int, *, durations: bool) -> list[float]:
+    power = 10.0 ** floor(log10(high / most))
+    steps = [
+        *(DURATION_STEPS if durations and high > 2 else ()),
+        *(m * power for m in (1, 2, 5, 10)),
+    ]
+    step = next(step for step in steps if high / step < most)
+    return [n * step for n in range(floor(high / step * 1.0001) + 1)]
+
+
+def _log_ticks(low: float, high: float, most: int, *, durations: bool) -> list[float]:
+    powers = [10.0**power for power in range(floor(log10(low)), ceil(log10(high)) + 1)]
+    decades = list(DURATION_DECADES) if durations else powers
+    for multiples in ((1, 2, 5), (1, 3), (1,)):
+        ticks = sorted({m * d for d in decades for m in multiples if low <= m * d <= high})
+        crowded = len(ticks) > 1 and np.diff(np.log(ticks)).min() < np.log(high / low) / (
+            most + 1.5
+        )
+        if len(ticks) <= most + 1 and not crowded:
+            return ticks or [(low * high) ** 0.5]
+    return ticks[:: max(2, ceil(len(ticks) / most))]
+
+
+def _label(value: float, axis: Axis) -> str:
+    if not value:
+        return "0"
+    if axis.durations:
+        label = "1 min" if value == 60 else format_seconds(value)
+        return f"{value / 60:g} min" if " h " in label else label
+    for suffix, unit, least in (("M", 1e6, 1e6), ("k", 1e3, 1e5)):
+        if value >= least:
+            return format_number(value / unit) + suffix
+    return format_number(value)

@@ -1,0 +1,158 @@
+"""A chart as inline SVG. Positions are percentages, so text keeps its size at every width."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import Truncator
+
+from benchcatalog.charts.description import Bar, Chart, Guide, Line, Style
+from benchcatalog.charts.scales import Scale, scales_of
+from runs.fio.records import Floats
+
+GRID = 1000
+BAR_ROW_PIXELS = 46
+# The rest of the width is for the text at a bar's end.
+LONGEST_BAR_PERCENT = 50
+BAR_LABEL_CHARACTERS = 48
+MARKER_PATHS = {
+    "circle": "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+    "square": "M-4-4h8v8h-8z",
+    "diamond": "M0-5l5 5-5 5-5-5z",
+    "triangle-up": "M0-5l5 9h-10z",
+    "triangle-down": "M0 5l5-9h-10z",
+    "cross": "M-2-5h4v3h3v4h-3v3h-4v-3h-3v-4h3z",
+    "x": "M0-2l3-3 2 2-3 3 3 3-2 2-3-3-3 3-2-2 3-3-3-3 2-2z",
+    "star": "M0-6l2 4 4 0-3 3 1 4-4-2-4 2 1-4-3-3 4 0z",
+}
+
+
+def chart_svg(chart: Chart) -> SafeString:
+    opening = f'<svg role="img" aria-label="{escape(chart.title)}. The table gives its figures."'
+    if not chart.x:
+        height = BAR_ROW_PIXELS * len(chart.bars)
+        return mark_safe(f'{opening} class="bars" height="{height}">{"".join(_bars(chart))}</svg>')
+    x, y = scales_of(chart, chart.x)
+    parts = [
+        *_axes(x, y),
+        *(_guide(guide, x, y) for guide in chart.guides),
+        f'<svg viewBox="0 0 {GRID} {GRID}" preserveAspectRatio="none">',
+        *(_band(line, x, y) for line in chart.lines),
+        *(_stroke(line, x, y) for line in chart.lines if line.shape != "points"),
+        "</svg>",
+        *(_markers(line, order, x, y) for order, line in enumerate(chart.lines)),
+    ]
+    return mark_safe(f'{opening} class="plot">{"".join(parts)}</svg>')
+
+
+def key_svg(item: Line | Guide) -> SafeString:
+    """The sample beside a name in the legend."""
+    return style_svg(item.style, with_line=isinstance(item, Guide) or item.shape != "points")
+
+
+def style_svg(style: Style, *, with_line: bool = True) -> SafeString:
+    line = f'<path d="M0 7h28" {_pen(style)}/>' if with_line else ""
+    return mark_safe(f'<svg class="key" aria-hidden="true">{line}{_marker(style, 50, 50)}</svg>')
+
+
+def _axes(x: Scale, y: Scale) -> Iterator[str]:
+    for value, label in y.ticks:
+        at = f"{100 - 100 * y.shares([value])[0]:.1f}%"
+        yield f'<line class="grid" x2="100%" y1="{at}" y2="{at}"/>'
+        yield f'<text x="-7" y="{at}" dy="4" text-anchor="end">{escape(label)}</text>'
+    yield '<line class="axis" x2="100%" y1="100%" y2="100%"/>'
+    for value, label in x.ticks:
+        at = f"{100 * x.shares([value])[0]:.1f}%"
+        yield f'<svg x="{at}" y="100%"><path class="axis" d="M0 0v5"/>'
+        yield f'<text y="21" text-anchor="middle">{escape(label)}</text></svg>'
+
+
+def _guide(guide: Guide, x: Scale, y: Scale) -> str:
+    if guide.axis == "x":
+        at = f"{100 * x.shares([guide.value])[0]:.1f}%"
+        return f'<line x1="{at}" x2="{at}" y2="100%" {_pen(guide.style)}/>'
+    at = f"{100 - 100 * y.shares([guide.value])[0]:.1f}%"
+    return f'<line x2="100%" y1="{at}" y2="{at}" {_pen(guide.style)}/>'
+
+
+def _stroke(line: Line, x: Scale, y: Scale) -> str:
+    pieces = _unbroken(x.shares(line.x), y.shares(line.y))
+    return f'<path d="{"".join(_path(*piece) for piece in pieces)}" {_pen(line.style)}/>'
+
+
+def _band(line: Line, x: Scale, y: Scale) -> str:
+    low, high = (line.low, line.high) if line.shape != "area" else ([0] * len(line.y), line.y)
+    if low is None or high is None or low == high:
+        return ""
+    outlines = (
+        _path(np.append(xs, xs[::-1]), np.append(highs, lows[::-1])) + "z"
+        for xs, lows, highs in _unbroken(x.shares(line.x), y.shares(low), y.shares(high))
+    )
+    return f'<path class="band {line.style.colour}" d="{"".join(outlines)}"/>'
+
+
+def _unbroken(*columns: Floats) -> Iterator[list[Floats]]:
+    known = ~np.isnan(columns).any(axis=0)
+    edges = np.flatnonzero(np.diff(known, prepend=False, append=False))
+    return (
+        [column[a:b] for column in columns] for a, b in zip(edges[::2], edges[1::2], strict=True)
+    )
+
+
+def _path(xs: Floats, ys: Floats) -> str:
+    """Relative steps in whole units: short, and they compress well."""
+    points = np.column_stack((xs * GRID, (1 - ys) * GRID)).round().astype(int)
+    steps = " ".join(map(str, np.diff(points, axis=0).ravel().tolist())) or "0 0"
+    return f"M{points[0, 0]} {points[0, 1]}l{steps}"
+
+
+def marked_points(line: Line, order: int, x: Scale) -> list[int]:
+    """Every point of a scatter; on a curve just two, staggered so that lines' marks stay apart."""
+    known = np.flatnonzero(~np.isnan(np.array(line.y, dtype=float)))
+    if not line.style.marker or not len(known):
+        return []
+    if "points" in line.shape:
+        return [int(index) for index in known]
+    shares = x.shares(line.x)[known]
+    wanted = np.array([0.08, 0.58]) + 0.045 * (order % 9)
+    return [int(known[np.abs(shares - at).argmin()]) for at in shares[0] + wanted * np.ptp(shares)]
+
+
+def _markers(line: Line, order: int, x: Scale, y: Scale) -> str:
+    xs, ys = x.shares(line.x), y.shares(line.y)
+    points = marked_points(line, order, x)
+    return "".join(_marker(line.style, 100 * xs[at], 100 - 100 * ys[at]) for at in points)
+
+
+def _marker(style: Style, x_percent: float, y_percent: float) -> str:
+    if not style.marker:
+        return ""
+    shape = style.marker.removesuffix("-open")
+    classes = f"marker {style.colour}{' open' if shape != style.marker else ''}"
+    path = f'<path class="{classes}" d="{MARKER_PATHS[shape]}"/>'
+    return f'<svg x="{x_percent:.1f}%" y="{y_percent:.1f}%">{path}</svg>'
+
+
+def _pen(style: Style) -> str:
+    return f'class="pen {style.colour} {style.dash}" stroke-width="{style.width}"'
+
+
+def bar_label(bar: Bar) -> str:
+    """Shortened in the middle, since its end may say "simulated" or "provisional"."""
+    if len(bar.label) <= BAR_LABEL_CHARACTERS:
+        return bar.label
+    half = BAR_LABEL_CHARACTERS // 2
+    return Truncator(bar.label).chars(half - 2) + bar.label[-half - 2 :]
+
+
+def _bars(chart: Chart) -> Iterator[str]:
+    longest = max(bar.value or 0 for bar in chart.bars) or 1
+    for row, bar in enumerate(chart.bars):
+        top, percent = row * BAR_ROW_PIXELS, LONGEST_BAR_PERCENT * (bar.value or 0) / longest
+        yield f'<text class="name" y="{top + 14}">{escape(bar_label(bar))}</text>'
+        if bar.value is not None:
+            size = f'width="{max(percent, 0.3):.1f}%" height="14"'
+            yield f'<rect class="bar {bar.style.colour}" y="{top + 21}" {size} rx="2"/>'
+        gap = 0 if bar.value is None else 7
+        yield f'<text x="{percent:.1f}%" dx="{gap}" y="{top + 32}">{escape(bar.text)}</text>'

@@ -1,0 +1,95 @@
+"""The pages that list drives, runs and hosts."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from benchcatalog.charts import styles
+from benchcatalog.charts.prices import frontier_chart, value_chart
+from benchcatalog.charts.subjects import Subject, label_of
+from benchcatalog.pages.rendering import PAGE_SIZE, page_of, render_with_charts, toggle
+from drives.models import Role
+from runs.filters import (
+    DEFAULT_ORDERING,
+    DriveFilter,
+    RunFilter,
+    drives_with_standings,
+    in_order,
+    ranked_drives,
+    sorts_by_tier,
+)
+from runs.models import Host, Run
+from runs.value import frontier, offer_of, priced
+
+SORTS = {
+    DEFAULT_ORDERING: "Sustained speed",
+    "price_per_sustained_mb_s": "Price per MB/s",
+    "price_per_tb": "Price per TB",
+    "-cache_bytes": "Cache size",
+    "latency_seconds": "Latency",
+}
+CAPACITIES = {"0": "Any", "240": "240 GB", "480": "480 GB", "960": "1 TB", "1920": "2 TB"}
+FILTER_FIELDS = (
+    *("kind", "interface", "flash_type", "dram", "rpm"),
+    *("min_capacity_gb", "max_capacity_gb", "min_price", "max_price"),
+)
+ROLE_STYLES = {
+    Role.HDD_BASELINE: styles.BASELINE,
+    Role.PREMIUM_REFERENCE: next(styles.premium_styles()),
+}
+
+
+def drive_list(request: HttpRequest) -> HttpResponse:
+    found = DriveFilter(request.GET, in_order(drives_with_standings(), DEFAULT_ORDERING))
+    form: forms.Form = found.form
+    sort = toggle(request, "ordering", "Sort by", SORTS)
+    page = page_of(request, found.qs if found.is_valid() else [])
+    ticked, on_page = request.GET.getlist("drive"), {drive.slug for drive in page}
+    context = {
+        "page": page,
+        "form": form,
+        "filters": [form[name] for name in FILTER_FIELDS],
+        "filtered": any(request.GET.get(name) for name in FILTER_FIELDS),
+        "sort": sort,
+        "grouped": sorts_by_tier(request.GET.get("ordering") or DEFAULT_ORDERING),
+        "ticked": ticked,
+        "ticked_elsewhere": [slug for slug in ticked if slug not in on_page],
+    }
+    return render(request, "drive_list.html", context)
+
+
+def value(request: HttpRequest) -> HttpResponse:
+    drives = DriveFilter(request.GET, ranked_drives()).qs
+    page = page_of(request, in_order(priced(drives), "price_per_sustained_mb_s"))
+    subjects = [
+        Subject(
+            label_of(drive, *[drive.get_role_display()] * (drive.role != Role.NONE)),
+            ROLE_STYLES.get(drive.role, styles.PLAIN),
+            drive,
+            None,
+        )
+        for drive in page
+    ]
+    unpriced = drives.filter(standing__price_per_sustained_mb_s=None)
+    charts = [
+        value_chart(subjects),
+        frontier_chart([offer_of(each) for each in page], [offer_of(d) for d in frontier(drives)]),
+    ]
+    context = {
+        "page": page,
+        "capacity": toggle(request, "min_capacity_gb", "At least", CAPACITIES),
+        "unpriced": unpriced[:PAGE_SIZE],
+        "unpriced_count": unpriced.count(),
+    }
+    return render_with_charts(request, "value.html", context, charts)
+
+
+def run_list(request: HttpRequest) -> HttpResponse:
+    runs = RunFilter(request.GET, Run.objects.visible_to(request.user).listed()).qs
+    return render(request, "run_list.html", {"page": page_of(request, runs)})
+
+
+def host_detail(request: HttpRequest, name: str) -> HttpResponse:
+    host = get_object_or_404(Host, name=name)
+    runs = Run.objects.filter(host=host).visible_to(request.user).listed()
+    return render(request, "host.html", {"host": host, "page": page_of(request, runs)})

@@ -1,0 +1,36 @@
+"""Form parts that several maintainer pages share."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Q
+
+from drives.models import Drive
+from drives.spreadsheet.quantities import parse_size
+
+MAX_DRIVES_OFFERED = 200
+
+
+class DriveChoiceField(forms.ModelChoiceField[Drive]):
+    def __init__(self, **options: Any) -> None:
+        drives = Drive.objects.filter(simulated=False)
+        super().__init__(drives, to_field_name="slug", **options)
+
+    def offer_newest(self, chosen_slug: Any) -> None:
+        """Any drive is accepted, but a list of thousands would help nobody."""
+        real = Drive.objects.filter(simulated=False)
+        newest = real.order_by("-id").values("pk")[:MAX_DRIVES_OFFERED]
+        drives = list(real.filter(Q(pk__in=newest) | Q(slug=str(chosen_slug).replace("\0", ""))))
+        self.widget.choices = [("", self.empty_label), *((each.slug, each.name) for each in drives)]
+        if len(drives) >= MAX_DRIVES_OFFERED:
+            self.help_text = "These are the newest. For an older drive, start from its own page."
+
+
+class SizeField(forms.CharField):
+    def clean(self, value: Any) -> Any:
+        if not (text := super().clean(value)):
+            return None
+        try:
+            return parse_size(text)
+        except ValueError as error:
+            raise forms.ValidationError(f"“{text}” {error}") from error

@@ -1,0 +1,117 @@
+"""The upload page."""
+
+from typing import Any, cast
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+
+from benchcatalog.pages.manage.access import maintainer_required
+from benchcatalog.pages.manage.fields import DriveChoiceField, SizeField
+from benchcatalog.uploads import SpooledFile, sources_of
+from drives.models import Drive, Kind
+from runs.fio.records import InputError
+from runs.intake import accept_upload
+from runs.models import Host, Run
+from runs.models.hosts import validate_host_name
+
+STATED = [
+    "workload",
+    "block_bytes",
+    "queue_depth",
+    "target",
+    "trimmed",
+    "controller",
+    "behind_raid",
+    "credit",
+    "licence",
+]
+NEW_DRIVE = {
+    "manufacturer": "manufacturer",
+    "model": "model",
+    "capacity": "capacity_bytes",
+    "kind": "kind",
+}
+
+
+class UploadForm(forms.ModelForm[Run]):
+    drive = DriveChoiceField(required=False, empty_label="A new drive")
+    manufacturer = forms.CharField(max_length=60, required=False)
+    model = forms.CharField(max_length=100, required=False)
+    capacity = SizeField(required=False, help_text="As on the box, such as 240 GB or 1 TB.")
+    kind = forms.ChoiceField(choices=Kind.choices, required=False)
+    host_name = forms.CharField(
+        label="Host",
+        required=False,
+        validators=[validate_host_name],
+        widget=forms.TextInput({"list": "hosts", "autocapitalize": "none"}),
+        help_text="The machine that ran fio. A new name adds it.",
+    )
+
+    class Meta:
+        model = Run
+        fields = STATED
+        labels = {"block_bytes": "Block size in bytes", "target": "fio wrote to"}
+
+    def clean(self) -> dict[str, Any]:
+        given = super().clean() or {}
+        if not self.errors:
+            self.instance.drive = given["drive"] or self._new_drive(given)
+        return given
+
+    def _new_drive(self, given: dict[str, Any]) -> Drive:
+        if missing := [name for name in NEW_DRIVE if not given[name]]:
+            raise forms.ValidationError(dict.fromkeys(missing, "Needed for a new drive."))
+        drive = Drive(**{field: given[name] for name, field in NEW_DRIVE.items()})
+        try:
+            drive.full_clean()
+        except forms.ValidationError as error:
+            raise forms.ValidationError({"drive": error.messages}) from error
+        return drive
+
+
+@maintainer_required
+def upload(request: HttpRequest) -> HttpResponse:
+    """The page's script posts in the background, to show progress, and gets JSON back."""
+    form = UploadForm(
+        request.POST if request.method == "POST" else None, initial=request.GET.dict()
+    )
+    run = _store(request, form) if form.is_valid() else None
+    if request.method == "POST" and not request.accepts("text/html"):
+        errors = [
+            f"{form[name].label}: {message}" if name in form.fields else message
+            for name, found in form.errors.items()
+            for message in found
+        ]
+        return JsonResponse({"url": run and run.get_absolute_url(), "errors": errors})
+    if run:
+        return redirect(run)
+    cast(DriveChoiceField, form.fields["drive"]).offer_newest(form["drive"].value())
+    context = {
+        "form": form,
+        "new_drive_fields": [form[name] for name in NEW_DRIVE],
+        "stated_fields": [form[name] for name in STATED],
+        "hosts": Host.objects.filter(simulated=False),
+        "limits": settings.LIMITS,
+    }
+    return render(request, "manage/upload.html", context)
+
+
+def _store(request: HttpRequest, form: UploadForm) -> Run | None:
+    try:
+        files = cast(list[SpooledFile], request.FILES.getlist("files"))
+        if not files:
+            raise InputError("Choose fio's files, their folder or an archive first.")
+        sources = sources_of(files, request.POST.get("paths", ""))
+        run, created = accept_upload(form.instance, sources, form.cleaned_data["host_name"])
+    except (InputError, forms.ValidationError) as error:
+        form.add_error(None, getattr(error, "messages", None) or str(error))
+        return None
+    except OSError as error:
+        form.add_error(None, f"Nothing was stored: {error.strerror}.")
+        return None
+    if not created:
+        messages.info(request, "These files were uploaded before. This is their run.")
+    return run

@@ -1,0 +1,64 @@
+"""What the pages share: choices read from the URL, paging, and their charts in three forms."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+from benchcatalog.charts.csv_data import chart_csv
+from benchcatalog.charts.curves import View
+from benchcatalog.charts.description import Chart
+from benchcatalog.charts.plotly import chart_figure
+
+PAGE_SIZE = 25
+
+
+@dataclass(frozen=True)
+class Toggle:
+    """A row of links that each set one query parameter."""
+
+    name: str
+    label: str
+    options: Mapping[str, str]
+    value: str
+
+
+def toggle(
+    request: HttpRequest, name: str, label: str, options: Mapping[str, str], default: str = ""
+) -> Toggle:
+    asked = request.GET.get(name, "")
+    return Toggle(
+        name, label, options, asked if asked in options else default or next(iter(options))
+    )
+
+
+def curve_view(request: HttpRequest) -> tuple[View, list[Toggle]]:
+    toggles = [
+        toggle(request, "x", "Along", {"time": "Time", "gb": "GB written", "percent": "% full"}),
+        toggle(request, "span", "Show", {"whole": "Whole run", "opening": "First 400 s"}),
+        toggle(request, "scale", "Scale", {"auto": "Auto", "linear": "Linear", "log": "Log"}),
+    ]
+    return View(**{each.name: each.value for each in toggles}), toggles
+
+
+def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def render_with_charts(
+    request: HttpRequest, template: str, context: Mapping[str, Any], charts: Sequence[Chart]
+) -> HttpResponse:
+    """The page, or at the same address its charts for plotly (`?plotly`) or one as CSV (`?csv`)."""
+    drawn = {chart.slug: chart for chart in charts if not chart.is_empty}
+    if "plotly" in request.GET:
+        return JsonResponse({slug: chart_figure(chart) for slug, chart in drawn.items()})
+    if "csv" in request.GET:
+        if not (chart := drawn.get(request.GET["csv"])):
+            raise Http404
+        disposition = {"Content-Disposition": f'attachment; filename="{chart.slug}.csv"'}
+        return HttpResponse(chart_csv(chart), "text/csv; charset=utf-8", headers=disposition)
+    by_name = {chart.slug.replace("-", "_"): chart for chart in charts}
+    return render(request, template, {**context, "charts": by_name})

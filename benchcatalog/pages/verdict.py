@@ -1,0 +1,52 @@
+"""A drive's figures as one plain sentence."""
+
+from drives.units import format_bytes, format_number, format_seconds, format_speed
+from runs.analysis.figures import CurveFigures
+
+FRACTIONS = {
+    1 / 10: "a tenth",
+    1 / 8: "an eighth",
+    1 / 6: "a sixth",
+    1 / 5: "a fifth",
+    1 / 4: "a quarter",
+    1 / 3: "a third",
+    1 / 2: "half",
+    2 / 3: "two thirds",
+    3 / 4: "three quarters",
+}
+CLOSE = 0.05
+# A phase this much slower than the sustained speed is worth a warning.
+NOTABLY_SLOWER = 0.8
+
+
+def verdict(curve: CurveFigures, baseline_bytes_per_second: float | None) -> str:
+    sustained = curve["sustained_bytes_per_second"]
+    if cliff := curve["cliff"]:
+        burst = curve["burst_bytes_per_second"] or 0
+        # The burst is the fastest phase, and there may have been slower ones before the cliff.
+        steady = cliff["at_bytes"] / cliff["at_seconds"] > (1 - CLOSE) * burst
+        sentence = (
+            f"When empty, writes {format_bytes(cliff['at_bytes'])} at "
+            f"{'' if steady else 'up to '}{format_speed(burst)}, then {format_speed(sustained)}"
+        )
+    else:
+        written = format_bytes(curve["phases"][-1]["end_bytes"])
+        sentence = f"When empty, writes {written} at {format_speed(sustained)} with no cliff"
+    if baseline_bytes_per_second:
+        sentence += f": {relative_speed(sustained / baseline_bytes_per_second)}"
+    if curve["stall_count"]:
+        sentence += f", with freezes of up to {format_seconds(curve['longest_stall_seconds'])}"
+    if (slowest := curve["slowest_phase_bytes_per_second"]) < NOTABLY_SLOWER * sustained:
+        sentence += f". Its slowest stretch runs at {format_speed(slowest)}"
+    return f"{sentence}."
+
+
+def relative_speed(ratio: float) -> str:
+    if abs(ratio - 1) <= CLOSE:
+        return "about the hard drive's speed"
+    if ratio > 1:
+        return f"{format_number(round(ratio, 1))} times the hard drive's speed"
+    words = (words for fraction, words in FRACTIONS.items() if abs(ratio / fraction - 1) <= CLOSE)
+    return (
+        f"{next(words, f'{ratio:.0%}' if ratio >= 0.01 else 'under 1%')} of the hard drive's speed"
+    )

@@ -1,0 +1,41 @@
+"""The best-value frontier: drives for which nothing cheaper is as fast."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from drives.models import Drive
+
+MAX_FRONTIER = 40
+
+
+@dataclass(frozen=True)
+class Offer:
+    label: str
+    price: float
+    bytes_per_second: float
+
+
+def offer_of(drive: Drive) -> Offer:
+    standing = drive.standing
+    return Offer(str(drive), standing.site_price or 0, standing.sustained_bytes_per_second or 0)
+
+
+def priced(drives: QuerySet[Drive]) -> QuerySet[Drive]:
+    return drives.filter(standing__price_per_sustained_mb_s__isnull=False)
+
+
+def frontier(drives: QuerySet[Drive]) -> list[Drive]:
+    """Cheapest first. Simulated drives never push a real one off it."""
+    drives = priced(drives)
+    if (real := drives.filter(simulated=False)).exists():
+        drives = real
+    speed = "standing__sustained_bytes_per_second"
+    kept, fastest = [], 0.0
+    for drive_id, bytes_per_second in drives.order_by(
+        "standing__site_price", f"-{speed}"
+    ).values_list("pk", speed):
+        if bytes_per_second > fastest:
+            kept.append(drive_id)
+            fastest = bytes_per_second
+    return list(drives.filter(pk__in=kept[:MAX_FRONTIER]).order_by("standing__site_price"))

@@ -1,0 +1,109 @@
+// Hands each server-drawn chart over to plotly: by itself on a wide screen, on a tap on a phone.
+
+const wide = matchMedia("(min-width: 56rem) and (hover: hover)");
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const charts = [...document.querySelectorAll("[data-chart]")].filter((chart) => !chart.closest("[data-live]"));
+let loading;
+
+function load() {
+  const script = Object.assign(document.createElement("script"), { src: document.body.dataset.plotly });
+  const address = new URL(location);
+  address.searchParams.set("plotly", "");
+  return Promise.all([
+    fetch(address).then((reply) => reply.json()),
+    new Promise((resolve, reject) => document.head.append(Object.assign(script, { onload: resolve, onerror: reject }))),
+  ]);
+}
+
+function withColours(value) {
+  const style = getComputedStyle(document.documentElement);
+  const resolve = (_, text) => (/^var\(--[\w-]+\)$/.test(text) ? style.getPropertyValue(text.slice(4, -1)).trim() : text);
+  return JSON.parse(JSON.stringify(value), (key, each) => (typeof each === "string" ? resolve(key, each) : each));
+}
+
+function layoutOf(figure) {
+  const axis = { gridcolor: "var(--rule)", zeroline: false, title: { text: "" } };
+  const { xaxis, yaxis } = figure.layout;
+  return {
+    margin: { t: 10, r: 22, b: 28, l: 52, pad: 0 },
+    font: { family: "var(--sans)", size: 12, color: "var(--muted)" },
+    paper_bgcolor: "var(--paper)",
+    plot_bgcolor: "var(--paper)",
+    modebar: { bgcolor: "var(--paper)", color: "var(--muted)", activecolor: "var(--ink)" },
+    showlegend: false,
+    ...figure.layout,
+    xaxis: { ...xaxis, ...axis, showline: true, linecolor: "var(--muted)", ticks: "outside", tickangle: 0 },
+    yaxis: { ...yaxis, ...axis, ticklabelstandoff: 5 },
+  };
+}
+
+// The page supplies the titles and the legend, so a downloaded image needs its own.
+function download(plot, figure, filename) {
+  const layout = structuredClone(plot.layout);
+  layout.title = { text: figure.title, x: 0.02 };
+  layout.margin = { t: 60, r: 30, b: 60, l: 80 };
+  layout.showlegend = true;
+  for (const name of ["xaxis", "yaxis"]) layout[name].title = figure.layout[name].title;
+  Plotly.downloadImage({ data: plot.data, layout }, { filename, width: 1200, height: Math.max(630, plot.clientHeight + 120), scale: 2 });
+}
+
+// The server's ticks suit the whole range; zoomed in, plotly's own do.
+function followZoom(plot, figure, change) {
+  for (const name of ["xaxis", "yaxis"]) {
+    const start = change[`${name}.range[0]`] ?? change[`${name}.range`]?.[0];
+    if (start === undefined || !figure.layout[name].tickvals) continue;
+    const zoomed = String(plot.layout[name].range) !== String(figure.layout[name].range);
+    const { tickvals, ticktext } = figure.layout[name];
+    Plotly.relayout(plot, { [`${name}.tickmode`]: zoomed ? "auto" : "array", [`${name}.tickvals`]: tickvals, [`${name}.ticktext`]: ticktext });
+  }
+}
+
+async function explore(chart) {
+  const button = chart.querySelector("[data-explore]");
+  const canvas = chart.querySelector(".canvas");
+  button.textContent = "Loading…";
+  try {
+    const [figures] = await (loading ??= load());
+    const figure = figures[chart.dataset.chart];
+    canvas.querySelector(":scope > div")?.remove();
+    const plot = canvas.appendChild(document.createElement("div"));
+    const save = { name: "save", title: "Download image", icon: Plotly.Icons.camera, click: () => download(plot, figure, chart.dataset.chart) };
+    await Plotly.newPlot(plot, withColours(figure.data), withColours(layoutOf(figure)), {
+      responsive: true,
+      displaylogo: false,
+      showSendToCloud: false,
+      showTips: false,
+      doubleClick: "reset",
+      displayModeBar: wide.matches ? "hover" : true,
+      modeBarButtons: [[save, "zoom2d", "pan2d", "resetScale2d"]],
+    });
+    plot.on("plotly_relayout", (change) => followZoom(plot, figure, change));
+    canvas.classList.add("explored");
+    button.hidden = true;
+  } catch {
+    loading = undefined;
+    button.textContent = "Could not load. Try again";
+    button.hidden = false;
+  }
+}
+
+const nearby = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) {
+    if (!isIntersecting) continue;
+    nearby.unobserve(target);
+    explore(target);
+  }
+}, { rootMargin: "600px" });
+
+for (const chart of charts) {
+  const button = chart.querySelector("[data-explore]");
+  if (wide.matches) {
+    nearby.observe(chart);
+    continue;
+  }
+  button.hidden = false;
+  button.addEventListener("click", () => explore(chart));
+  chart.querySelector(".canvas > svg").addEventListener("click", () => explore(chart));
+}
+
+dark.addEventListener("change", () => charts.filter((chart) => chart.querySelector(".explored")).forEach(explore));

@@ -1,0 +1,104 @@
+"""A real `benchcatalog serve`, and a client for it."""
+
+import os
+import subprocess
+
+import httpx
+
+from tests.programs import BENCHCATALOG, free_port, wait_for
+
+
+class Api:
+    """The API over HTTP, as a maintainer."""
+
+    def __init__(self, site_url, token):
+        headers = {"Authorization": f"Token {token}"}
+        self.http = httpx.Client(base_url=f"{site_url}/api/v1/", headers=headers, timeout=60)
+
+    def get(self, path, **query):
+        return self.http.get(path, params=query).raise_for_status().json()
+
+    def post(self, path, **body):
+        reply = self.http.post(path, json=body)
+        assert reply.is_success, reply.text
+        return reply.json()
+
+    def add_drive(self, model="One", capacity_bytes=20 * 10**9, **more):
+        drive = {"manufacturer": "Testco", "kind": "ssd"} | more
+        return self.post("drives/", model=model, capacity_bytes=capacity_bytes, **drive)["slug"]
+
+    def upload(self, drive, files, **fields):
+        parts = [("files", each) for each in files.items()]
+        return self.http.post("runs/", data={"drive": drive, **fields}, files=parts)
+
+    def run_in(self, run_id, *states, seconds=60):
+        """Waits, across restarts of the site too, until the run is in one of these states."""
+
+        def reached():
+            try:
+                run = self.get(f"runs/{run_id}/")
+            except httpx.HTTPError:
+                return None
+            return run if run["state"] in states else None
+
+        return wait_for(reached, f"run {run_id} to be {states}", seconds)
+
+
+class Site:
+    """Keeps its port and data across `stop` and `start`. `settings` are environment variables."""
+
+    def __init__(self, folder, *flags, **settings):
+        folder.mkdir(exist_ok=True)
+        self.data_dir = folder / "data"
+        self.address = f"127.0.0.1:{free_port()}"
+        self.url = f"http://{self.address}"
+        self.flags = flags
+        inherited = {k: v for k, v in os.environ.items() if k != "DATABASE_URL"}
+        own = {"BENCHCATALOG_DATA_DIR": self.data_dir, "BENCHCATALOG_SWEEP_SECONDS": 1} | settings
+        self.env = inherited | {name: str(value) for name, value in own.items()}
+        self.process = None
+        self._log = folder / "serve.log"
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def command(self, *arguments):
+        """Runs another benchcatalog command on the same data, and returns what it printed."""
+        command = [BENCHCATALOG, *map(str, arguments)]
+        done = subprocess.run(command, env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def api(self):
+        return Api(self.url, self.command("create_token", "tester").strip())
+
+    def start(self):
+        command = [BENCHCATALOG, "serve", "--bind", self.address, *self.flags]
+        with self._log.open("a") as log:
+            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+        wait_for(self._answers, "the site to start")
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(60)
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log
+        try:
+            return httpx.get(f"{self.url}/healthz").is_success
+        except httpx.HTTPError:
+            return False
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.stop()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        # pytest shows this when the test has failed.
+        print(self.log)
