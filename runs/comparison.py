@@ -107,7 +107,7 @@ def other_tests(drives: Sequence[Drive]) -> dict[tuple[int, str], list[Measureme
     owners = {(run_id, key[1]): key for key, run_id in newest.items()}
     found = defaultdict(list)
     for each in Measurement.objects.filter(run__in=set(newest.values())).prefetch_related(
-        "run__drive"
+        "run__drive", "run__host"
     ):
         unsound = UNSOUND_WARNINGS & {warning["code"] for warning in each.figures["warnings"]}
         if (key := owners.get((each.run_id, each.pattern))) and not unsound:

@@ -12,7 +12,7 @@ from runs import nudges
 from runs.models import Device, Host, Origin, Run, State
 from runs.models.runs import HOLDING_STATES, WORKLOAD_CHOICES
 from runs.standings import mark_changed
-from runs.worker.workloads import DEFAULT_REST_SECONDS, WORKLOADS, Estimate, estimate
+from runs.worker.workloads import WORKLOADS, Estimate, estimate
 
 SUITE = "suite"
 ORDER_CHOICES = [*WORKLOAD_CHOICES, (SUITE, "The whole suite")]
@@ -51,7 +51,7 @@ def queue_runs(
             origin=Origin.WORKER,
             state=State.QUEUED,
             workload=name,
-            rest_seconds=rest_seconds,
+            ordered_rest_seconds=rest_seconds,
             duration_seconds=duration_seconds,
             device_identity=device.identity,
             device_size_bytes=device.size_bytes,
@@ -151,7 +151,7 @@ def retry(run: Run, confirm_erase: str = "") -> Run:
         run.device,
         run.drive,
         [run.workload],
-        rest_seconds=DEFAULT_REST_SECONDS if run.rest_seconds is None else run.rest_seconds,
+        rest_seconds=run.ordered_rest_seconds,
         duration_seconds=run.duration_seconds,
         confirm_erase=confirm_erase,
     )[0]

@@ -3,6 +3,7 @@
 from copy import copy
 from typing import Any, TypeVar
 
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import models
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -10,6 +11,16 @@ from rest_framework.request import Request
 from drives.models import Drive
 
 ModelT = TypeVar("ModelT", bound=models.Model)
+
+# The field to blame for each rule that spans several, or whose message would name none.
+CONSTRAINT_FIELDS = {
+    "one_drive_per_product_and_capacity": "model",
+    "one_hdd_baseline": "role",
+    "hdd_baseline_is_a_hard_drive": "role",
+    "one_rate_per_currency": "currency",
+    "rate_is_for_another_currency": "currency",
+    "one_host_per_name": "name",
+}
 
 
 class AnyCaseChoiceField(serializers.ChoiceField):
@@ -47,7 +58,12 @@ class RecordSerializer(serializers.ModelSerializer[ModelT]):
         for name, value in attrs.items():
             setattr(record, name, value)
         record.clean()
-        record.validate_constraints()
+        for constraint in model._meta.constraints:
+            try:
+                constraint.validate(model, record)
+            except ValidationError as error:
+                field = CONSTRAINT_FIELDS.get(constraint.name, NON_FIELD_ERRORS)
+                raise ValidationError({field: error}) from error
         return attrs
 
 

@@ -108,7 +108,7 @@ class WorkerViewSet(viewsets.ViewSet):
                 "identity": run.device_identity,
                 "confirmed_identity": run.device_identity if run.erase_confirmed else "",
                 "size_bytes": run.device_size_bytes,
-                "rest_seconds": run.rest_seconds or 0,
+                "rest_seconds": run.ordered_rest_seconds,
                 "duration_seconds": run.duration_seconds,
             }
         )

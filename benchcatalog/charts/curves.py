@@ -8,16 +8,18 @@ import numpy as np
 
 from benchcatalog.charts import styles
 from benchcatalog.charts.description import Axis, Chart, Guide, Line
-from benchcatalog.charts.subjects import Subject, missing_note, workload_note
+from benchcatalog.charts.subjects import Subject, conditions_note, missing_note
 from benchcatalog.charts.tables import latency_table, mixed_table, phase_table, speed_table
 from drives.units import GB, MB, format_bytes
-from runs.analysis.figures import CurveFigures
+from runs.analysis.figures import CurveFigures, is_sequential_write
 from runs.analysis.series import OPENING_SECONDS, Series
 from runs.fio.records import Floats
 
 GIGABIT_MB_PER_SECOND = 118
 GIGABIT = Guide("Gigabit Ethernet, 118 MB/s", styles.GUIDE, "y", GIGABIT_MB_PER_SECOND)
-POINTS = 300
+# Several erratic drives in one chart need calmer lines than one alone.
+POINTS_ALONE, POINTS_TOGETHER = 200, 45
+SHORTEST_SHARED_STRETCH_SECONDS = 8
 # A linear axis hides what is this many times smaller than its end.
 LOG_SPEED_RATIO = 25
 LOG_LENGTH_RATIO = 40
@@ -39,6 +41,7 @@ class _Drawn:
     curve: CurveFigures
     series: Series
     view: View
+    first_position: float = 0
 
     def positions(self, seconds: Floats, done_bytes: Floats) -> Floats:
         if self.view.x == "time":
@@ -49,11 +52,11 @@ class _Drawn:
         return float(self.positions(np.array([seconds]), np.array([done_bytes]))[0])
 
     def line(self, middle: Floats, low: Floats, high: Floats) -> Line:
-        """Each stretch is drawn at its centre, and the last one is carried to the end."""
+        """Each stretch is drawn at its centre, and the outer two are carried to the ends."""
         ends = self.positions(self.series.seconds, self.series.done_bytes)
         centres = ends - np.diff(ends, prepend=0) / 2
-        y, lows, highs = (np.append(each, each[-1]).tolist() for each in (middle, low, high))
-        x = np.append(centres, ends[-1]).tolist()
+        y, lows, highs = (np.pad(each, 1, "edge").tolist() for each in (middle, low, high))
+        x = [min(self.first_position, centres[0]), *centres.tolist(), ends[-1]]
         return Line(self.subject.label, self.subject.style, x, y, lows, highs)
 
     def speed_line(self) -> Line:
@@ -103,7 +106,7 @@ def annotated_speed_chart(subjects: Sequence[Subject], view: View) -> Chart:
     chart = speed_chart(subjects, view)
     if not (first := next(iter(_drawn(subjects[:1], view)), None)):
         return chart
-    marks = [*_phase_line(first, chart.lines[0].x[0]), *_stall_line(first)]
+    marks = [*_phase_line(first), *_stall_line(first)]
     return replace(
         chart,
         lines=[*chart.lines, *marks],
@@ -153,16 +156,40 @@ def consistency_chart(subjects: Sequence[Subject]) -> Chart:
     )
 
 
+def overlay_charts(subjects: Sequence[Subject], view: View) -> list[Chart]:
+    """Runs of one drive on top of each other."""
+    speed = speed_chart(subjects, view, slug="overlay")
+    if not all(s.measurement and is_sequential_write(s.measurement.figures) for s in subjects):
+        speed = replace(speed, guides=[], table=mixed_table(subjects))
+    return [speed, replace(latency_chart(subjects, view), slug="overlay-latency")]
+
+
 def _drawn(subjects: Sequence[Subject], view: View) -> list[_Drawn]:
     until_seconds = OPENING_SECONDS if view.span == "opening" else inf
-    return [
-        _Drawn(subject, curve, series.until(until_seconds).reduced(POINTS, turns), view)
+    detailed = [
+        _Drawn(subject, curve, series.until(until_seconds), view)
         for subject in subjects
         if subject.measurement
         and (curve := subject.curve)
         and (series := subject.measurement.series)
-        for turns in [subject.measurement.turns_seconds]
     ]
+    log = _x_axis(detailed, view).log
+    return [_averaged(each, log=log, together=len(detailed) > 2) for each in detailed]
+
+
+def _averaged(drawn: _Drawn, *, log: bool, together: bool) -> _Drawn:
+    """Stretches of about equal width on the axis."""
+    series, points = drawn.series, POINTS_TOGETHER if together else POINTS_ALONE
+    first, last = series.seconds[0], series.seconds[-1]
+    marks = np.geomspace(first, last, points) if log else np.linspace(0, last, 2 * points)[1:]
+    if together:
+        step = min(SHORTEST_SHARED_STRETCH_SECONDS, last / points)
+        marks = np.ceil(marks / step) * step
+    turns = [phase["start_seconds"] for phase in drawn.curve["phases"][1:]]
+    first_position = drawn.position(first / 2, series.done_bytes[0] / 2)
+    return replace(
+        drawn, series=series.averaged_between(marks, turns), first_position=first_position
+    )
 
 
 def _x_axis(drawn: Sequence[_Drawn], view: View, *, reads: bool = False) -> Axis:
@@ -179,7 +206,7 @@ def _x_axis(drawn: Sequence[_Drawn], view: View, *, reads: bool = False) -> Axis
 
 def _notes(subjects: Sequence[Subject], drawn: Sequence[_Drawn], what: str) -> list[str]:
     shown = {each.subject.label: m for each in drawn if (m := each.subject.measurement)}
-    return workload_note(shown) + missing_note(
+    return conditions_note(shown) + missing_note(
         what, (s.label for s in subjects if s.label not in shown)
     )
 
@@ -190,12 +217,14 @@ def _cliff_guide(drawn: _Drawn) -> list[Guide]:
     return [Guide(f"Cliff at {format_bytes(cliff['at_bytes'])}", styles.CLIFF, "x", position)]
 
 
-def _phase_line(drawn: _Drawn, first_x: float) -> list[Line]:
+def _phase_line(drawn: _Drawn) -> list[Line]:
     last_x = drawn.position(drawn.series.seconds[-1], drawn.series.done_bytes[-1])
     x: list[float] = []
     y: list[float] = []
     for phase in drawn.curve["phases"]:
-        start = max(first_x, drawn.position(phase["start_seconds"], phase["start_bytes"]))
+        start = max(
+            drawn.first_position, drawn.position(phase["start_seconds"], phase["start_bytes"])
+        )
         end = min(last_x, drawn.position(phase["end_seconds"], phase["end_bytes"]))
         if start < end:
             x += [start, end, end]

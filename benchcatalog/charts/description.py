@@ -71,6 +71,11 @@ class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
 
+    @property
+    def is_wordy(self) -> bool:
+        """Its cells are too long to stand three abreast on a phone."""
+        return any(len(cell) > 16 for row in self.rows for cell in row[1:-1])
+
 
 @dataclass(frozen=True)
 class Chart:

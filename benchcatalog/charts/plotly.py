@@ -6,9 +6,11 @@ from typing import Any
 
 from benchcatalog.charts.description import Axis, Chart, Guide, Line, Numbers, Style
 from benchcatalog.charts.scales import Scale, scales_of
-from benchcatalog.charts.svg import LONGEST_BAR_PERCENT, bar_label, marked_points
+from benchcatalog.charts.svg import bar_label, marked_points
 
 Json = dict[str, Any]
+
+BAR_TEXT_PIXELS = 150
 
 
 def chart_figure(chart: Chart) -> Json:
@@ -140,9 +142,9 @@ def _bar_figure(chart: Chart) -> Json:
         )
     ]
     layout = {
-        "xaxis": {"visible": False, "range": [0, longest * 100 / LONGEST_BAR_PERCENT]},
+        "xaxis": {"visible": False, "range": [0, longest * 1.001]},
         "yaxis": {"visible": False, "range": [len(chart.bars) - 0.6, -0.6], "fixedrange": True},
         "annotations": annotations,
-        "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
+        "margin": {"l": 0, "r": BAR_TEXT_PIXELS, "t": 0, "b": 0},
     }
     return {"title": _text(chart.title), "data": [trace], "layout": layout}

@@ -55,7 +55,7 @@ def _scale(axis: Axis, values: Floats, most_ticks: int, *, padded: bool) -> Scal
     else:
         low, high = 0, high * (1.06 if padded else 1)
         ticks = _linear_ticks(high, most_ticks, durations=axis.durations)
-    return Scale(low, high, axis.log, [(tick, _label(tick, axis)) for tick in ticks])
+    return Scale(low, high, axis.log, [(tick, _label(tick, axis, ticks)) for tick in ticks])
 
 
 def _linear_ticks(high: float, most: int, *, durations: bool) -> list[float]:
@@ -81,10 +81,12 @@ def _log_ticks(low: float, high: float, most: int, *, durations: bool) -> list[f
     return ticks[:: max(2, ceil(len(ticks) / most))]
 
 
-def _label(value: float, axis: Axis) -> str:
+def _label(value: float, axis: Axis, ticks: list[float]) -> str:
     if not value:
         return "0"
     if axis.durations:
+        if not axis.log and 1 <= ticks[1] < 60:
+            return f"{value:g} s"
         label = "1 min" if value == 60 else format_seconds(value)
         return f"{value / 60:g} min" if " h " in label else label
     for suffix, unit, least in (("M", 1e6, 1e6), ("k", 1e3, 1e5)):

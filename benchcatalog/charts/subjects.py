@@ -1,5 +1,6 @@
 """What a line or bar stands for: a drive, or one run of it."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -47,16 +48,19 @@ def missing_note(what: str, labels: Iterable[str]) -> list[str]:
     return [f"No {what}: {names}."] if names else []
 
 
-def workload_note(measurements: Mapping[str, Measurement], *, by_depth: bool = True) -> list[str]:
-    """Says so where one chart holds unlike workloads."""
-    labels_by_workload: dict[str, list[str]] = {}
-    for label, measurement in measurements.items():
-        workload = describe_workload(measurement.figures, with_depth=by_depth)
-        labels_by_workload.setdefault(workload, []).append(label)
-    if len(labels_by_workload) <= 1:
-        return [f"Workload: {workload}." for workload in labels_by_workload]
-    rarest_first = sorted(labels_by_workload.items(), key=lambda each: len(each[1]))
-    odd = [f"{'; '.join(labels)}: {workload}." for workload, labels in rarest_first[:-1]]
-    return [
-        " ".join(["These workloads are not all alike.", *odd, f"The rest: {rarest_first[-1][0]}."])
-    ]
+def conditions_note(measurements: Mapping[str, Measurement], *, by_depth: bool = True) -> list[str]:
+    """Names the workload and the host, and says so where one chart holds unlike ones."""
+    workloads = {
+        label: describe_workload(each.figures, with_depth=by_depth)
+        for label, each in measurements.items()
+    }
+    hosts = {label: str(each.run.host or "not recorded") for label, each in measurements.items()}
+    return _shared("Workload", workloads) + _shared("Host", hosts)
+
+
+def _shared(what: str, values: Mapping[str, str]) -> list[str]:
+    commonest = [value for value, _ in Counter(values.values()).most_common(1)]
+    odd = [f"{label}: {value}." for label, value in values.items() if value not in commonest]
+    if odd:
+        return [f"{what}s differ.", *odd, f"Otherwise: {commonest[0]}."]
+    return [f"{what}: {value}." for value in commonest]

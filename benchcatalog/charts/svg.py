@@ -1,6 +1,7 @@
 """A chart as inline SVG. Positions are percentages, so text keeps its size at every width."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from django.utils.html import escape
@@ -13,9 +14,7 @@ from runs.fio.records import Floats
 
 GRID = 1000
 BAR_ROW_PIXELS = 46
-# The rest of the width is for the text at a bar's end.
-LONGEST_BAR_PERCENT = 50
-BAR_LABEL_CHARACTERS = 48
+BAR_LABEL_CHARACTERS = 46
 MARKER_PATHS = {
     "circle": "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
     "square": "M-4-4h8v8h-8z",
@@ -110,10 +109,10 @@ def _path(xs: Floats, ys: Floats) -> str:
 def marked_points(line: Line, order: int, x: Scale) -> list[int]:
     """Every point of a scatter; on a curve just two, staggered so that lines' marks stay apart."""
     known = np.flatnonzero(~np.isnan(np.array(line.y, dtype=float)))
-    if not line.style.marker or not len(known):
-        return []
     if "points" in line.shape:
         return [int(index) for index in known]
+    if not line.style.marker or not len(known):
+        return []
     shares = x.shares(line.x)[known]
     wanted = np.array([0.08, 0.58]) + 0.045 * (order % 9)
     return [int(known[np.abs(shares - at).argmin()]) for at in shares[0] + wanted * np.ptp(shares)]
@@ -122,7 +121,8 @@ def marked_points(line: Line, order: int, x: Scale) -> list[int]:
 def _markers(line: Line, order: int, x: Scale, y: Scale) -> str:
     xs, ys = x.shares(line.x), y.shares(line.y)
     points = marked_points(line, order, x)
-    return "".join(_marker(line.style, 100 * xs[at], 100 - 100 * ys[at]) for at in points)
+    style = replace(line.style, marker=line.style.marker or "circle")
+    return "".join(_marker(style, 100 * xs[at], 100 - 100 * ys[at]) for at in points)
 
 
 def _marker(style: Style, x_percent: float, y_percent: float) -> str:
@@ -142,14 +142,16 @@ def bar_label(bar: Bar) -> str:
     """Shortened in the middle, since its end may say "simulated" or "provisional"."""
     if len(bar.label) <= BAR_LABEL_CHARACTERS:
         return bar.label
-    half = BAR_LABEL_CHARACTERS // 2
-    return Truncator(bar.label).chars(half - 2) + bar.label[-half - 2 :]
+    name, bracket, notes = bar.label.rpartition(" (")
+    if not bracket or len(notes) > BAR_LABEL_CHARACTERS - 10:
+        return Truncator(bar.label).chars(BAR_LABEL_CHARACTERS)
+    return Truncator(name).chars(BAR_LABEL_CHARACTERS - len(bracket + notes)) + bracket + notes
 
 
 def _bars(chart: Chart) -> Iterator[str]:
     longest = max(bar.value or 0 for bar in chart.bars) or 1
     for row, bar in enumerate(chart.bars):
-        top, percent = row * BAR_ROW_PIXELS, LONGEST_BAR_PERCENT * (bar.value or 0) / longest
+        top, percent = row * BAR_ROW_PIXELS, 100 * (bar.value or 0) / longest
         yield f'<text class="name" y="{top + 14}">{escape(bar_label(bar))}</text>'
         if bar.value is not None:
             size = f'width="{max(percent, 0.3):.1f}%" height="14"'

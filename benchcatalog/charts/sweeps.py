@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from benchcatalog.charts import styles
 from benchcatalog.charts.description import Axis, Bar, Chart, Guide, Line, Table
-from benchcatalog.charts.subjects import Subject, missing_note, workload_note
+from benchcatalog.charts.subjects import Subject, conditions_note, missing_note
 from benchcatalog.charts.tables import iops_with_latency
 from drives.units import MB, format_seconds, format_speed
 from runs.analysis.figures import main_direction
@@ -39,7 +39,7 @@ def sweep_chart(sweeps: Sweeps, pattern: str, budget_seconds: float | None = Non
         table=_table(usable, budget_seconds),
         notes=[
             *["Each point is a deeper queue. Further right and lower is better."] * bool(usable),
-            *workload_note(shown, by_depth=False),
+            *conditions_note(shown, by_depth=False),
             *missing_note(f"{name}s", (s.label for s, _ in sweeps if s.label not in shown)),
         ],
     )
@@ -62,7 +62,7 @@ def sequential_read_chart(sweeps: Sweeps) -> Chart:
         bars=bars,
         table=Table(["Drive", "Read speed"], [[bar.label, bar.text] for bar in bars]),
         notes=[
-            *workload_note(deepest),
+            *conditions_note(deepest),
             *[f"Not filled first, so it may look too fast: {unfilled}."] * bool(unfilled),
             *missing_note("sequential reads", (s.label for s, sweep in sweeps if not sweep)),
         ],

@@ -17,27 +17,23 @@ def speed_table(subjects: Sequence[Subject]) -> Table:
             format_speed(curve["sustained_bytes_per_second"]),
             format_speed(curve["slowest_phase_bytes_per_second"]),
             format_speed(curve["mean_bytes_per_second"]),
-            subject.measurement.run.host.name if subject.measurement.run.host else "Not recorded",
         ]
         for subject in subjects
-        if subject.measurement and (curve := subject.curve)
+        if (curve := subject.curve)
     ]
-    return Table(
-        ["Drive", "Cache", "Burst", "Sustained", "Slowest phase", "Whole run", "Host"], rows
-    )
+    return _table(["Drive", "Cache", "Burst", "Sustained", "Slowest phase", "Whole run"], rows)
 
 
 def phase_table(curve: CurveFigures) -> Table:
     rows = [
         [
-            f"Phase {number}",
             f"{format_bytes(phase['start_bytes'])} to {format_bytes(phase['end_bytes'])}",
             format_seconds(phase["end_seconds"] - phase["start_seconds"]),
             format_speed(phase["bytes_per_second"]),
         ]
-        for number, phase in enumerate(curve["phases"], start=1)
+        for phase in curve["phases"]
     ]
-    return Table(["Phase", "Data", "Lasts", "Speed"], rows)
+    return _table(["Phase", "Lasts", "Speed"], rows)
 
 
 def latency_table(subjects: Sequence[Subject]) -> Table:
@@ -52,14 +48,18 @@ def latency_table(subjects: Sequence[Subject]) -> Table:
         stall = longest_stall(curve)
         if before and after:
             cells = zip(_latency_cells(before), _latency_cells(after), strict=True)
-            pairs = [UNKNOWN if a == b == UNKNOWN else f"{a} → {b}" for a, b in cells]
+            pairs = [
+                UNKNOWN if a == b == UNKNOWN else f"{_unbroken(a)} → {_unbroken(b)}"
+                for a, b in cells
+            ]
             source = _sources(before, after)
             rows.append([subject.label, *pairs, stall, f"Before → after the cliff{source}"])
-        if not (before and after) or (whole["p99"] and not after["p99"]):
+        known = whole["mean"] or whole["max"] or (curve and curve["stall_count"])
+        if known and (not (before and after) or (whole["p99"] and not after["p99"])):
             rows.append(
                 [subject.label, *_latency_cells(whole), stall, f"Whole run{_sources(whole)}"]
             )
-    return Table(
+    return _table(
         ["Drive", "Mean", "Median", "99th percentile", "Slowest I/O", "Longest stall", "Basis"],
         rows,
     )
@@ -78,7 +78,7 @@ def mixed_table(subjects: Sequence[Subject]) -> Table:
         for subject in subjects
         if subject.measurement and (curve := subject.curve)
     ]
-    return Table(
+    return _table(
         ["Drive", "Reads", "Writes", "Write speed", "Slowest phase", "Longest stall"], rows
     )
 
@@ -94,6 +94,16 @@ def iops_with_latency(totals: DirectionFigures | None) -> str:
     if not totals or not totals["iops"] or not (mean := totals["latency_seconds"]["mean"]):
         return UNKNOWN
     return f"{format_number(totals['iops'])} IOPS at {format_seconds(mean)}"
+
+
+def _table(headings: list[str], rows: list[list[str]]) -> Table:
+    """Without the columns in which nothing is known."""
+    kept = [n for n in range(len(headings)) if any(row[n] != UNKNOWN for row in rows)]
+    return Table([headings[n] for n in kept], [[row[n] for n in kept] for row in rows])
+
+
+def _unbroken(text: str) -> str:
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _latency_cells(latency: LatencyFigures) -> list[str]:

@@ -1,18 +1,23 @@
-from django.db.models import F
+from collections import Counter
+
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from benchcatalog.charts import styles
-from benchcatalog.charts.curves import annotated_speed_chart, latency_chart, speed_chart
+from benchcatalog.charts.curves import annotated_speed_chart, latency_chart, overlay_charts
 from benchcatalog.charts.details import advertised_chart
 from benchcatalog.charts.subjects import Subject, label_of, subjects_of
 from benchcatalog.pages.compare import other_charts
 from benchcatalog.pages.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
 from benchcatalog.pages.verdict import verdict
 from drives.models import Drive, Role
+from runs.analysis.figures import is_sequential_write
 from runs.comparison import MAX_COMPARED, baseline_of, disagreeing_speeds, line_up, references_for
 from runs.filters import drives_with_standings
 from runs.models import Measurement, Run
+
+MAX_PRICES_SHOWN = 100
 
 
 def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
@@ -21,23 +26,25 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
     contenders = line_up([drive], references)
     contender, baseline = contenders[0], baseline_of(contenders)
     subject, *beside = subjects_of(contenders)
-    writes = _sequential_writes(drive)
-    if not subject.measurement and (newest := next(iter(writes), None)):
-        subject = Subject(label_of(drive, "not ranked"), subject.style, drive, _loaded([newest])[0])
-    overlaid = [each for each in writes if str(each.run_id) in request.GET.getlist("run")]
+    curves = _curve_of_each_run(drive)
+    writes = [each for each in curves if is_sequential_write(each.figures)]
+    if not subject.measurement and writes:
+        subject = Subject(
+            label_of(drive, "not ranked"), subject.style, drive, _loaded(writes[:1])[0]
+        )
+    overlaid = [each for each in curves if str(each.run_id) in request.GET.getlist("run")]
     view, toggles = curve_view(request)
-    if overlay := _overlay(drive, overlaid[:MAX_COMPARED]):
-        curves = [speed_chart(overlay, view), latency_chart(overlay, view)]
-    else:
-        shown = [subject, *(each for each in beside if subject.curve and each.curve)]
-        curves = [annotated_speed_chart(shown, view), latency_chart([subject], view)]
+    others = other_charts([subject], None)
     charts = [
-        *curves,
+        annotated_speed_chart([subject, *beside] if subject.curve else [], view),
+        latency_chart([subject], view),
         advertised_chart(subject, next(iter(beside), None)),
-        *other_charts([subject], None),
+        *others,
+        *overlay_charts(_run_subjects(drive, overlaid[:MAX_COMPARED]), view),
     ]
     rival = baseline.curve if baseline and baseline is not contender else None
     rival_speed = rival["sustained_bytes_per_second"] if rival else None
+    runs_by_pattern = Counter(each.pattern or "write" for each in curves)
     context = {
         "drive": drive,
         "run": subject.measurement and subject.measurement.run,
@@ -47,39 +54,39 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
         "break_even_bytes": contender.break_even_bytes(baseline),
         "disagreement": disagreeing_speeds(drive),
         "toggles": toggles,
-        "writes": writes,
+        "unmeasured": [chart.slug.replace("-", " ") for chart in others if chart.is_empty],
+        "repeated": [each for each in curves if runs_by_pattern[each.pattern or "write"] > 1],
         "overlaid": overlaid,
-        "prices": drive.prices.all()[: 4 * PAGE_SIZE],
+        "prices": drive.prices.all()[:MAX_PRICES_SHOWN],
         "page": page_of(request, Run.objects.filter(drive=drive).visible_to(request.user).listed()),
     }
     return render_with_charts(request, "drive.html", context, charts)
 
 
-def _sequential_writes(drive: Drive) -> list[Measurement]:
-    """The write that each published run was judged by, newest first."""
-    judged = Measurement.objects.filter(
-        run__drive=drive, run__published=True, position=F("run__judged_position")
+def _curve_of_each_run(drive: Drive) -> list[Measurement]:
+    """The write that a published run was judged by, or else its first measurement; newest first."""
+    found = Measurement.objects.filter(
+        run__drive=drive,
+        run__published=True,
+        position=Coalesce("run__judged_position", 0),
+        series_blob__isnull=False,
     )
-    newest_first = judged.select_related("run__host").order_by("-run__measured_at", "-run_id")
-    return [each for each in newest_first[:PAGE_SIZE] if each.figures["curve"]]
+    newest_first = found.select_related("run__host").order_by("-run__measured_at", "-run_id")
+    return list(newest_first[:PAGE_SIZE])
 
 
-def _loaded(writes: list[Measurement]) -> list[Measurement]:
+def _loaded(measurements: list[Measurement]) -> list[Measurement]:
     with_series = Measurement.objects.with_series().select_related("run__host")
-    by_id = with_series.in_bulk([each.pk for each in writes])
-    return [by_id[each.pk] for each in writes]
+    by_id = with_series.in_bulk([each.pk for each in measurements])
+    return [by_id[each.pk] for each in measurements]
 
 
-def _overlay(drive: Drive, writes: list[Measurement]) -> list[Subject]:
+def _run_subjects(drive: Drive, measurements: list[Measurement]) -> list[Subject]:
     subjects = []
-    for each, style in zip(_loaded(writes), styles.drive_styles(), strict=False):
+    for each, style in zip(_loaded(measurements), styles.drive_styles(), strict=False):
         run = each.run
-        notes = [
-            run.controller or (run.host.controller if run.host else ""),
-            run.status * (not run.ranked),
-            "simulated" * run.simulated,
-        ]
-        details = ", ".join(filter(None, notes))
-        label = f"{run} on {run.host or 'an unrecorded host'}" + f" ({details})" * bool(details)
+        controller = run.controller or (run.host.controller if run.host else "")
+        notes = ", ".join(filter(None, [controller, "simulated" * run.simulated]))
+        label = f"{run} on {run.host or 'an unrecorded host'}" + f" ({notes})" * bool(notes)
         subjects.append(Subject(label, style, drive, each))
     return subjects

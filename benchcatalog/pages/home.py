@@ -1,4 +1,4 @@
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from benchcatalog.charts.curves import View, speed_chart
@@ -13,6 +13,8 @@ from runs.models import Run, State
 from runs.value import priced
 
 LIST_LENGTH = 5
+# The front page shows the slowest SSD whose cache lasts long enough to see.
+CLEAR_CACHE_SECONDS = 20
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -20,7 +22,10 @@ def home(request: HttpRequest) -> HttpResponse:
     simulated = not ranked_drives().filter(simulated=False).exists()
     drives = ranked_drives().filter(simulated=simulated)
     slowest_ssds = in_order(drives.filter(kind=Kind.SSD), "sustained_bytes_per_second")
-    featured = slowest_ssds.filter(standing__cache_bytes__isnull=False).first() or drives.first()
+    clear_cliff = Q(
+        standing__cache_bytes__gt=CLEAR_CACHE_SECONDS * F("standing__burst_bytes_per_second")
+    )
+    featured = slowest_ssds.filter(clear_cliff).first() or slowest_ssds.first() or drives.first()
     contenders = line_up([featured], _references(drives)) if featured else []
     baseline = baseline_of(contenders)
     baseline_speed = baseline.drive.standing.sustained_bytes_per_second if baseline else None

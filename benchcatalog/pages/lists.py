@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from benchcatalog.charts import styles
+from benchcatalog.charts.description import Style
 from benchcatalog.charts.prices import frontier_chart, value_chart
 from benchcatalog.charts.subjects import Subject, label_of
 from benchcatalog.pages.rendering import PAGE_SIZE, page_of, render_with_charts, toggle
@@ -33,7 +34,11 @@ FILTER_FIELDS = (
     *("kind", "interface", "flash_type", "dram", "rpm"),
     *("min_capacity_gb", "max_capacity_gb", "min_price", "max_price"),
 )
-ROLE_STYLES = {
+ROLE_NOTES: dict[str, list[str]] = {
+    Role.HDD_BASELINE: ["baseline"],
+    Role.PREMIUM_REFERENCE: ["reference"],
+}
+ROLE_STYLES: dict[str, Style] = {
     Role.HDD_BASELINE: styles.BASELINE,
     Role.PREMIUM_REFERENCE: next(styles.premium_styles()),
 }
@@ -63,7 +68,7 @@ def value(request: HttpRequest) -> HttpResponse:
     page = page_of(request, in_order(priced(drives), "price_per_sustained_mb_s"))
     subjects = [
         Subject(
-            label_of(drive, *[drive.get_role_display()] * (drive.role != Role.NONE)),
+            label_of(drive, *ROLE_NOTES.get(drive.role, [])),
             ROLE_STYLES.get(drive.role, styles.PLAIN),
             drive,
             None,

@@ -1,5 +1,5 @@
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -88,7 +88,9 @@ def _sweep(run: Run, measurements: list[Measurement], pattern: str) -> Chart:
         (Subject(_setup_label(run, *setup), style, run.drive, None), by_setup[setup])
         for setup, style in zip(setups, styles.drive_styles(), strict=False)
     ]
-    return sweep_chart(sweeps if any(len(steps) > 1 for _, steps in sweeps) else [], pattern)
+    chart = sweep_chart(sweeps if any(len(steps) > 1 for _, steps in sweeps) else [], pattern)
+    # The legend already names each line's workload, and the page its host.
+    return replace(chart, notes=chart.notes[:1])
 
 
 def _setup_label(run: Run, block_bytes: int, jobs: int) -> str:

@@ -53,13 +53,14 @@ class Series:
         count = max(1, int(self.seconds.searchsorted(seconds, side="right")))
         return Series(*(column[:count] for column in self._columns()))
 
-    def reduced(self, points: int, turns_seconds: list[float] | None = None) -> "Series":
-        """At most this many stretches, plus two for each turn that must stay sharp."""
-        if len(self.seconds) <= points:
-            return self
-        turns = np.array(turns_seconds or [])
-        before_turns = self.seconds[np.maximum(self.seconds.searchsorted(turns) - 1, 0)]
-        return self._merged_at(np.concatenate((self._marks(points), turns, before_turns)))
+    def reduced(self, points: int) -> "Series":
+        return self if len(self.seconds) <= points else self._merged_at(self._marks(points))
+
+    def averaged_between(self, marks_seconds: Floats, turns_seconds: list[float]) -> "Series":
+        """Stretches that end at the marks, and short ones around each turn to keep it sharp."""
+        turns = self.seconds.searchsorted(turns_seconds)
+        around = np.concatenate((turns - 1, turns, turns + 1)).clip(0, len(self.seconds) - 1)
+        return self._merged_at(np.concatenate((marks_seconds, self.seconds[around])))
 
     def _marks(self, points: int) -> Floats:
         """A third of the marks crowd towards the start, where a small cache would be."""

@@ -23,4 +23,6 @@ def describe_workload(figures: MeasurementFigures, *, with_depth: bool = True) -
         parts.append(f"queue depth {workload['queue_depth']}")
     if (workload["jobs"] or 1) > 1:
         parts.append(f"{workload['jobs']} jobs")
+    if workload["direct"] is False:
+        parts.append("buffered")
     return ", ".join(parts)

@@ -100,6 +100,7 @@ class Migration(migrations.Migration):
                 ('device_identity', models.CharField(blank=True, editable=False, max_length=200)),
                 ('device_size_bytes', models.PositiveBigIntegerField(editable=False, null=True)),
                 ('erase_confirmed', models.BooleanField(default=False, editable=False)),
+                ('ordered_rest_seconds', models.PositiveIntegerField(default=0, editable=False)),
                 ('duration_seconds', models.PositiveIntegerField(editable=False, null=True)),
                 ('cancel_requested', models.BooleanField(default=False, editable=False)),
                 ('worker_nonce', models.CharField(blank=True, editable=False, max_length=64)),

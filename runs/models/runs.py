@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from drives.models import Drive, one_of
+from drives.models import Drive, Kind, one_of
 from runs.analysis.validity import Conditions, Status
 from runs.fio.records import Workload
 from runs.models.hosts import Device, Host
@@ -104,6 +104,7 @@ class Run(models.Model):
     device_identity = models.CharField(max_length=200, blank=True, editable=False)
     device_size_bytes = models.PositiveBigIntegerField(null=True, editable=False)
     erase_confirmed = models.BooleanField(default=False, editable=False)
+    ordered_rest_seconds = models.PositiveIntegerField(default=0, editable=False)
     duration_seconds = models.PositiveIntegerField(null=True, editable=False)
     cancel_requested = models.BooleanField(default=False, editable=False)
     worker_nonce = models.CharField(max_length=64, blank=True, editable=False)
@@ -195,7 +196,8 @@ class Run(models.Model):
         return Conditions(
             completed=self.outcome in ("", State.DONE),
             target=self.target or None,
-            trimmed=self.trimmed,
+            # Most hard drives have no TRIM to leave out.
+            trimmed=None if self.drive.kind == Kind.HDD else self.trimmed,
             filled_first=self.filled_first,
             behind_raid=self.behind_raid,
             link_below_best=self.link_below_best,

@@ -42,6 +42,10 @@ class Loop:
     def size_bytes(self):
         return 512 * int(Path("/sys/block", self.path.name, "size").read_text())
 
+    def written_bytes(self):
+        """The kernel's count, which carries on from whoever had this loop number before."""
+        return 512 * int(Path("/sys/block", self.path.name, "stat").read_text().split()[6])
+
     def checksum(self):
         """Of the file, once the kernel has written out what it held for the device."""
         run("blockdev", "--flushbufs", self.path)

@@ -6,6 +6,7 @@ from django import forms
 from django.db.models import Q
 
 from drives.models import Drive
+from drives.spreadsheet.cells import Cell
 from drives.spreadsheet.quantities import parse_size
 
 MAX_DRIVES_OFFERED = 200
@@ -31,6 +32,6 @@ class SizeField(forms.CharField):
         if not (text := super().clean(value)):
             return None
         try:
-            return parse_size(text)
+            return parse_size(Cell(text))
         except ValueError as error:
             raise forms.ValidationError(f"“{text}” {error}") from error

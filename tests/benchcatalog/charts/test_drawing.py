@@ -1,0 +1,45 @@
+import re
+from math import nan
+from xml.etree import ElementTree
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
+from benchcatalog.charts.plotly import chart_figure
+from benchcatalog.charts.scales import scales_of
+from benchcatalog.charts.svg import chart_svg
+
+STYLE = Style("series-0", "circle")
+
+
+def chart_of(x, y, axis):
+    return Chart("c", "Title", axis, Table([], []), x=axis, lines=[Line("<b>", STYLE, x, y)])
+
+
+@given(
+    st.lists(st.floats(1e-6, 1e6) | st.just(0.0), min_size=1, max_size=5),
+    st.booleans(),
+    st.booleans(),
+)
+def test_any_range_gets_a_few_distinct_ticks_inside_it(values, log, durations):
+    axis = Axis("Axis", "s", log, durations)
+    for scale in scales_of(chart_of(values, values, axis), axis):
+        labels = [label for _, label in scale.ticks]
+        assert 1 <= len(labels) == len(set(labels)) <= 8
+        assert all(scale.low <= tick <= scale.high * 1.001 for tick, _ in scale.ticks)
+        assert all(0 <= share <= 1 for share in scale.shares(values))
+
+
+def test_an_unknown_value_breaks_the_line_instead_of_reading_zero():
+    chart = chart_of([0, 1, 2, 3, 4], [5, 5, nan, 5, 5], Axis("Axis", ""))
+    assert re.search(r'<path d="([^"]*)" class="pen', chart_svg(chart))[1].count("M") == 2
+    assert chart_figure(chart)["data"][0]["y"] == [5, 5, None, 5, 5]
+
+
+def test_a_name_stays_text_and_keeps_its_flag_when_shortened():
+    label = "<script>" + "x" * 80 + " (simulated)"
+    chart = Chart("c", "<i>", Axis("A", ""), Table([], []), bars=[Bar(label, STYLE, 1, "&")])
+    shown = ElementTree.fromstring(chart_svg(chart)).findtext("text")
+    assert shown.startswith("<script>") and shown.endswith("… (simulated)")
+    assert "<script>" not in str(chart_figure(chart))

@@ -1,0 +1,218 @@
+"""Every route against every kind of caller, in one table."""
+
+import pytest
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.urls import URLResolver, get_resolver, resolve
+from knox.models import AuthToken
+from rest_framework.test import APIClient
+
+from benchcatalog.maintainers import ensure_maintainer, issue_token, setup_path
+from drives.models import ExchangeRate
+from runs import scheduling
+from runs.models import Host
+from tests.catalog import make_device, make_drive, make_run
+from tests.logs import LOG_NAME, cliff_log
+
+pytestmark = pytest.mark.django_db
+
+CALLERS = ("anonymous", "host", "other host", "token", "login")
+ALL = set(CALLERS)
+MAINTAINERS = {"token", "login"}
+LOGIN = {"login"}
+API = "/api/v1/"
+TABLE = {
+    "GET": {
+        **dict.fromkeys(
+            [
+                *("/", "/drives/", "/drives/{drive}/", "/compare/", "/value/", "/runs/"),
+                *("/runs/{run}/", "/hosts/bench/", "/method/", "/feed.atom", "/robots.txt"),
+                *(
+                    "/sitemap.xml",
+                    "/sitemap-drives.xml",
+                    "/plotly.js",
+                    "/healthz",
+                    "/manage/login/",
+                ),
+                *("", "drives/", "drives/{drive}/", "drives/{drive}/prices/", "prices/"),
+                *("drives/{drive}/copy-time/", "prices/{price}/", "exchange-rates/"),
+                *("exchange-rates/USD/", "hosts/", "hosts/bench/", "runs/", "runs/{run}/"),
+                *("measurements/", "measurements/{measurement}/", "files/{file}/", "rankings/"),
+                *(
+                    "measurements/{measurement}/curve/",
+                    "compare/?drive={drive}",
+                    "schema/",
+                    "docs/",
+                ),
+            ],
+            ALL,
+        ),
+        **dict.fromkeys(
+            ["runs/{hidden}/", "files/{hidden_file}/", "measurements/{hidden_measurement}/curve/"],
+            MAINTAINERS,
+        ),
+        **dict.fromkeys(
+            [
+                *("/runs/{hidden}/", "/runs/{hidden}/?csv=write-cliff", "/admin/", "/manage/"),
+                *("/manage/tokens/", "/manage/upload/", "/manage/spreadsheet/", "/manage/hosts/"),
+                *("/manage/drives.csv", "/manage/drives.xlsx", "/manage/runs/{run}/"),
+                *(
+                    "/manage/drives/{drive}/price/",
+                    "/manage/hosts/bench/",
+                    "/manage/hosts/bench/queue/",
+                ),
+            ],
+            LOGIN,
+        ),
+        "/manage/setup/": set(),
+    },
+    "POST": {
+        **dict.fromkeys(
+            [
+                *("drives/", "drives/{drive}/prices/", "exchange-rates/", "hosts/", "runs/"),
+                *("hosts/bench/runs/", "hosts/bench/token/", "runs/{run}/reanalyse/"),
+                *("runs/{queued}/cancel/", "runs/{run}/release/", "runs/{run}/retry/"),
+            ],
+            MAINTAINERS,
+        ),
+        **{
+            f"/manage/runs/{{run}}/{action}/": LOGIN
+            for action in ("withdraw", "publish", "reanalyse", "cancel", "release")
+        },
+        **{
+            f"worker/runs/{{queued}}/{call}/": {"host"} for call in ("claim", "heartbeat", "result")
+        },
+        "worker/report/": {"host", "other host"},
+        "/manage/logout/": ALL,
+    },
+    "PUT": dict.fromkeys(["drives/{drive}/", "exchange-rates/USD/"], MAINTAINERS),
+    "PATCH": dict.fromkeys(
+        ["drives/{drive}/", "exchange-rates/USD/", "hosts/bench/", "runs/{run}/"], MAINTAINERS
+    ),
+    "DELETE": dict.fromkeys(
+        ["drives/{drive}/", "prices/{price}/", "exchange-rates/USD/", "hosts/bench/token/"],
+        MAINTAINERS,
+    ),
+}
+ROWS = [
+    (method, path if path.startswith("/") else API + path, allowed)
+    for method, paths in TABLE.items()
+    for path, allowed in paths.items()
+]
+
+
+@pytest.fixture
+def ids():
+    drive = make_drive(price="10")
+    run, hidden = make_run(drive), make_run(drive, {LOG_NAME: cliff_log(slow=51)}, published=False)
+    (queued,) = scheduling.queue_runs(make_device(), drive, ["random-read"], rest_seconds=0)
+    ExchangeRate.objects.create(currency="USD", rate=1)
+    return {
+        "drive": drive.slug,
+        "price": drive.prices.get().pk,
+        "queued": queued.pk,
+        "run": run.pk,
+        "file": run.files.get().pk,
+        "measurement": run.measurements.get().pk,
+        "hidden": hidden.pk,
+        "hidden_file": hidden.files.get().pk,
+        "hidden_measurement": hidden.measurements.get().pk,
+    }
+
+
+def client_of(caller):
+    client = APIClient()
+    if caller == "login":
+        client.force_login(ensure_maintainer("ada"), "django.contrib.auth.backends.ModelBackend")
+    elif caller == "token":
+        client.credentials(HTTP_AUTHORIZATION=f"Token {issue_token(ensure_maintainer('ada'))}")
+    elif caller != "anonymous":
+        token = Host.objects.named("bench" if caller == "host" else "other").issue_token()
+        client.credentials(HTTP_AUTHORIZATION=f"Token {token}")
+    return client
+
+
+@pytest.mark.parametrize("caller", CALLERS)
+def test_each_route_admits_only_its_callers(caller, ids):
+    admitted = set()
+    for method, path, _ in ROWS:
+        with transaction.atomic():
+            reply = client_of(caller).generic(method, path.format(**ids))
+            transaction.set_rollback(True)
+        assert reply.status_code in (200, 201, 202, 204, 302, 400, 401, 403, 404, 409), path
+        if reply.status_code not in (401, 403, 404) and "login/?next" not in reply.get(
+            "Location", ""
+        ):
+            admitted.add((method, path))
+    assert admitted == {(method, path) for method, path, allowed in ROWS if caller in allowed}
+
+
+def views_in(patterns):
+    for each in patterns:
+        if not isinstance(each, URLResolver):
+            yield each.callback
+        elif each.app_name != "admin":
+            yield from views_in(each.url_patterns)
+
+
+def test_the_table_leaves_no_route_out(ids):
+    tried = [(m.lower(), resolve(path.format(**ids).partition("?")[0]).func) for m, path, _ in ROWS]
+    for view in views_in(get_resolver().url_patterns):
+        methods = {method for method, tried_view in tried if tried_view is view}
+        assert methods, view
+        if hasattr(view, "actions"):
+            assert methods >= set(view.actions) & set(view.cls.http_method_names) - {"head"}, view
+
+
+def test_withdrawn_runs_and_serial_numbers_are_in_no_public_reply(ids):
+    for method, path, allowed in ROWS:
+        if method == "GET" and allowed == ALL and "plotly" not in path:
+            text = APIClient().get(path.format(**ids)).getvalue().decode()
+            assert "SERIAL-" not in text, path
+            assert f"/runs/{ids['hidden']}/" not in text, path
+    assert ids["hidden"] not in [
+        run["id"] for run in APIClient().get(f"{API}runs/").json()["results"]
+    ]
+    assert APIClient().get(f"{API}measurements/").json()["count"] == 1
+    assert "SERIAL-bay1" in client_of("token").get(f"{API}hosts/bench/").text
+
+
+def test_tokens_are_stored_hashed_and_can_be_revoked():
+    token = issue_token(ensure_maintainer("ada"))
+    client = APIClient(headers={"Authorization": f"Token {token}"})
+    host_token = client.post(f"{API}hosts/", {"name": "bench"}).json()["token"]
+    assert token not in str(list(AuthToken.objects.values()))
+    assert (
+        host_token not in str(list(Host.objects.values())) + client.get(f"{API}hosts/bench/").text
+    )
+    client.delete(f"{API}hosts/bench/token/")
+    client_of("login").post(
+        "/manage/tokens/", {"revoke": AuthToken.objects.get().token_key}, "multipart"
+    )
+    for revoked in (token, host_token):
+        assert (
+            APIClient().get(API, headers={"Authorization": f"Token {revoked}"}).status_code == 401
+        )
+
+
+def test_a_login_needs_the_csrf_token_to_write():
+    client = APIClient(enforce_csrf_checks=True)
+    client.force_login(ensure_maintainer("ada"), "django.contrib.auth.backends.ModelBackend")
+    assert client.post(f"{API}hosts/", {"name": "bench"}).status_code == 403
+
+
+def test_logins_are_throttled(client):
+    User.objects.create_superuser("ada", password="right")
+    statuses = [
+        client.post("/manage/login/", {"username": "ada", "password": password}).status_code
+        for password in ["wrong"] * 5 + ["right"]
+    ]
+    assert statuses == [200] * 4 + [429] * 2
+
+
+def test_the_setup_link_makes_one_maintainer(client):
+    link, password = setup_path(), "a long enough phrase"
+    assert client.get(f"{link}x").status_code == 404
+    client.post(link, {"username": "ada", "new_password1": password, "new_password2": password})
+    assert client.get("/manage/").status_code == 200
+    assert client.get(link).status_code == 404

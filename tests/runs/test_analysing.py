@@ -1,0 +1,81 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from runs import analysing
+from runs.analysing import MAX_ATTEMPTS, analyse_run, request_analysis
+from runs.corrections import save_correction
+from runs.intake import accept_upload
+from runs.models import Run
+from runs.sweep import sweep
+from tests.catalog import make_drive, make_run, standing
+from tests.logs import LOG_NAME, cliff_log, sources_of
+
+pytestmark = pytest.mark.django_db
+
+
+def upload(files=None):
+    return accept_upload(Run(drive=make_drive()), sources_of(files or {LOG_NAME: cliff_log()}))[0]
+
+
+def state_of(run):
+    run.refresh_from_db()
+    return run.state
+
+
+def test_a_message_that_arrives_twice_analyses_once():
+    run = upload()
+    analyse_run(run.pk)
+    analyse_run(run.pk)
+    assert (state_of(run), run.analysis_attempts, run.ranked) == ("done", 1, True)
+
+
+def test_unreadable_files_fail_with_their_cause():
+    run = upload({"notes.txt": b"hello"})
+    analyse_run(run.pk)
+    assert state_of(run) == "failed"
+    assert "notes.txt: is not a fio report" in run.error
+
+
+def test_a_dead_analysis_is_taken_over_only_after_its_lease():
+    run = upload()
+    Run.objects.update(analysis_lease_until=timezone.now() + timedelta(seconds=30))
+    analyse_run(run.pk)
+    assert state_of(run) == "analysing"
+    Run.objects.update(analysis_lease_until=timezone.now() - timedelta(seconds=1))
+    analyse_run(run.pk)
+    assert state_of(run) == "done"
+
+
+def test_the_sweep_gives_up_on_files_that_keep_killing_the_analysis():
+    run = upload()
+    Run.objects.update(analysis_attempts=MAX_ATTEMPTS)
+    sweep()
+    assert state_of(run) == "failed"
+
+
+def test_the_sweep_sends_what_the_broker_never_got(django_capture_on_commit_callbacks):
+    run = upload()
+    with django_capture_on_commit_callbacks(execute=True):
+        sweep()
+    assert (state_of(run), run.nudged_at is None) == ("analysing", False)
+
+
+def test_a_result_is_dropped_if_the_run_was_corrected_meanwhile(monkeypatch):
+    run, analyse = upload(), analysing.analyse_sources
+    monkeypatch.setattr(
+        analysing, "analyse_sources", lambda *a: request_analysis(run) and analyse(*a)
+    )
+    analyse_run(run.pk)
+    assert (state_of(run), run.measurements.count()) == ("analysing", 0)
+
+
+def test_stating_the_workload_of_bare_logs_analyses_them_again():
+    run = make_run(make_drive(), {"run_bw.1.log": cliff_log()})
+    assert run.ranked
+    run.workload = "random-write"
+    save_correction(run, ["workload"])
+    analyse_run(run.pk)
+    assert run.measurements.get().figures["curve"]["cliff"] is None
+    assert standing(run.drive).run is None

@@ -1,0 +1,150 @@
+from datetime import timedelta
+
+import pytest
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError
+from django.utils import timezone
+
+from runs import scheduling
+from runs.analysing import analyse_run
+from runs.host_reports import claim, record_heartbeat, record_report, record_result
+from runs.models import Run
+from runs.sweep import sweep
+from tests.catalog import GB, make_device, make_drive
+from tests.logs import LOG_NAME, cliff_log, sources_of
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def device():
+    return make_device()
+
+
+@pytest.fixture
+def drive():
+    return make_drive()
+
+
+def queue(device, drive, workload="sustained-write", **order):
+    order = {"rest_seconds": 0, "confirm_erase": device.identity} | order
+    return scheduling.queue_runs(device, drive, scheduling.workloads_in(workload), **order)
+
+
+@pytest.fixture
+def running(device, drive):
+    (run,) = queue(device, drive)
+    assert claim(device.host, run, "nonce")
+    return fresh(run)
+
+
+@pytest.fixture
+def lost(running):
+    Run.objects.update(heartbeat_at=timezone.now() - timedelta(hours=1))
+    sweep()
+    assert fresh(running).state == "lost"
+    return running
+
+
+def fresh(run):
+    run.refresh_from_db()
+    return run
+
+
+def finish(run, outcome="done"):
+    record_result(fresh(run), outcome, "", {}, sources_of({LOG_NAME: cliff_log()}))
+    analyse_run(run.pk)
+    return fresh(run)
+
+
+@pytest.mark.parametrize(
+    "workload", ["sustained-write", "random-write", "mixed-consistency", "suite"]
+)
+@pytest.mark.parametrize("given", ["", "yes", "SERIAL-bay2"])
+def test_an_erase_needs_the_devices_identity(device, drive, workload, given):
+    with pytest.raises(ValidationError, match="confirm_erase"):
+        queue(device, drive, workload, confirm_erase=given)
+    assert not Run.objects.exists()
+
+
+@pytest.mark.parametrize("flaw", [{"erase_allowed": False}, {"identity": ""}, {"offered": False}])
+def test_a_device_that_its_host_does_not_offer_for_erasing_is_refused(drive, flaw):
+    with pytest.raises(ValidationError, match="device"):
+        queue(make_device(**flaw), drive)
+
+
+def test_a_read_is_never_marked_as_a_confirmed_erase(device, drive):
+    runs = queue(device, drive, "suite")
+    assert [run.erase_confirmed for run in runs] == [True, False, False, True, True]
+
+
+def test_a_queued_read_cannot_be_corrected_into_an_erase(device, drive):
+    (run,) = queue(device, drive, "random-read")
+    run.workload = "sustained-write"
+    with pytest.raises(ValidationError, match="keeps its workload"):
+        run.clean()
+
+
+def test_only_one_claim_wins_and_it_can_be_replayed(running):
+    assert not claim(running.host, running, "another")
+    assert claim(running.host, running, "nonce")
+    assert not claim(running.host, finish(running), "nonce")
+
+
+def test_a_host_runs_one_at_a_time_in_order(running, drive):
+    first, second, *_ = queue(make_device("bay2"), drive, "suite")
+    assert not claim(running.host, first, "a")
+    finish(running)
+    assert not claim(running.host, second, "b")
+    assert claim(running.host, first, "a")
+
+
+def test_the_database_itself_forbids_two_active_runs(lost, device, drive):
+    (second,) = queue(device, drive)
+    with pytest.raises(IntegrityError):
+        Run.objects.filter(pk=second.pk).update(state="running")
+
+
+def test_a_late_heartbeat_revives_a_lost_run(lost):
+    assert not record_heartbeat(lost, "someone else", {})
+    assert record_heartbeat(lost, "nonce", {})
+    assert fresh(lost).state == "running"
+
+
+def test_a_lost_run_is_released_only_by_a_worker_that_no_longer_has_it(lost):
+    record_report(lost.host, {}, [], busy_run_ids=[lost.pk])
+    assert fresh(lost).state == "lost"
+    record_report(lost.host, {}, [], busy_run_ids=[])
+    assert fresh(lost).state == "failed"
+
+
+def test_a_result_is_accepted_even_after_release_and_only_once(lost):
+    assert scheduling.release(lost)
+    assert (finish(lost).state, lost.error, lost.ranked) == ("done", "", True)
+    assert (finish(lost, "failed").state, lost.files.count()) == ("done", 1)
+
+
+def test_a_cancel_comes_back_with_the_heartbeat_and_leaves_the_run_unranked(running):
+    assert scheduling.cancel(running)
+    assert not record_heartbeat(running, "nonce", {})
+    assert (finish(running, "cancelled").state, running.ranked) == ("cancelled", False)
+    assert running.measurements.exists()
+
+
+def test_a_retry_is_a_new_run_that_needs_a_new_confirmation(running):
+    finish(running, "failed")
+    with pytest.raises(ValidationError):
+        scheduling.retry(running)
+    assert scheduling.retry(running, running.device.identity).pk != running.pk
+
+
+def test_a_retry_rests_as_long_as_was_ordered_not_as_long_as_the_refused_run_did(device, drive):
+    (run,) = queue(device, drive, "random-read", rest_seconds=200)
+    record_result(run, "failed", "Refused.", {"rest_seconds": 0}, [])
+    assert scheduling.retry(fresh(run)).ordered_rest_seconds == 200
+
+
+def test_a_device_unlike_the_catalog_drive_is_pointed_out():
+    drive = make_drive("Spark X200", capacity_bytes=240 * GB)
+    assert not scheduling.mismatches(make_device(model="TESTCO SX200", size_bytes=241 * GB), drive)
+    assert len(scheduling.mismatches(make_device("bay2", model="OTHER 9"), drive)) == 2

@@ -1,0 +1,88 @@
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from django.db import IntegrityError
+
+from drives.models import ExchangeRate
+from runs.corrections import save_correction
+from runs.standings import refresh_foreign_prices
+from tests.catalog import GB, make_drive, make_run, standing
+from tests.logs import LOG_NAME, cliff_log
+
+pytestmark = pytest.mark.django_db
+SHORT = {LOG_NAME: cliff_log(slow_seconds=50, slow=70)}
+
+
+def test_price_per_sustained_speed_and_per_terabyte():
+    drive = make_drive(price="25")
+    make_run(drive)
+    assert standing(drive).price_per_sustained_mb_s == pytest.approx(0.5, rel=1e-4)
+    assert standing(drive).price_per_tb == 1250
+
+
+def test_the_newest_price_counts_whatever_the_order_of_entry():
+    drive = make_drive()
+    newest = drive.prices.create(amount=10, date=date(2024, 5, 1))
+    drive.prices.create(amount=99, date=date(2023, 1, 1))
+    assert standing(drive).site_price == 10
+    newest.delete()
+    assert standing(drive).site_price == 99
+
+
+def test_a_foreign_price_is_compared_only_while_it_has_a_rate():
+    drive = make_drive(price="10")
+    drive.prices.create(amount=Decimal(20), currency="USD")
+    assert (standing(drive).price.currency, standing(drive).price_per_tb) == ("USD", None)
+    rate = ExchangeRate.objects.create(currency="USD", rate=Decimal("0.9"))
+    assert standing(drive).site_price == 18
+    rate.delete()
+    assert standing(drive).site_price is None
+
+
+def test_another_site_currency_drops_the_old_conversions(settings):
+    drive = make_drive(price="10")
+    settings.SITE_CURRENCY = "USD"
+    refresh_foreign_prices()
+    assert standing(drive).site_price is None
+
+
+def test_a_provisional_run_never_replaces_a_ranked_one():
+    drive = make_drive()
+    ranked, provisional = make_run(drive), make_run(drive, SHORT)
+    assert standing(drive).run == ranked
+    ranked.published = False
+    save_correction(ranked, ["published"])
+    assert (standing(drive).run, standing(drive).status) == (provisional, "provisional")
+
+
+def test_the_newest_ranked_run_counts():
+    drive = make_drive()
+    make_run(drive)
+    newer = make_run(drive, {LOG_NAME: cliff_log(slow_seconds=250, slow=40)})
+    assert standing(drive).run == newer
+    newer.delete()
+    assert standing(drive).sustained_bytes_per_second == pytest.approx(50e6, rel=1e-4)
+
+
+def test_correcting_a_capacity_judges_the_runs_again():
+    drive = make_drive()
+    make_run(drive)
+    drive.capacity_bytes = 100 * GB
+    drive.save()
+    assert standing(drive).status == "provisional"
+
+
+def test_moving_a_run_moves_its_figures():
+    wrong, right = make_drive("Wrong"), make_drive("Right")
+    run = make_run(wrong)
+    run.drive = right
+    save_correction(run, ["drive"])
+    assert (standing(wrong).sustained_bytes_per_second, standing(right).run) == (None, run)
+
+
+def test_there_is_one_real_baseline_beside_the_demos():
+    make_drive("Demo", kind="hdd", role="hdd_baseline", simulated=True)
+    make_drive("Real", kind="hdd", role="hdd_baseline")
+    with pytest.raises(IntegrityError):
+        make_drive("Second", kind="hdd", role="hdd_baseline")

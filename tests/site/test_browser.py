@@ -1,0 +1,259 @@
+"""Every page in Chromium, on the demo plus drives with awkward names."""
+
+import json
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from tests.logs import FORMS, LOG_NAME, cliff_log
+from tests.programs import require, wait_for
+from tests.rig.site import Site
+
+pytestmark = pytest.mark.slow
+
+PASSWORD = "a long enough phrase"
+NAMES = {"<script>": "window.hacked=1</script>", "<b>x</b>": "W" * 60 + " %{x}"}
+SEVEN = "&".join(
+    f"drive={slug}"
+    for slug in (
+        *("fablewick-spark-240gb", "makebelief-penny-120gb", "fictiva-lite-256gb"),
+        *(
+            "imaginel-steady-120gb",
+            "imaginel-everyday-1tb",
+            "fictiva-bulk-2tb",
+            "fablewick-comet-1tb",
+        ),
+    )
+)
+PUBLIC_PAGES = [
+    *("/", "/drives/", "/drives/?kind=hdd", "/drives/fablewick-spark-240gb/", "/drives/{odd}/"),
+    *("/drives/imaginel-steady-120gb/?{overlay}", f"/compare/?{SEVEN}", "/compare/?{odd_query}"),
+    *(f"/compare/?{SEVEN}&x=gb&scale=linear&span=opening", "/value/", "/runs/", "/runs/5/"),
+    *("/runs/3/", "/hosts/simulated-bench/", "/method/", "/missing/", "/manage/login/"),
+]
+MAINTAINER_PAGES = [
+    *("/manage/", "/manage/upload/", "/manage/spreadsheet/", "/manage/tokens/", "/manage/hosts/"),
+    *("/manage/hosts/local/", "/manage/runs/{run}/", "/manage/drives/{odd}/price/", "/runs/{run}/"),
+    "/manage/hosts/local/queue/?device=scratch&drive={odd}&workload=suite&rest_seconds=0",
+]
+CHART_TEXT_FAULTS = """() => [...document.querySelectorAll(".canvas")].flatMap((canvas) => {
+  const texts = [...canvas.querySelectorAll("text")].filter(
+    (text) => text.textContent && text.checkVisibility({visibilityProperty: true}));
+  return texts.flatMap((text, index) => {
+    const a = text.getBoundingClientRect();
+    const pixels = parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a;
+    const touched = texts.slice(index + 1).filter((other) => {
+      const b = other.getBoundingClientRect();
+      return a.left < b.right && b.left < a.right && a.top < b.bottom - 1 && b.top < a.bottom - 1;
+    });
+    return pixels < 11 || a.left < 0 || touched.length ? [text.textContent] : [];
+  });
+})"""
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with Site(tmp_path_factory.mktemp("site"), "--demo", "--local-worker") as site:
+        yield site
+
+
+@pytest.fixture(scope="module")
+def places(site):
+    """What the addresses above leave open."""
+    api, slugs = site.api(), []
+    for maker, model in NAMES.items():
+        slugs.append(api.add_drive(model, manufacturer=maker))
+        api.post(f"drives/{slugs[-1]}/prices/", amount="9.99", source=maker)
+        run = api.upload(slugs[-1], {LOG_NAME: cliff_log()}, credit=maker).json()["id"]
+        api.run_in(run, "done")
+        # Provisional, so that the front page keeps showing the demo.
+        api.http.patch(f"drives/{slugs[-1]}/", json={"capacity_bytes": 120 * 10**9})
+    wait_for(lambda: api.get("hosts/local/")["devices"], "the local worker")
+    writes = api.get("runs/", drive="imaginel-steady-120gb", workload="sustained-write")["results"]
+    return {
+        "odd": slugs[-1],
+        "odd_query": "&".join(f"drive={slug}" for slug in slugs),
+        "overlay": "&".join(f"run={each['id']}" for each in writes),
+        "run": run,
+    }
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    path = require("chromium", "chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking"]
+        )
+
+
+@pytest.fixture(scope="module")
+def login(site, chromium):
+    """The cookies of the first maintainer, made through the link that `serve` printed."""
+    page = chromium.new_page()
+    page.goto(re.search(r"first maintainer at (\S+)", site.log)[1])
+    page.get_by_label("Name").fill("ada")
+    page.get_by_label("Password", exact=True).fill(PASSWORD)
+    page.get_by_label("Password again").fill(PASSWORD)
+    page.get_by_role("button", name="Make maintainer").click()
+    expect(page.get_by_role("heading", name="Overview")).to_be_visible()
+    return page.context.storage_state()
+
+
+@pytest.fixture
+def open_page(site, chromium):
+    """Fails the test on any console error, policy violation or request to another host."""
+    contexts, faults = [], []
+
+    def note_console(message):
+        if message.type == "error" and "/missing/" not in message.location["url"]:
+            faults.append(message.text)
+
+    def new(width=360, **options):
+        viewport = {"width": width, "height": 800}
+        contexts.append(chromium.new_context(base_url=site.url, viewport=viewport, **options))
+        page = contexts[-1].new_page()
+        page.on("console", note_console)
+        page.on("pageerror", faults.append)
+        page.on("request", lambda r: site.address in r.url or faults.append(r.url))
+        return page
+
+    yield new
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def explore_all(page):
+    for chart in page.locator("[data-chart] .canvas").all():
+        chart.scroll_into_view_if_needed()
+        expect(chart).to_have_class(re.compile("explored"), timeout=30_000)
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(360, "light"), (1280, "dark")])
+@pytest.mark.parametrize("pages", [PUBLIC_PAGES, MAINTAINER_PAGES], ids=["public", "maintainer"])
+def test_every_page_fits_and_is_accessible(open_page, places, login, pages, width, scheme):
+    cookies = login if pages is MAINTAINER_PAGES else None
+    page, faults = open_page(width, color_scheme=scheme, storage_state=cookies), []
+    for address in pages:
+        reply = page.goto(address.format(**places))
+        assert reply.status == (404 if address == "/missing/" else 200), address
+        if width > 360:
+            explore_all(page)
+        found = page.evaluate(CHART_TEXT_FAULTS)
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            found.append("scrolls sideways")
+        violations = Axe().run(page).response["violations"]
+        found += [
+            (v["id"], v["nodes"][0]["html"])
+            for v in violations
+            if v["impact"] in ("serious", "critical")
+        ]
+        faults += [(address, found)] if found else []
+    assert faults == []
+
+
+def test_a_reader_needs_no_javascript(open_page):
+    page = open_page(java_script_enabled=False)
+    page.goto("/")
+    page.get_by_label("Search drives").fill("fablewick")
+    page.get_by_role("button", name="Search").click()
+    page.get_by_label("Compare Fablewick Spark").check()
+    page.get_by_label("Compare Fablewick Comet").check()
+    page.get_by_role("button", name="Compare ticked").click()
+    page.get_by_role("link", name="GB written").click()
+    page.get_by_label("How long to write").fill("10")
+    page.get_by_role("button", name="Work it out").click()
+    expect(page.locator("[data-chart=write-cliff]")).to_contain_text("Written (GB")
+    expect(page.locator("[data-chart=write-cliff] .plot")).to_be_visible()
+    expect(page.locator("[data-chart=copy-time] tr", has_text="Spark")).to_contain_text("22 s")
+
+
+def test_a_phone_gets_a_light_page_and_plotly_only_on_a_tap(open_page):
+    page = open_page()
+    page.goto(f"/compare/?{SEVEN}", wait_until="networkidle")
+    transferred = page.evaluate(
+        "performance.getEntries().reduce((n, e) => n + (e.transferSize || 0), 0)"
+    )
+    print(f"{transferred} bytes")
+    assert 10_000 < transferred <= 150_000
+    page.locator("[data-chart=write-cliff] .plot").click()
+    expect(page.locator(".js-plotly-plot")).to_have_count(1, timeout=30_000)
+    assert page.evaluate(CHART_TEXT_FAULTS) == []
+
+
+def test_names_stay_text_in_plotly_whose_tools_work(open_page, places):
+    page = open_page(1280)
+    page.goto(f"/compare/?{places['odd_query']}")
+    explore_all(page)
+    expect(page.locator("[data-chart=value] .js-plotly-plot")).to_contain_text("<script> window")
+    expect(page.locator("[data-chart=value] .js-plotly-plot")).to_contain_text("<b>x</b>")
+    plot = page.locator("[data-chart=write-cliff] .js-plotly-plot")
+    plot.evaluate(
+        "(plot) => Plotly.Fx.hover(plot, [{curveNumber: plot.data.length - 1, pointNumber: 3}])"
+    )
+    expect(plot.locator(".hovertext")).to_contain_text(re.compile(r"<b>x</b> W+ %\{x\}.*500 MB/s"))
+    assert page.evaluate("window.hacked") is None
+
+    plot.scroll_into_view_if_needed()
+    box = plot.bounding_box()
+    page.mouse.move(box["x"] + 100, box["y"] + 60)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 300, box["y"] + 200, steps=5)
+    page.mouse.up()
+    assert plot.evaluate("(plot) => plot.layout.xaxis.range[1]") < 100
+    titles = plot.locator(".modebar-btn").evaluate_all(
+        "(all) => all.map((each) => each.dataset.title)"
+    )
+    assert titles == ["Download image", "Zoom", "Pan", "Reset axes"]
+    with page.expect_download() as download:
+        plot.locator(".modebar-btn").first.click()
+    assert download.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_api_browser_lists_the_routes(open_page):
+    page = open_page(1280)
+    page.goto("/api/v1/docs/")
+    expect(page.locator("[data-path='/api/v1/rankings/']")).to_be_visible(timeout=30_000)
+
+
+def test_from_a_folder_to_a_price_per_sustained_speed_on_a_phone(open_page, login, tmp_path):
+    (tmp_path / LOG_NAME).write_bytes(cliff_log())
+    page = open_page(storage_state=login)
+    page.goto("/manage/upload/")
+    page.get_by_label("A whole folder").set_input_files(tmp_path)
+    page.get_by_label("Manufacturer").fill("Testco")
+    page.get_by_label("Model").fill("Browser")
+    page.get_by_label("Host", exact=True).fill("desk")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("alert")).to_contain_text("Capacity: Needed")
+    page.get_by_label("Capacity").fill("20 GB")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator(".notice.good")).to_contain_text("Ranked.", timeout=30_000)
+    expect(page.locator(".files")).to_contain_text(f"{tmp_path.name}/{LOG_NAME}")
+    page.get_by_role("link", name="Add a price").click()
+    page.get_by_label("Amount").fill("25")
+    page.get_by_role("button", name="Add price").click()
+    page.get_by_role("link", name="Value", exact=True).click()
+    expect(page.locator("[data-chart=value] .bars")).to_contain_text(
+        re.compile(r"Testco Browser 20 GB€0\.500")
+    )
+
+
+def test_dropped_files_are_uploaded(open_page, login, places):
+    files = {path.name: path.read_text() for path in (FORMS / "device-stalls").iterdir()}
+    page = open_page(1280, storage_state=login)
+    page.goto(f"/manage/upload/?drive={places['odd']}")
+    dropped = page.evaluate_handle(
+        f"""() => {{
+          const transfer = new DataTransfer();
+          for (const [name, text] of Object.entries({json.dumps(files)})) transfer.items.add(new File([text], name));
+          return transfer;
+        }}"""
+    )
+    page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})
+    expect(page.get_by_role("status")).to_contain_text("7 files")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator(".key-figures")).to_contain_text("536 MB", timeout=30_000)

@@ -1,0 +1,86 @@
+"""A real `benchcatalog serve` on SQLite and the embedded broker, over HTTP."""
+
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.archives import tarred
+from tests.logs import LOG_NAME, cliff_log
+from tests.programs import require, wait_for
+from tests.rig.site import Site
+
+pytestmark = pytest.mark.slow
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with Site(tmp_path_factory.mktemp("site"), "--local-worker") as site:
+        yield site
+
+
+@pytest.fixture(scope="module")
+def api(site):
+    return site.api()
+
+
+def test_from_a_token_to_a_price_per_sustained_speed(site, api):
+    drive = api.add_drive("Ranked")
+    api.post(f"drives/{drive}/prices/", amount="25.00", currency="EUR")
+    reply = api.upload(drive, {LOG_NAME: cliff_log()})
+    assert reply.status_code == 202
+    assert api.run_in(reply.json()["id"], "done", "failed")["validity"]["ranked"]
+    (row,) = httpx.get(f"{site.url}/api/v1/rankings/?search=ranked").json()["results"]
+    assert (row["drive"], row["simulated"]) == (drive, False)
+    assert row["sustained_bytes_per_second"] == pytest.approx(50e6, rel=1e-4)
+    assert row["price_per_sustained_mb_s"] == pytest.approx(0.5, rel=1e-4)
+
+
+@pytest.mark.parametrize(("speeds", "runs"), [(range(50, 60), 10), ([50] * 10, 1)])
+def test_ten_uploads_at_once(api, speeds, runs):
+    drive = api.add_drive(f"Busy {runs}")
+    with ThreadPoolExecutor(10) as pool:
+        replies = list(pool.map(lambda s: api.upload(drive, {LOG_NAME: cliff_log(slow=s)}), speeds))
+    assert sorted(reply.status_code for reply in replies) == [200] * (10 - runs) + [202] * runs
+    assert {api.run_in(r.json()["id"], "done", "failed")["state"] for r in replies} == {"done"}
+    assert api.get("runs/", drive=drive)["count"] == runs
+
+
+def test_the_examples_in_the_api_page_work(site, api, tmp_path):
+    require("curl", "curl")
+    blocks = dict(re.findall(r"```(sh|python)\n(.*?)```", (DOCS / "api.md").read_text(), re.S))
+    (tmp_path / "run.tgz").write_bytes(tarred({LOG_NAME: cliff_log(slow_seconds=2200)}))
+    env = site.env | {"SITE": site.url, "TOKEN": site.command("create_token", "reader").strip()}
+    subprocess.run(["sh", "-ec", blocks["sh"]], cwd=tmp_path, env=env, check=True)
+    printed = subprocess.check_output([sys.executable, "-c", blocks["python"]], env=env, text=True)
+    assert printed.startswith("done  ranked")
+    assert re.search(r"example-one-120gb 49999\d+\.\d+ 0\.3198", printed)
+
+
+def test_the_local_worker_runs_fio_on_a_test_file(api):
+    require("fio", "fio")
+    wait_for(lambda: api.get("hosts/local/")["devices"], "the local worker")
+    order = {"device": "scratch", "drive": api.add_drive("Local"), "workload": "sustained-write"}
+    run = api.run_in(api.post("hosts/local/runs/", **order)["id"], "done", "failed", seconds=180)
+    assert (run["error"], run["target"]) == ("", "file")
+    assert run["measurements"][0]["write"]["bytes"] == pytest.approx(1e9, rel=0.002)
+
+
+def test_a_seeded_fuzzer_finds_no_crash_and_no_reply_outside_the_schema(tmp_path):
+    with Site(tmp_path, "--demo", BENCHCATALOG_API_REQUESTS_PER_MINUTE=10**6) as site:
+        token = site.command("create_token", "fuzzer").strip()
+        checks = "not_a_server_error,status_code_conformance,content_type_conformance"
+        command = [
+            *(Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/api/v1/schema/"),
+            *("--header", f"Authorization: Token {token}", "--seed=1", "--max-examples=12"),
+            *(f"--checks={checks},response_schema_conformance", "--phases=coverage,fuzzing"),
+            *("--generation-database=none", "--suppress-health-check=all", "--no-color"),
+        ]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-6000:]
+    assert re.search(r"\d{3,} generated, \d+ passed", done.stdout), done.stdout[-2000:]
