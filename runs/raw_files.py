@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from io import BufferedIOBase
 from pathlib import Path
-from posixpath import basename
+from posixpath import basename, join
 from typing import IO, Any, cast
 
 from django.conf import settings
@@ -29,6 +29,17 @@ from runs.models import RawFile
 # Past this, files are kept in one zip: syncing thousands one by one takes minutes on an SD card.
 MAX_LOOSE_FILES = 300
 BUNDLE_NAME = "files.zip"
+MISSING = "is missing from storage"
+ALTERED = "does not match its checksum"
+
+
+def sync(path: Path) -> None:
+    """Have a file's contents, or a folder's names, reach the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 class DurableStorage(FileSystemStorage):
@@ -38,11 +49,7 @@ class DurableStorage(FileSystemStorage):
         saved: str = super()._save(name, content)  # type: ignore[misc]
         path = Path(self.path(saved))
         for each in (path, path.parent, path.parent.parent):
-            descriptor = os.open(each, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            sync(each)
         return saved
 
     def delete(self, name: str) -> None:
@@ -108,16 +115,43 @@ def source_of(raw_file: RawFile) -> Source:
 
 def checksum(source: Source) -> str:
     with source.open() as stream:
-        return hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").hexdigest()
+        return _sha256(stream)
+
+
+def _sha256(stream: IO[bytes]) -> str:
+    return hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").hexdigest()
 
 
 def damage(raw_file: RawFile) -> str | None:
     """What is wrong with the stored file, if anything."""
+    return stored_damage(str(raw_file.file), raw_file.sha256)
+
+
+def stored_damage(stored_name: str, sha256: str) -> str | None:
     try:
-        intact = checksum(source_of(raw_file)) == raw_file.sha256
+        with default_storage.open(stored_name) as stream:
+            return None if _sha256(stream) == sha256 else ALTERED
     except FileNotFoundError:
-        return "is missing from storage"
-    return None if intact else "does not match its checksum"
+        return MISSING
+    except OSError:
+        raise
+    except Exception as error:
+        # Each remote store has errors of its own, and none says that the file is bad.
+        raise OSError(f"the storage failed: {error}") from error
+
+
+def orphans() -> list[str]:
+    """Stored files that no run owns, as a process killed during an upload leaves."""
+    stored = set(_stored_names(""))
+    return sorted(stored - set(RawFile.objects.values_list("file", flat=True)))
+
+
+def _stored_names(folder: str) -> Iterator[str]:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        yield from (join(folder, name) for name in files)
+        for name in folders:
+            yield from _stored_names(join(folder, name))
 
 
 @receiver(post_delete, sender=RawFile)

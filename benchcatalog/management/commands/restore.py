@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import OperationalError
+
+from benchcatalog.backup.archive import BackupError
+from benchcatalog.backup.restoring import restore_backup
+
+
+class Command(BaseCommand):
+    help = "Fill an empty catalog from a backup, whichever database that was made from."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        try:
+            manifest = restore_backup(file)
+        except (BackupError, OperationalError, OSError) as error:
+            raise CommandError(f"{file} was not restored: {error}") from error
+        self.stdout.write(f"Restored {manifest.summary()}, as of {manifest.made_at}.")
+        for name, problem in manifest.damage.items():
+            self.stderr.write(f"Already when the backup was made: {name} {problem}.")
