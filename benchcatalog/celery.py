@@ -16,7 +16,12 @@ app.conf.update(
     worker_hijack_root_logger=False,
     # A large upload leaves a large heap behind. Kilobytes.
     worker_max_memory_per_child=300_000,
+    # Concerns only tasks that are acknowledged late; left unset, it warns at every reconnect.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
 )
+if not settings.REDIS_URL:
+    # With any limit this broker hands over one message a second, and a backlog outgrows it.
+    app.conf.worker_prefetch_multiplier = 0
 app.set_default()
 
 

@@ -5,6 +5,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -20,11 +21,25 @@ def flag(name: str) -> bool:
     return text in ("1", "true", "yes", "on")
 
 
-def whole_number(name: str, default: int) -> int:
+def whole_number(name: str, default: int, least: int = 1) -> int:
     text = os.environ.get(name) or str(default)
-    if not text.isdecimal():
-        raise ImproperlyConfigured(f"{name} must be a whole number, not {text!r}")
+    if not text.isdecimal() or int(text) < least:
+        raise ImproperlyConfigured(f"{name} must be a whole number from {least} up, not {text!r}")
     return int(text)
+
+
+def service_url(name: str, *schemes: str) -> str:
+    """Empty if unset. An error never repeats the URL, which holds a password."""
+    if not (text := os.environ.get(name, "")):
+        return ""
+    with suppress(ValueError):
+        url = urlsplit(text)
+        if url.scheme in schemes and url.port != 0 and "@" not in url.path + url.fragment:
+            return text
+    raise ImproperlyConfigured(
+        f"{name} must look like {schemes[0]}://USER:PASSWORD@HOST:PORT/DATABASE, "
+        "with any punctuation in the password percent-encoded"
+    )
 
 
 def stored_secret(path: Path) -> str:

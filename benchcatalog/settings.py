@@ -8,7 +8,7 @@ import django_stubs_ext
 from babel.numbers import is_currency
 from django.core.exceptions import ImproperlyConfigured
 
-from benchcatalog.environment import env, flag, stored_secret, whole_number
+from benchcatalog.environment import env, flag, service_url, stored_secret, whole_number
 from runs.fio.limits import Limits
 
 # Lets Django's classes take the type arguments that mypy needs.
@@ -33,14 +33,15 @@ LOST_AFTER_SECONDS = whole_number("BENCHCATALOG_LOST_AFTER_SECONDS", 120)
 ANALYSIS_LEASE_SECONDS = whole_number("BENCHCATALOG_ANALYSIS_LEASE_SECONDS", 30)
 WEB_PROCESSES = whole_number("BENCHCATALOG_WEB_PROCESSES", 2)
 ANALYSIS_PROCESSES = whole_number("BENCHCATALOG_ANALYSIS_PROCESSES", 1)
-PAGE_CACHE_SECONDS = whole_number("BENCHCATALOG_PAGE_CACHE_SECONDS", 60)
+PAGE_CACHE_SECONDS = whole_number("BENCHCATALOG_PAGE_CACHE_SECONDS", 60, least=0)
 
 # Services
 
-DATABASES = {"default": env.db_url_config(env.str("DATABASE_URL", "") or "sqlite://")}
+DATABASE_URL = service_url("DATABASE_URL", "postgres", "postgresql", "sqlite")
+DATABASES = {"default": env.db_url_config(DATABASE_URL or "sqlite://")}
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    if not env.str("DATABASE_URL", ""):
+    if not DATABASE_URL:
         DATABASES["default"]["NAME"] = DATA_DIR / "catalog.sqlite3"
     # IMMEDIATE makes writers queue instead of fail. FULL keeps a commit through a power cut.
     DATABASES["default"]["OPTIONS"] = {
@@ -48,9 +49,12 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL",
     }
+else:
+    # A server that does not answer must not hold every web thread for minutes.
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = service_url("REDIS_URL", "redis", "rediss")
 EMBEDDED_BROKER_FILE = DATA_DIR / "broker.sqlite3"
 BROKER_URL = REDIS_URL or f"sqla+sqlite:///{EMBEDDED_BROKER_FILE}"
 
@@ -93,7 +97,7 @@ ALLOWED_HOSTS = [
     "[::1]",
 ]
 HTTPS = flag("BENCHCATALOG_HTTPS")
-PROXY_COUNT = whole_number("BENCHCATALOG_PROXY_COUNT", int(HTTPS))
+PROXY_COUNT = whole_number("BENCHCATALOG_PROXY_COUNT", int(HTTPS), least=0)
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXY_COUNT else None
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
@@ -250,5 +254,7 @@ LOGGING = {
         "runs": {"level": "INFO"},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        # Scanners send these all day, and each would log a traceback.
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
     },
 }

@@ -2,18 +2,20 @@
 
 import ctypes
 import logging
+import os
 import signal
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 log = logging.getLogger(__name__)
 
 PR_SET_PDEATHSIG = 1
-# A process that ends this soon after its start would only do so again.
+# A process that ends this soon after its first start would only do so again.
 SETTLED_SECONDS = 10
 STOP_SECONDS = 20
 
@@ -24,7 +26,7 @@ class Child:
     python_arguments: list[str]
     essential: bool = True
     process: subprocess.Popen[bytes] | None = None
-    started_at: float = 0
+    first_started_at: float = 0
 
     def start(self) -> None:
         # -P keeps the current folder, which may hold a `runs` of the user's, off the import path.
@@ -32,7 +34,7 @@ class Child:
         self.process = subprocess.Popen(
             command, start_new_session=True, preexec_fn=_end_with_parent
         )
-        self.started_at = time.monotonic()
+        self.first_started_at = self.first_started_at or time.monotonic()
 
 
 def _end_with_parent() -> None:
@@ -64,14 +66,21 @@ def supervise(children: Sequence[Child], stop: threading.Event) -> str | None:
 def _keep_up(child: Child) -> bool:
     if not child.process or child.process.poll() is None:
         return True
+    _kill_leftovers(child.process)
     killed = child.process.returncode < 0
-    if killed or time.monotonic() - child.started_at > SETTLED_SECONDS:
+    if killed or time.monotonic() - child.first_started_at > SETTLED_SECONDS:
         log.warning("The %s ended; starting it again.", child.name)
         child.start()
         return True
     log.error("The %s could not start.", child.name)
     child.process = None
     return not child.essential
+
+
+def _kill_leftovers(process: subprocess.Popen[bytes]) -> None:
+    """gunicorn's workers outlive a killed master, and would keep its port from the next."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
@@ -81,4 +90,4 @@ def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
         try:
             process.wait(STOP_SECONDS)
         except subprocess.TimeoutExpired:
-            process.kill()
+            _kill_leftovers(process)

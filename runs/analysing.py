@@ -3,12 +3,13 @@
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, OperationalError, connection, transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
@@ -17,12 +18,15 @@ from runs.fio.records import InputError
 from runs.models import Run, State
 from runs.models.runs import OPEN_STATES, RunQuerySet
 from runs.raw_files import damage, source_of
-from runs.results import Result, analyse_sources, store_result
+from runs.results import Result, analyse_sources, storable, store_result
 from runs.standings import lock_drive, mark_changed
 
 log = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 4
+# Not the upload's fault, such as a full disk or a database that is down.
+OUTAGES = (OSError, OperationalError)
+GIVE_BACK_SECONDS = 60
 
 
 def waiting_for_analysis() -> RunQuerySet:
@@ -49,31 +53,55 @@ def request_analysis(run: Run, *, nudge: bool = True) -> bool:
 
 def analyse_run(run_id: int) -> None:
     nonce = secrets.token_hex(16)
+    ours = Run.objects.filter(pk=run_id, state=State.ANALYSING, analysis_nonce=nonce)
+    try:
+        if _claim(run_id, nonce):
+            _analyse_claimed(run_id, ours)
+    except OUTAGES as error:
+        log.warning("run %s: its analysis waits for the database or storage: %s", run_id, error)
+        _give_attempt_back(ours)
+        raise
+
+
+def _claim(run_id: int, nonce: str) -> bool:
     claimable = waiting_for_analysis().filter(pk=run_id, analysis_attempts__lt=MAX_ATTEMPTS)
-    if not claimable.update(
+    claimed = claimable.update(
         analysis_nonce=nonce,
         analysis_attempts=F("analysis_attempts") + 1,
         analysis_lease_until=_lease_end(),
-    ):
-        return
-    ours = Run.objects.filter(pk=run_id, state=State.ANALYSING, analysis_nonce=nonce)
-    run = Run.objects.get(pk=run_id)
+    )
+    return bool(claimed)
+
+
+def _analyse_claimed(run_id: int, ours: RunQuerySet) -> None:
     try:
+        run = Run.objects.get(pk=run_id)
         with _renewing_lease(ours):
             result = _analyse(run)
+        with transaction.atomic():
+            lock_drive(run.drive_id)
+            if not ours.update(analysis_nonce=""):
+                return
+            store_result(run, result)
+        log.info("run %s: analysed", run_id)
     except InputError as error:
         give_up(ours, str(error))
-    except (OSError, DatabaseError):
-        raise  # Not the upload's fault. The lease runs out and the sweep tries again.
+    except OUTAGES:
+        raise
     except Exception:
         log.exception("run %s: the analysis crashed", run_id)
         give_up(ours, "The analysis crashed on these files. The site's log has the details.")
-    else:
-        with transaction.atomic():
-            lock_drive(run.drive_id)
-            if ours.update(analysis_nonce=""):
-                store_result(run, result)
-                log.info("run %s: analysed", run_id)
+
+
+def _give_attempt_back(ours: RunQuerySet) -> None:
+    """Or a long outage would fail a good upload. The sweep tries again when the lease runs out."""
+    for _ in range(GIVE_BACK_SECONDS):
+        try:
+            ours.update(analysis_attempts=F("analysis_attempts") - 1, analysis_nonce="")
+            return
+        except DatabaseError:
+            connection.close()
+            time.sleep(1)
 
 
 def give_up(runs: RunQuerySet, cause: str) -> None:
@@ -82,7 +110,7 @@ def give_up(runs: RunQuerySet, cause: str) -> None:
         state = run.outcome or State.DONE
         if state == State.DONE and run.analysis_version is None:
             state = State.FAILED
-        error = run.error if run.outcome and run.error else cause.replace("\0", "")
+        error = run.error if run.outcome and run.error else storable(cause)
         if runs.filter(pk=run.pk).update(state=state, error=error, analysis_lease_until=None):
             log.warning("run %s: not analysed: %s", run.pk, cause)
             mark_changed()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from itertools import islice
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -29,6 +30,18 @@ class Result:
     unix_seconds: int | None
 
 
+def storable(value: Any) -> Any:
+    """Without the NULs and lone surrogates that fio's files can hold and PostgreSQL cannot."""
+    match value:
+        case str():
+            return value.replace("\0", "").encode(errors="replace").decode()
+        case dict():
+            return {key: storable(inner) for key, inner in value.items()}
+        case list():
+            return [storable(inner) for inner in value]
+    return value
+
+
 def analyse_sources(sources: Sequence[Source], run: Run) -> Result:
     reading = read_fio(sources, settings.LIMITS, run.stated_workload())
     return Result(
@@ -48,7 +61,7 @@ def _measurement(position: int, recording: Recording) -> Measurement:
         queue_depth=workload.queue_depth,
         jobs=workload.jobs,
     )
-    measurement.figures = measure(recording)
+    measurement.figures = storable(measure(recording))
     if recording.trace:
         series = Series.from_trace(recording.trace, measurement.turns_seconds)
         measurement.series_blob = series.to_blob()
@@ -81,7 +94,7 @@ def store_result(run: Run, result: Result) -> None:
         else run.measured_at,
         skipped=[each for each in run.skipped if not each["stored"]]
         + [asdict(each) | {"stored": True} for each in result.skipped],
-        job_files={name: text.replace("\0", "") for name, text in result.job_files.items()},
+        job_files=storable(result.job_files),
     )
     current = Run.objects.get(pk=run.pk)
     rejudge(current)

@@ -1,7 +1,9 @@
+from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand
+from django.core.management import BaseCommand, CommandParser
 
+from benchcatalog.liveness import add_alive_file_option
 from benchcatalog.scheduler import sweep_until
 from benchcatalog.supervisor import stop_requests
 
@@ -10,5 +12,8 @@ class Command(BaseCommand):
     help = "Re-send lost work and mark silent runs as lost. `serve` does this unless --web-only."
     requires_system_checks = []
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        sweep_until(stop_requests())
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_alive_file_option(parser)
+
+    def handle(self, *args: Any, alive_file: Path | None, **options: Any) -> None:
+        sweep_until(stop_requests(), alive_file)

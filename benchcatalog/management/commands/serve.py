@@ -1,6 +1,8 @@
+import multiprocessing
 import os
 import socket
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
@@ -22,6 +24,8 @@ THREADS_PER_WEB_PROCESS = 4
 
 class Command(BaseCommand):
     help = "Migrate, then run gunicorn and the background tasks until Ctrl-C."
+    # Checks would load every view into a process that shows none.
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--bind", default="127.0.0.1:8000", metavar="HOST:PORT")
@@ -47,7 +51,7 @@ class Command(BaseCommand):
         # The site's currency or its templates may have changed since the last start.
         refresh_foreign_prices()
         mark_changed()
-        prepare_embedded_broker()
+        _apart(prepare_embedded_broker)
 
         children = [Child("web server", _gunicorn(f"{address or '0.0.0.0'}:{port}"))]
         if not options["web_only"]:
@@ -57,8 +61,7 @@ class Command(BaseCommand):
             children.append(
                 Child("local worker", ["-m", "benchcatalog", *arguments], essential=False)
             )
-        self._announce(url)
-        connection.close()
+        _apart(lambda: self._announce(url))
 
         stop = stop_requests()
         if not options["web_only"]:
@@ -69,9 +72,24 @@ class Command(BaseCommand):
     def _announce(self, url: str) -> None:
         self.stdout.write(f"benchcatalog is at {url}/ with its data in {settings.DATA_DIR}")
         if nobody_can_log_in():
-            public_url = f"https://{settings.ALLOWED_HOSTS[0]}" if settings.HTTPS else url
-            self.stdout.write(f"Make the first maintainer at {public_url}{setup_path()}")
+            # The link is a secret, and a public site's output goes to a log.
+            how = (
+                "with `benchcatalog createsuperuser`"
+                if settings.HTTPS
+                else f"at {url}{setup_path()}"
+            )
+            self.stdout.write(f"Make the first maintainer {how}")
         self.stdout.flush()
+
+
+def _apart(step: Callable[[], None]) -> None:
+    """In a short-lived process, so that this one does not keep what the step imports: 60 MB."""
+    connection.close()
+    process = multiprocessing.get_context("fork").Process(target=step)
+    process.start()
+    process.join()
+    if process.exitcode:
+        raise CommandError("The site could not be prepared.")
 
 
 def _free_address(bind: str) -> tuple[str, int]:
