@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-slow lint bench requirements
+.PHONY: run test test-slow test-postgres lint bench requirements
 
 run: .venv/installed
 	$(BIN)/benchcatalog serve --demo --local-worker
@@ -11,6 +11,10 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow
+
+# The quick tests again, on a PostgreSQL server that is thrown away.
+test-postgres: .venv/installed-dev
+	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -53,7 +53,8 @@ class Site:
         self.address = f"127.0.0.1:{free_port()}"
         self.url = f"http://{self.address}"
         self.flags = flags
-        inherited = {k: v for k, v in os.environ.items() if k != "DATABASE_URL"}
+        self.program = BENCHCATALOG
+        inherited = {k: v for k, v in os.environ.items() if k not in ("DATABASE_URL", "REDIS_URL")}
         own = {"BENCHCATALOG_DATA_DIR": self.data_dir, "BENCHCATALOG_SWEEP_SECONDS": 1} | settings
         self.env = inherited | {name: str(value) for name, value in own.items()}
         self.process = None
@@ -65,7 +66,7 @@ class Site:
 
     def command(self, *arguments):
         """Runs another benchcatalog command on the same data, and returns what it printed."""
-        command = [BENCHCATALOG, *map(str, arguments)]
+        command = [self.program, *map(str, arguments)]
         done = subprocess.run(command, env=self.env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
@@ -74,7 +75,7 @@ class Site:
         return Api(self.url, self.command("create_token", "tester").strip())
 
     def start(self):
-        command = [BENCHCATALOG, "serve", "--bind", self.address, *self.flags]
+        command = [self.program, "serve", "--bind", self.address, *self.flags]
         with self._log.open("a") as log:
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
         wait_for(self._answers, "the site to start")

@@ -1,0 +1,44 @@
+import re
+from dataclasses import fields
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+
+from benchcatalog.environment import flag, service_url, whole_number
+from runs.fio.limits import Limits
+from tests.production.stack import REPOSITORY
+
+
+def test_the_manual_lists_every_setting_and_no_other():
+    source = (REPOSITORY / "benchcatalog/settings.py").read_text()
+    read = set(re.findall(r"""["'](BENCHCATALOG_\w+|DATABASE_URL|REDIS_URL)["']""", source))
+    read |= {f"BENCHCATALOG_MAX_{limit.name.upper()}" for limit in fields(Limits)}
+    manual = (REPOSITORY / "docs/settings.md").read_text()
+    assert set(re.findall(r"^\| `(BENCHCATALOG_\w+|\w+_URL)`", manual, re.M)) == read
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "hunter2",
+        "reddis://:hunter2@127.0.0.1",
+        "redis://:hunter2/x@127.0.0.1:1/0",
+        "redis://:1#hunter2@127.0.0.1:1/0",
+    ],
+)
+def test_a_bad_url_is_refused_without_showing_its_password(monkeypatch, url):
+    monkeypatch.setenv("SOME_URL", url)
+    with pytest.raises(ImproperlyConfigured, match="SOME_URL must look like redis://") as refusal:
+        service_url("SOME_URL", "redis")
+    assert "hunter2" not in str(refusal.value)
+    assert refusal.value.__context__ is None
+
+
+def test_typos_are_errors(monkeypatch):
+    monkeypatch.setenv("SOME_FLAG", "ture")
+    monkeypatch.setenv("SOME_COUNT", "0")
+    with pytest.raises(ImproperlyConfigured, match="SOME_FLAG"):
+        flag("SOME_FLAG")
+    with pytest.raises(ImproperlyConfigured, match="SOME_COUNT"):
+        whole_number("SOME_COUNT", 2)
+    assert whole_number("SOME_COUNT", 2, least=0) == 0
