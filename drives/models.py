@@ -195,6 +195,7 @@ class Price(models.Model):
 
     class Meta:
         ordering = ["-date", "-id"]
+        indexes = [models.Index(fields=["date", "id"], name="prices_by_date")]
         constraints = [above_zero("amount")]
 
     def __str__(self) -> str:

@@ -44,7 +44,7 @@ def in_order(drives: QuerySet[Drive], ordering: str) -> QuerySet[Drive]:
     name = ordering.removeprefix("-")
     column = F(ORDERING_COLUMNS[name])
     order = column.desc(nulls_last=True) if ordering != name else column.asc(nulls_last=True)
-    return drives.order_by(*["standing__tier"] * sorts_by_tier(ordering), order, "standing__pk")
+    return drives.order_by(*["standing__tier"] * sorts_by_tier(ordering), order, "slug")
 
 
 def sorts_by_tier(ordering: str) -> bool:

@@ -74,7 +74,8 @@ class MeasurementViewSet(viewsets.ReadOnlyModelViewSet[Measurement]):
         if self.request.user.is_staff:
             return measurements
         # There are few withdrawn runs, so leaving them out is cheaper than joining the rest.
-        return measurements.exclude(run__in=Run.objects.filter(published=False))
+        # SQLite finds them in its index with IN, but not with the NOT that `=False` becomes.
+        return measurements.exclude(run__in=Run.objects.filter(published__in=[False]))
 
     @extend_schema(parameters=[CurveQuerySerializer], responses=CurveSerializer)
     @action(detail=True, filterset_class=None, pagination_class=None)

@@ -72,4 +72,8 @@ class Migration(migrations.Migration):
                 'constraints': [models.CheckConstraint(condition=models.Q(('amount__gt', 0)), name='price_amount_above_zero')],
             },
         ),
+        migrations.AddIndex(
+            model_name='price',
+            index=models.Index(fields=['date', 'id'], name='prices_by_date'),
+        ),
     ]

@@ -230,4 +230,24 @@ class Migration(migrations.Migration):
             model_name='standing',
             index=models.Index(fields=['tier', 'price_per_sustained_mb_s'], name='by_value'),
         ),
+        migrations.AddIndex(
+            model_name='measurement',
+            index=models.Index(fields=['run', 'position', 'pattern', 'block_bytes', 'queue_depth', 'jobs'], name='measurement_filters'),
+        ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(fields=['measured_at'], name='runs_by_date'),
+        ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(condition=models.Q(('published', True)), fields=['host'], name='runs_by_host'),
+        ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(condition=models.Q(('published', True)), fields=['state'], name='runs_by_state'),
+        ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(fields=['drive', 'published', 'status', 'workload', 'origin'], name='run_filters'),
+        ),
     ]

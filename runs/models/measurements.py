@@ -35,6 +35,13 @@ class Measurement(models.Model):
 
     class Meta:
         ordering = ["run_id", "position"]
+        # Has every column that lists filter by, so that counting never reads the large rows.
+        indexes = [
+            models.Index(
+                fields=["run", "position", "pattern", "block_bytes", "queue_depth", "jobs"],
+                name="measurement_filters",
+            )
+        ]
         constraints = [
             models.UniqueConstraint(fields=["run", "position"], name="one_measurement_per_position")
         ]

@@ -127,7 +127,17 @@ class Run(models.Model):
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["published", "id"], name="published_runs")]
+        # Rows are wide, so lists count and sort from these. The last starts with the drive,
+        # as SQLite would otherwise use it to find one drive's runs among all the ranked ones.
+        indexes = [
+            models.Index(fields=["published", "id"], name="published_runs"),
+            models.Index(fields=["measured_at"], name="runs_by_date"),
+            models.Index(fields=["host"], condition=Q(published=True), name="runs_by_host"),
+            models.Index(fields=["state"], condition=Q(published=True), name="runs_by_state"),
+            models.Index(
+                fields=["drive", "published", "status", "workload", "origin"], name="run_filters"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["drive", "fingerprint"],
