@@ -48,25 +48,36 @@ def sources_at(paths: Iterable[Path]) -> list[Source]:
     """The files at and under these paths, named from the folder that holds them all."""
     given = [Path(os.path.normpath(path.absolute())) for path in paths]
     root = os.path.commonpath([path.parent for path in given])
-    files = dict.fromkeys(file for path in given for file in _files_under(path))
+    sizes_bytes = dict(pair for path in given for pair in _files_at(path))
     return [
-        Source(
-            printable(str(file)[len(root) :].lstrip("/")),
-            file.stat().st_size,
-            partial(io.FileIO, file),
-        )
-        for file in files
+        Source(printable(file[len(root) :].lstrip("/")), size_bytes, partial(io.FileIO, file))
+        for file, size_bytes in sizes_bytes.items()
     ]
 
 
-def _files_under(path: Path) -> Iterator[Path]:
+def _files_at(path: Path) -> list[tuple[str, int]]:
+    """Each file's path and size."""
     if path.is_dir():
-        yield from sorted(filter(Path.is_file, path.rglob("*")), key=str)
-    elif path.is_file():
-        yield path
-    else:
-        cause = "not a regular file or folder" if path.exists() else "no such file or folder"
-        raise InputError(f"{path}: {cause}")
+        return sorted(_files_under(str(path)))
+    if path.is_file():
+        return [(str(path), path.stat().st_size)]
+    cause = "not a regular file or folder" if path.exists() else "no such file or folder"
+    raise InputError(f"{path}: {cause}")
+
+
+def _files_under(folder: str) -> Iterator[tuple[str, int]]:
+    # pathlib takes four times as long over the thousands of files in a sweep.
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    yield from _files_under(entry.path)
+                elif entry.is_file():
+                    yield entry.path, entry.stat().st_size
+    except PermissionError:
+        pass  # Such as lost+found, when the folder is a whole disk.
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from error
 
 
 def printable(name: str) -> str:

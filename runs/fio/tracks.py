@@ -116,6 +116,10 @@ class Delays:
         first_bin, rows = int(time_bins[0]), int(time_bins[-1] - time_bins[0]) + 1
         cells = (time_bins - first_bin) * BIN_COUNT + latency_bins
         table = np.bincount(cells, counts, rows * BIN_COUNT).reshape(rows, BIN_COUNT)
+        # Grown ahead of need: copying the whole table for each new bin costs as much as parsing.
+        if first_bin + rows > len(self.histograms):
+            spare = np.zeros((first_bin // 8, BIN_COUNT))
+            table = np.vstack((table, spare))
         self.histograms = combine(self.histograms, table.astype(float), first_bin)
 
     def merge(self, other: "Delays") -> None:
