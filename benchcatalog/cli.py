@@ -1,5 +1,6 @@
 """The `benchcatalog` command."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -62,6 +63,8 @@ def main() -> None:
         django.setup()
     except (ImproperlyConfigured, InputError, OSError) as error:
         sys.exit(f"benchcatalog cannot start: {error}")
+    # What is loaded by now stays. Collecting it again costs time, and memory in forked children.
+    gc.freeze()
     if sys.argv[1] in MIGRATING_COMMANDS and not {"-h", "--help"} & set(sys.argv):
         execute_from_command_line(["benchcatalog", "prepare"])
     execute_from_command_line(["benchcatalog", *sys.argv[1:]])

@@ -3,21 +3,27 @@
 import datetime
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Literal
 
 from babel.dates import get_month_names
 
 Order = Literal["day first", "month first"]
 
-MONTHS = {
-    name.lower().rstrip("."): number
-    for language in ("it", "es", "fr", "nl", "de", "en_GB", "en")
-    for width in ("wide", "abbreviated")
-    for number, name in get_month_names(width, locale=language).items()
-}
 SERIAL_DAY_ZERO = datetime.date(1899, 12, 30)
 YEAR_LAST = re.compile(r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)")
 NOT_A_DATE = "is not a date. Write it like 2023-03-26."
+
+
+@cache
+def _months() -> dict[str, int]:
+    """On first use, since these languages take 8 MB in every process that loads them."""
+    return {
+        name.lower().rstrip("."): number
+        for language in ("it", "es", "fr", "nl", "de", "en_GB", "en")
+        for width in ("wide", "abbreviated")
+        for number, name in get_month_names(width, locale=language).items()
+    }
 
 
 def order_shown_by(header: str, texts: Iterable[str]) -> set[Order]:
@@ -67,7 +73,8 @@ def _year_last(first: int, second: int, year: str, mark: str, orders: set[Order]
 
 
 def _with_month_name(text: str) -> datetime.date:
-    months = [MONTHS[word] for word in re.findall(r"[^\W\d]+", text.lower()) if word in MONTHS]
+    words = re.findall(r"[^\W\d]+", text.lower())
+    months = [_months()[word] for word in words if word in _months()]
     numbers = re.findall(r"\d+", text)
     if len(months) != 1 or len(numbers) != 2 or max(map(len, numbers)) > 4:
         raise ValueError(NOT_A_DATE)

@@ -15,6 +15,8 @@ from runs.worker.workloads import WORKLOADS
 
 class Command(BaseCommand):
     help = "Store fio's files, folders or archives as one run of a drive."
+    # Checks, like a run's address, would load every view: half a second.
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--drive", required=True, metavar="SLUG")
@@ -43,13 +45,13 @@ class Command(BaseCommand):
         except (InputError, OSError) as error:
             raise CommandError(error) from error
         if not created:
-            self.stdout.write(f"These files are already run {run.pk}: {run.get_absolute_url()}")
+            self.stdout.write(f"These files are already run {run.pk}.")
             return
         for skipped in run.skipped:
             self.stderr.write(f"Skipped {skipped['file']}: {skipped['reason']}")
         speed = run.sustained_bytes_per_second
         verdict = f"{run.status}, {format_speed(speed)} sustained" if speed else run.status
-        self.stdout.write(f"Stored run {run.pk} of {drive} ({verdict}): {run.get_absolute_url()}")
+        self.stdout.write(f"Stored run {run.pk} of {drive} ({verdict}).")
         warnings = [each for m in run.measurements.all() for each in m.figures["warnings"]]
         for message in dict.fromkeys(note["message"] for note in run.reasons + warnings):
             self.stdout.write(f"  {message}")
