@@ -1,0 +1,45 @@
+"""Every page and paged API list, with the filters and orders that change its queries."""
+
+from collections.abc import Sequence
+
+from benchmarks.catalog import HOST
+from drives.models import Drive
+from runs.filters import ORDERING_COLUMNS
+
+
+def comparison_query(drives: Sequence[Drive]) -> str:
+    return "&".join(f"drive={drive.slug}" for drive in drives[:7])
+
+
+def public_addresses(drives: Sequence[Drive]) -> list[str]:
+    slug, run = drives[0].slug, drives[0].runs.latest("id").pk
+    pages = [
+        *("", "drives/", "drives/?search=simulated", "drives/?kind=ssd&max_price=200"),
+        *(f"drives/?ordering={name}" for name in ORDERING_COLUMNS),
+        *(f"drives/{slug}/", "compare/", f"compare/?{comparison_query(drives)}"),
+        *("value/", "value/?min_capacity_gb=240", "runs/", f"runs/{run}/", f"hosts/{HOST}/"),
+        *("method/", "feed.atom", "sitemap.xml", "sitemap-pages.xml", "sitemap-drives.xml"),
+    ]
+    lists = [
+        *("drives/", f"drives/{slug}/prices/", "prices/", "exchange-rates/", "hosts/"),
+        *("rankings/", "rankings/?ordering=price_per_sustained_mb_s"),
+        *("runs/", f"runs/?drive={slug}", f"runs/?host={HOST}", "runs/?status=ranked"),
+        *("runs/?ordering=-measured_at", "measurements/", f"measurements/?drive={slug}"),
+        *(
+            "measurements/?pattern=randread&queue_depth=32",
+            "runs/?state=done",
+            f"compare/?{comparison_query(drives)}",
+        ),
+    ]
+    return [f"/{page}" for page in pages] + [f"/api/v1/{each}" for each in lists]
+
+
+def maintainer_addresses(drives: Sequence[Drive]) -> list[str]:
+    slug, run = drives[0].slug, drives[0].runs.latest("id").pk
+    order = f"device=bay1&drive={slug}&workload=sequential-read&rest_seconds=0"
+    pages = [
+        *("", "login/", "tokens/", "upload/", "spreadsheet/", f"drives/{slug}/price/"),
+        *(f"runs/{run}/", "hosts/", f"hosts/{HOST}/", f"hosts/{HOST}/queue/?{order}"),
+    ]
+    admin = ["drives/drive/", "runs/run/", f"runs/run/{run}/change/"]
+    return [f"/manage/{page}" for page in pages] + [f"/admin/{page}" for page in admin]

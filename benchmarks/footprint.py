@@ -1,0 +1,105 @@
+"""What the worker and the idle site take from their machines."""
+
+import os
+import re
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.logs import write_windowed_log
+from benchmarks.processes import BENCHCATALOG, family, require
+from benchmarks.report import Row, check, megabytes
+from benchmarks.server import Server, free_port, running, serving, wait_for
+from drives.units import MB
+
+# Four of the worker's heartbeats.
+WATCH_SECONDS = 20
+MAX_SHARE_OF_A_CORE = 0.02
+MAX_IDLE_BYTES = 400 * MB
+WORKER_CONFIG = """
+server = "{server}"
+token = "{token}"
+broker = "{broker}"
+state_dir = "state"
+
+[[devices]]
+name = "memory"
+directory = "{directory}"
+size = "32 MB"
+"""
+
+
+def worker_cpu(folder: Path) -> list[Row]:
+    require("fio")
+    with serving(folder / "embedded") as server:
+        broker = f"sqla+sqlite:///{folder}/embedded/broker.sqlite3"
+        shares = {"the embedded broker": _worker_share(server, broker, folder / "embedded")}
+    port = str(free_port())
+    broker = f"redis://127.0.0.1:{port}/0"
+    with (
+        running([require("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]),
+        serving(folder / "redis", REDIS_URL=broker) as server,
+    ):
+        shares["Redis"] = _worker_share(server, broker, folder / "redis")
+    work, target = "The worker's own share of a core while fio runs", f"< {MAX_SHARE_OF_A_CORE:.0%}"
+    return [
+        Row(f"{work}, with {name}", f"{share:.2%}", "", "", target, share < MAX_SHARE_OF_A_CORE)
+        for name, share in shares.items()
+    ]
+
+
+def _worker_share(server: Server, broker: str, folder: Path) -> float:
+    token, config = server.post("hosts/", json={"name": "bench"})["token"], folder / "worker.toml"
+    # fio works on a file in memory, so no disk is tested or worn.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+        config.write_text(
+            WORKER_CONFIG.format(server=server.url, token=token, broker=broker, directory=directory)
+        )
+        with running([BENCHCATALOG, "worker", "--config", config]) as worker:
+            wait_for(lambda: server.get("/api/v1/hosts/bench/").json()["devices"], "the worker")
+            order = {"device": "memory", "drive": server.add_drive(), "workload": "sequential-read"}
+            server.post("hosts/bench/runs/", json=order | {"duration_seconds": 3 * WATCH_SECONDS})
+            wait_for(lambda: _fio_is_reading(worker.pid), "fio")
+            before, start = _own_cpu_seconds(worker.pid), time.monotonic()
+            time.sleep(WATCH_SECONDS)
+            share = (_own_cpu_seconds(worker.pid) - before) / (time.monotonic() - start)
+            check(_fio_is_reading(worker.pid), "fio ended early.")
+    return share
+
+
+def _fio_is_reading(worker_pid: int) -> bool:
+    try:
+        return any(b"--readonly" in (each / "cmdline").read_bytes() for each in family(worker_pid))
+    except OSError:  # The fio that lays out the test file has just ended.
+        return False
+
+
+def _own_cpu_seconds(worker_pid: int) -> float:
+    """Of all its processes but fio, and of the programs that they ran to their end."""
+    stats = [(process / "stat").read_text().rpartition(") ") for process in family(worker_pid)]
+    own = [fields.split()[11:15] for name, _, fields in stats if not name.endswith("(fio")]
+    return sum(int(ticks) for times in own for ticks in times) / os.sysconf("SC_CLK_TCK")
+
+
+def idle_memory(folder: Path) -> list[Row]:
+    """After some use, so that the analyser and the web processes have loaded all they need."""
+    log = folder / "simulated_bw.1.log"
+    with serving(folder / "data") as server:
+        slug = server.add_drive()
+        for rows in range(3600, 3606):
+            write_windowed_log(log, rows)
+            files = {"files": (log.name, log.read_bytes())}
+            run_id = server.post("runs/", data={"drive": slug}, files=files)["id"]
+        wait_for(lambda: server.run(run_id)["state"] == "done", "the analysis")
+        for path in ["/", "/drives/", f"/drives/{slug}/", "/compare/?plotly", "/api/v1/runs/"] * 10:
+            server.get(path)
+        time.sleep(2)
+        sizes = [_proportional_bytes(process) for process in family(server.pid)]
+    work = f"Idle `serve`: proportional set size of its {len(sizes)} processes"
+    target = f"< {megabytes(MAX_IDLE_BYTES)}"
+    return [Row(work, megabytes(sum(sizes)), "", "", target, sum(sizes) < MAX_IDLE_BYTES)]
+
+
+def _proportional_bytes(process: Path) -> int:
+    [kib] = re.findall(r"^Pss: +(\d+) kB", (process / "smaps_rollup").read_text(), re.M)
+    return int(kib) * 1024

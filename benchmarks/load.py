@@ -1,0 +1,100 @@
+"""Repeat anonymous views under load, beside an empty view in the same gunicorn."""
+
+import re
+import signal
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+from benchmarks.logs import write_windowed_log
+from benchmarks.processes import require
+from benchmarks.report import Row, check
+from benchmarks.server import Server, serving, wait_for
+
+# `benchcatalog serve` would choose the site's own settings module.
+SERVE = (sys.executable, "-m", "django", "serve", "--demo")
+SETTINGS = {
+    "DJANGO_SETTINGS_MODULE": "benchmarks.settings",
+    "PYTHONPATH": str(Path(__file__).parents[1]),
+}
+EMPTY_VIEW = "/healthz/empty"
+CONNECTIONS = 16
+ROUNDS, SECONDS = 3, 2
+# Enough that every web process is asked.
+LOOKS = 10
+MIN_SHARE = 0.5
+
+
+def repeat_views(folder: Path) -> list[Row]:
+    with serving(folder / "data", SERVE, **SETTINGS) as server:
+        drives = server.get("/api/v1/rankings/").json()["results"][:7]
+        query = "&".join(f"drive={drive['drive']}" for drive in drives)
+        pages = {"home page": "/", "drive list": "/drives/", "comparison": f"/compare/?{query}"}
+        reports = defaultdict(list)
+        for path in [EMPTY_VIEW, *pages.values()] * ROUNDS:
+            _look(server, path)
+            reports[path].append(_report_of(_load(server, path, SECONDS)))
+        stale, changing = _stale_views(server, folder)
+    rates = {path: median(map(_requests_per_second, each)) for path, each in reports.items()}
+    slowest = min(pages, key=lambda name: rates[pages[name]])
+    share = rates[pages[slowest]] / rates[EMPTY_VIEW]
+    errors = sum(_errors(report) for each in [*reports.values(), [changing]] for report in each)
+    return [
+        Row(
+            f"Repeat views: the slowest of three pages ({slowest}) against an empty view",
+            f"{rates[pages[slowest]]:,.0f}/s",
+            f"{rates[EMPTY_VIEW]:,.0f}/s",
+            f"{share:.2f}×",
+            f"≥ {MIN_SHARE}×",
+            share >= MIN_SHARE,
+        ),
+        Row("The same: failed requests", str(errors), "", "", "0", not errors),
+        Row("The same: stale views after a new price or run", str(stale), "", "", "0", not stale),
+    ]
+
+
+def _stale_views(server: Server, folder: Path) -> tuple[int, str]:
+    """Changes a page while it is under load. Also returns wrk's report."""
+    slug = server.add_drive()
+    page, log = f"/drives/{slug}/", folder / "simulated_bw.1.log"
+    write_windowed_log(log, rows=1000)
+    load = _load(server, page, seconds=60)
+    try:
+        _look(server, page)
+        server.post(f"drives/{slug}/prices/", json={"amount": "123.45", "currency": "EUR"})
+        stale = sum("123.45" not in text for text in _look(server, page))
+        files = {"files": (log.name, log.read_bytes())}
+        run_id = server.post("runs/", data={"drive": slug}, files=files)["id"]
+        stale += sum(f'"/runs/{run_id}/"' not in text for text in _look(server, page))
+        wait_for(lambda: server.run(run_id)["state"] == "done", "the analysis")
+        stale += sum('class="plot"' not in text for text in _look(server, page))
+    finally:
+        load.send_signal(signal.SIGINT)
+    return stale, _report_of(load)
+
+
+def _look(server: Server, path: str) -> list[str]:
+    return [server.get(path).text for _ in range(LOOKS)]
+
+
+def _load(server: Server, path: str, seconds: int) -> subprocess.Popen[str]:
+    options = ["-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "-H", "Accept-Encoding: gzip"]
+    command = [require("wrk"), *options, server.url + path]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+
+
+def _report_of(load: subprocess.Popen[str]) -> str:
+    report = load.communicate()[0]
+    check("Requests/sec:" in report, f"wrk failed: {report}")
+    return report
+
+
+def _requests_per_second(report: str) -> float:
+    return float(report.partition("Requests/sec:")[2].split()[0])
+
+
+def _errors(report: str) -> int:
+    lines = re.findall(r"(?:Socket errors|Non-2xx or 3xx responses):(.*)", report)
+    return sum(map(int, re.findall(r"\d+", " ".join(lines))))

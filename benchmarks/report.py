@@ -1,0 +1,74 @@
+"""Results as a Markdown table."""
+
+import os
+import platform
+import re
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from drives.units import GB, MB
+
+
+class BenchmarkError(Exception):
+    """The work was not done, or done wrong, so its time means nothing."""
+
+
+def check(condition: object, problem: str) -> None:
+    if not condition:
+        raise BenchmarkError(problem)
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    figure: str
+    baseline: str
+    ratio: str
+    target: str
+    met: bool
+
+
+def faster(work: str, seconds: float, baseline_seconds: float, *, at_least: float) -> Row:
+    ratio = baseline_seconds / seconds
+    times = duration(seconds), duration(baseline_seconds)
+    return Row(work, *times, f"{ratio:.1f}× less", f"≥ {at_least:g}× less", ratio >= at_least)
+
+
+def within(work: str, seconds: float, baseline_seconds: float, *, at_most: float) -> Row:
+    ratio = seconds / baseline_seconds
+    times = duration(seconds), duration(baseline_seconds)
+    return Row(work, *times, f"{ratio:.2f}×", f"≤ {at_most:g}×", ratio <= at_most)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 0.2 else f"{seconds * 1000:.3g} ms"
+
+
+def megabytes(size_bytes: float) -> str:
+    return f"{size_bytes / MB:.0f} MB"
+
+
+def table(rows: Iterable[Row]) -> str:
+    lines = [("Work", "Figure", "Baseline", "Ratio", "Target", "Result"), ("---",) * 6]
+    lines += [
+        (row.work, row.figure, row.baseline, row.ratio, row.target, _result(row)) for row in rows
+    ]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _result(row: Row) -> str:
+    return "met" if row.met else "**missed**"
+
+
+def hardware() -> str:
+    model = re.search(r"^(?:model name|Model)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M)
+    memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return (
+        f"Measured on {os.cpu_count()} cores of {model[1] if model else 'an unnamed CPU'} "
+        f"({platform.machine()}) with {memory_bytes / GB:.0f} GB of memory; "
+        f"Python {platform.python_version()}, NumPy {version('numpy')}, "
+        f"Django {version('django')}, SQLite {sqlite3.sqlite_version}."
+    )
