@@ -17,7 +17,7 @@ def chart_figure(chart: Chart) -> Json:
     if not chart.x:
         return _bar_figure(chart)
     x, y = scales_of(chart, chart.x)
-    hover = f"%{{text}}{_hover('x', chart.x)}<br>{_hover('y', chart.y)}<extra></extra>"
+    hover = f"%{{text}}<br>{_hover('x', chart.x)}<br>{_hover('y', chart.y)}<extra></extra>"
     traces = [
         *(_band(line, y) for line in chart.lines if line.low and line.low != line.high),
         *(_guide(guide, x, y) for guide in chart.guides),
@@ -60,10 +60,10 @@ def _pen(style: Style) -> Json:
 
 def _line(line: Line, order: int, x: Scale, y: Scale) -> Json:
     marked = set(marked_points(line, order, x))
-    labels = [_text(label) for label in line.point_labels or ()]
+    labels = line.point_labels or [line.label] * len(line.x)
     return {
         "name": _text(line.label),
-        "text": [f"{label}<br>" for label in labels] or f"{_text(line.label)}<br>",
+        "text": [_text(label) for label in labels],
         "x": _numbers(line.x),
         "y": _numbers(line.y, y.low),
         "mode": "markers" if line.shape == "points" else "lines+markers" if marked else "lines",

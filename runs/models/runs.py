@@ -176,14 +176,17 @@ class Run(models.Model):
             if record and record.simulated != self.simulated:
                 message = f"{record} cannot have this run: simulated and real data never mix."
                 raise ValidationError({field: message})
-        others = Run.objects.filter(drive=drive, fingerprint=self.fingerprint).exclude(pk=self.pk)
-        if self.pk and self.fingerprint and others.exists():
+        if self.pk:
+            self._check_correction()
+
+    def _check_correction(self) -> None:
+        same_files = Run.objects.filter(drive=self.drive_id, fingerprint=self.fingerprint)
+        if self.fingerprint and same_files.exclude(pk=self.pk).exists():
             raise ValidationError({"drive": "That drive already has a run of these files."})
         if self.device and self.host != self.device.host:
             raise ValidationError({"host": "A test host's run stays with that host."})
         # Otherwise a queued read could be turned into an erase that nobody confirmed.
-        order = Run.objects.filter(pk=self.pk, workload=self.workload)
-        if self.device and self.pk and not order.exists():
+        if self.device and not Run.objects.filter(pk=self.pk, workload=self.workload).exists():
             raise ValidationError({"workload": "A test host's run keeps its workload."})
 
     @property

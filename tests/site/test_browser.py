@@ -1,6 +1,5 @@
 """Every page in Chromium, on the demo plus drives with awkward names."""
 
-import json
 import re
 
 import pytest
@@ -247,11 +246,12 @@ def test_dropped_files_are_uploaded(open_page, login, places):
     page = open_page(1280, storage_state=login)
     page.goto(f"/manage/upload/?drive={places['odd']}")
     dropped = page.evaluate_handle(
-        f"""() => {{
+        """(files) => {
           const transfer = new DataTransfer();
-          for (const [name, text] of Object.entries({json.dumps(files)})) transfer.items.add(new File([text], name));
+          for (const name in files) transfer.items.add(new File([files[name]], name));
           return transfer;
-        }}"""
+        }""",
+        files,
     )
     page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})
     expect(page.get_by_role("status")).to_contain_text("7 files")
