@@ -97,4 +97,6 @@ class Chart:
 
     @property
     def legend(self) -> list[Line | Guide]:
-        return [*self.lines, *self.guides]
+        """Without a line that only repeats the axis's title."""
+        items: list[Line | Guide] = [*self.lines, *self.guides]
+        return [item for item in items if item.label != self.y.title]

@@ -31,8 +31,8 @@ SORTS = {
 }
 CAPACITIES = {"0": "Any", "240": "240 GB", "480": "480 GB", "960": "1 TB", "1920": "2 TB"}
 FILTER_FIELDS = (
-    *("kind", "interface", "flash_type", "dram", "rpm"),
-    *("min_capacity_gb", "max_capacity_gb", "min_price", "max_price"),
+    *("kind", "interface", "flash_type", "dram"),
+    *("min_capacity_gb", "max_capacity_gb", "min_price", "max_price", "rpm"),
 )
 ROLE_NOTES: dict[str, list[str]] = {
     Role.HDD_BASELINE: ["baseline"],

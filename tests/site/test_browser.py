@@ -170,6 +170,20 @@ def test_a_reader_needs_no_javascript(open_page):
     expect(page.locator("[data-chart=copy-time] tr", has_text="Spark")).to_contain_text("22 s")
 
 
+def test_ticks_survive_searching_and_sorting(open_page):
+    page = open_page()
+    page.goto("/drives/")
+    page.get_by_label("Compare Fablewick Spark").check()
+    page.get_by_label("Search drives").fill("fictiva")
+    page.get_by_role("button", name="Search").click()
+    page.wait_for_url("**search=fictiva**")
+    page.get_by_label("Compare Fictiva Lite").check()
+    page.get_by_role("link", name="Latency").click()
+    page.wait_for_url("**ordering=latency**")
+    page.get_by_role("button", name="Compare ticked").click()
+    expect(page).to_have_url("/compare/?drive=fablewick-spark-240gb&drive=fictiva-lite-256gb")
+
+
 def test_a_phone_gets_a_light_page_and_plotly_only_on_a_tap(open_page):
     page = open_page()
     page.goto(f"/compare/?{SEVEN}", wait_until="networkidle")
