@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf, nan
+from itertools import pairwise
+from math import inf, isclose, nan
 
 import numpy as np
 
@@ -20,6 +21,7 @@ GIGABIT = Guide("Gigabit Ethernet, 118 MB/s", styles.GUIDE, "y", GIGABIT_MB_PER_
 # Several erratic drives in one chart need calmer lines than one alone.
 POINTS_ALONE, POINTS_TOGETHER = 200, 45
 SHORTEST_SHARED_STRETCH_SECONDS = 8
+SHARP_TURN = 0.22
 # A linear axis hides what is this many times smaller than its end.
 LOG_SPEED_RATIO = 25
 LOG_LENGTH_RATIO = 40
@@ -180,13 +182,19 @@ def _drawn(subjects: Sequence[Subject], view: View) -> list[_Drawn]:
 def _averaged(drawn: _Drawn, *, log: bool, together: bool) -> _Drawn:
     """Stretches of about equal width on the axis."""
     series, points = drawn.series, POINTS_TOGETHER if together else POINTS_ALONE
-    first, last = series.seconds[0], series.seconds[-1]
-    marks = np.geomspace(first, last, points) if log else np.linspace(0, last, 2 * points)[1:]
+    ends = drawn.positions(series.seconds, series.done_bytes)
+    first, last = ends[ends > 0].min(initial=ends[-1]) or 1, ends[-1] or 1
+    wanted = np.geomspace(first, last, points) if log else np.linspace(0, last, 2 * points)[1:]
+    marks = np.interp(wanted, ends, series.seconds)
     if together:
-        step = min(SHORTEST_SHARED_STRETCH_SECONDS, last / points)
+        step = min(SHORTEST_SHARED_STRETCH_SECONDS, series.seconds[-1] / points)
         marks = np.ceil(marks / step) * step
-    turns = [phase["start_seconds"] for phase in drawn.curve["phases"][1:]]
-    first_position = drawn.position(first / 2, series.done_bytes[0] / 2)
+    turns = [
+        after["start_seconds"]
+        for before, after in pairwise(drawn.curve["phases"])
+        if not isclose(before["bytes_per_second"], after["bytes_per_second"], rel_tol=SHARP_TURN)
+    ]
+    first_position = float(ends[0] / 2)
     return replace(
         drawn, series=series.averaged_between(marks, turns), first_position=first_position
     )

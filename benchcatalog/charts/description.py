@@ -70,6 +70,8 @@ class Bar:
 class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
+    # Where each row's first cell leads, if anywhere.
+    links: Sequence[str] = ()
 
     @property
     def is_wordy(self) -> bool:

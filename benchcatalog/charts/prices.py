@@ -52,7 +52,9 @@ def value_chart(subjects: Sequence[Subject]) -> Chart:
         y=Axis("Price per sustained MB/s", site_currency()),
         bars=[_value_bar(subject) for subject in ranked],
         table=Table(
-            ["Drive", "Per sustained MB/s", "Per TB", "Sustained", "Price", "Priced on"], rows
+            ["Drive", "Per sustained MB/s", "Per TB", "Sustained", "Price", "Priced on"],
+            rows,
+            [subject.drive.get_absolute_url() for subject in ranked],
         ),
         notes=[
             "Shorter is better. This measure flatters tiny drives, so mind the price per TB too."

@@ -1,3 +1,4 @@
+from itertools import zip_longest
 from typing import Any
 
 from django import template
@@ -46,7 +47,7 @@ def specifications(drive: Drive) -> str:
 
 @register.filter
 def paired_with(first: Any, second: Any) -> Any:
-    return zip(first, second, strict=True)
+    return zip_longest(first, second)
 
 
 @register.simple_tag(takes_context=True)

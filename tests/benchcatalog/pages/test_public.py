@@ -86,6 +86,18 @@ def test_references_are_added_and_can_be_removed(client):
     assert len(without.context["charts"]["write_cliff"].lines) == 1
 
 
+@pytest.mark.parametrize(("x", "cliff"), [("time", 100), ("gb", 300), ("percent", 60)])
+@pytest.mark.parametrize("scale", ["linear", "log"])
+def test_a_cliff_is_drawn_upright_where_it_is_on_every_axis(client, x, cliff, scale):
+    log = {LOG_NAME: cliff_log(100, 3000, 5000, 40)}
+    drives = [make_run(make_drive(model, capacity_bytes=500 * GB), log).drive for model in "ABC"]
+    chosen = "&".join(f"drive={drive.slug}" for drive in drives)
+    page = client.get(f"/compare/?{chosen}&x={x}&scale={scale}")
+    line = page.context["charts"]["write_cliff"].lines[0]
+    last_fast = sum(speed > 2000 for speed in line.y) - 1
+    assert line.x[last_fast : last_fast + 2] == pytest.approx([cliff] * 2, rel=0.02)
+
+
 def test_ranked_runs_far_apart_are_pointed_out(client):
     drive = make_run(make_drive()).drive
     make_run(drive, {LOG_NAME: cliff_log(slow=55)})
