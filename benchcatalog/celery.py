@@ -14,8 +14,8 @@ app.conf.update(
     celery_settings(settings.BROKER_URL),
     task_default_queue=ANALYSIS_QUEUE,
     worker_hijack_root_logger=False,
-    # A large upload leaves a large heap behind. Kilobytes.
-    worker_max_memory_per_child=300_000,
+    # An analysis leaves its heap behind. A fresh child costs a fork and next to no memory.
+    worker_max_tasks_per_child=1,
     # Concerns only tasks that are acknowledged late; left unset, it warns at every reconnect.
     worker_cancel_long_running_tasks_on_connection_loss=True,
 )
