@@ -14,12 +14,15 @@ app.conf.update(
     celery_settings(settings.BROKER_URL),
     task_default_queue=ANALYSIS_QUEUE,
     worker_hijack_root_logger=False,
-    # An analysis leaves its heap behind. A fresh child costs a fork and next to no memory.
-    worker_max_tasks_per_child=1,
     # Concerns only tasks that are acknowledged late; left unset, it warns at every reconnect.
     worker_cancel_long_running_tasks_on_connection_loss=True,
 )
-if not settings.REDIS_URL:
+# An analysis leaves its heap behind, and a fresh child has next to none.
+if settings.REDIS_URL:
+    # Only after a large one: on Redis, Celery takes up to 5 s to replace a child. Kilobytes.
+    app.conf.worker_max_memory_per_child = 300_000
+else:
+    app.conf.worker_max_tasks_per_child = 1
     # With any limit this broker hands over one message a second, and a backlog outgrows it.
     app.conf.worker_prefetch_multiplier = 0
 app.set_default()

@@ -56,6 +56,7 @@ def analyse_run(run_id: int) -> None:
     ours = Run.objects.filter(pk=run_id, state=State.ANALYSING, analysis_nonce=nonce)
     try:
         if _claim(run_id, nonce):
+            log.info("run %s: analysing", run_id)
             _analyse_claimed(run_id, ours)
     except OUTAGES as error:
         log.warning("run %s: its analysis waits for the database or storage: %s", run_id, error)

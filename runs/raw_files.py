@@ -129,10 +129,18 @@ def damage(raw_file: RawFile) -> str | None:
 
 def stored_damage(stored_name: str, sha256: str) -> str | None:
     try:
-        with default_storage.open(stored_name) as stream:
+        with reading(stored_name) as stream:
             return None if _sha256(stream) == sha256 else ALTERED
     except FileNotFoundError:
         return MISSING
+
+
+@contextmanager
+def reading(stored_name: str) -> Iterator[IO[bytes]]:
+    """Fails with OSError, whatever the storage."""
+    try:
+        with default_storage.open(stored_name) as stream:
+            yield stream
     except OSError:
         raise
     except Exception as error:

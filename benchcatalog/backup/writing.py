@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
@@ -26,7 +25,7 @@ from benchcatalog.backup.archive import (
     raw_entry,
     table_entry,
 )
-from runs.raw_files import ALTERED, MISSING, sync
+from runs.raw_files import ALTERED, MISSING, reading, sync
 
 # Logins in progress and visitors' addresses are not worth keeping, or leaking.
 APPS_LEFT_OUT = ("axes", "sessions")
@@ -108,15 +107,14 @@ def _add_table(archive: ZipFile, label: str, table: tables.Table) -> int:
 
 def _add_file(archive: ZipFile, name: str, sha256: str) -> str | None:
     """Returns what is wrong with it. One bad file must not leave the rest without a backup."""
+    digest = hashlib.sha256()
     try:
-        stored = default_storage.open(name)
+        with reading(name) as stored, archive.open(raw_entry(name), "w", force_zip64=True) as entry:
+            while block := stored.read(2**20):
+                digest.update(block)
+                entry.write(block)
     except FileNotFoundError:
         return MISSING
-    digest = hashlib.sha256()
-    with stored, archive.open(raw_entry(name), "w", force_zip64=True) as entry:
-        for chunk in stored.chunks():
-            digest.update(chunk)
-            entry.write(chunk)
     return None if digest.hexdigest() == sha256 else ALTERED
 
 

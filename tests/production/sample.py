@@ -10,10 +10,12 @@ import sys
 import tempfile
 from datetime import UTC, datetime
 from decimal import Decimal
+from pathlib import Path
 
 from tests.logs import LOG_NAME, cliff_log, sources_of
 from tests.programs import BENCHCATALOG
 
+KEPT_BACKUPS = sorted(Path(__file__).with_name("backups").glob("*.zip"))
 PASSWORD = "only for this sample"
 MAINTAINER_TOKEN = "sample" * 10
 HOST_TOKEN = "host_sample"

@@ -23,10 +23,10 @@ from runs.scheduling import next_run, queue_runs
 from tests.catalog import make_device, make_drive, make_run
 from tests.logs import LOG_NAME, MB
 from tests.production import sample
+from tests.production.sample import KEPT_BACKUPS
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
-KEPT_BACKUPS = sorted(Path(__file__).with_name("backups").glob("*.zip"))
 MANIFEST = "manifest.json"
 
 

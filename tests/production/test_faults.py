@@ -15,7 +15,7 @@ from tests.rig.site import Site
 pytestmark = pytest.mark.slow
 
 # Enough that a test can act between an analysis's claim and its end.
-LONG_LOG_ROWS = 1_500_000
+LONG_LOG_ROWS = 2_500_000
 
 
 def assert_public_pages_are_up(site, drive):
@@ -102,7 +102,7 @@ def test_sigkill_of_postgresql(stack, stack_api):
         assert all(service.process.poll() is None for service in stack.services)
         stack.restart_what_ended()
         traffic.wait_for_acknowledged()
-    assert set(traffic.refused.values()) == {503}
+    assert traffic.statuses() == {503}
     traffic.assert_each_finished_once(stack)
     assert_finished_whole(stack_api, cut_short, 0, LONG_LOG_ROWS)
     assert SECRETS["POSTGRES_PASSWORD"] not in stack.log
@@ -115,7 +115,7 @@ def test_a_full_disk_under_files_postgresql_and_redis(stack, stack_api):
             traffic.wait_for_refused(4)
         stack.restart_what_ended()
         traffic.wait_for_acknowledged()
-    assert {507} <= set(traffic.refused.values()) <= {503, 507}
+    assert {507} <= traffic.statuses() <= {503, 507}
     traffic.assert_each_finished_once(stack)
 
 
@@ -144,7 +144,7 @@ def test_serve_on_sqlite_outlives_a_full_disk_and_a_sigkill(tmp_path):
                 processes.kill(processes.child_named(site.process.pid, "analyser"))
                 traffic.wait_for_refused(12)
                 assert_public_pages_are_up(site, traffic.drive)
-            assert {507} <= set(traffic.refused.values()) <= {503, 507}
+            assert {507} <= traffic.statuses() <= {503, 507}
             traffic.wait_for_acknowledged()
             processes.kill_tree(site.process)
         with site:

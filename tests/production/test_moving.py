@@ -1,9 +1,12 @@
 """Backups of running sites, restored on the other database."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from tests.production.disks import filled, small_disk
-from tests.production.test_backup import KEPT_BACKUPS
+from tests.production.sample import KEPT_BACKUPS
+from tests.production.stack import REPOSITORY
 from tests.production.traffic import Traffic, assert_finished_whole
 from tests.rig.postgres import PostgresServer, open_folder
 from tests.rig.site import Api, Site
@@ -64,8 +67,23 @@ def test_from_sqlite_to_postgresql_and_back(tmp_path):
         for number, run_id in traffic.acknowledged.items():
             if run_id in restored:
                 assert_finished_whole(api, run_id, number)
-        again = api_replies(api)
-        assert all(again[run["id"]] == expected[run["id"]] for run in expected["runs"]["results"])
+        api.http.headers["Host"] = "localhost"
+        for run in expected["runs"]["results"]:
+            assert api.get(f"runs/{run['id']}/") == expected[run["id"]]
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_a_backup_is_one_snapshot_and_holds_up_no_writer(tmp_path, database):
+    with ExitStack() as servers:
+        url = ""
+        if database == "postgresql":
+            folder = servers.enter_context(open_folder())
+            url = servers.enter_context(PostgresServer(folder / "postgres")).url
+        site = Site(tmp_path, DATABASE_URL=url, PYTHONPATH=REPOSITORY)
+        script = "from tests.production.interleaving import main; main()"
+        added, deleted = site.command("shell", "-v0", "-c", script).splitlines()
+    assert added == "2 drive(s), 2 run(s) and 4 raw file(s) {}"
+    assert deleted == "3 drive(s), 0 run(s) and 0 raw file(s) {}"
 
 
 def test_a_backup_that_does_not_fit_leaves_no_file(tmp_path):

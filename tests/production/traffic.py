@@ -1,6 +1,7 @@
 """Uploads that keep coming while something breaks, and what must hold for them afterwards."""
 
 import threading
+from functools import cache
 from itertools import count
 
 import httpx
@@ -16,6 +17,7 @@ def slow_speed(number):
     return 50 + number
 
 
+@cache
 def files_of(number, rows=20_000):
     """Each number has a sustained speed of its own, so that mixed-up runs would show."""
     speeds = steps((rows // 10, 900), (rows - rows // 10, slow_speed(number)))
@@ -57,6 +59,10 @@ class Traffic:
             else:
                 self.refused[number] = reply.status_code
                 self._stop.wait(0.5)
+
+    def statuses(self):
+        """A refusal that comes before the body is read may break the connection instead."""
+        return set(self.refused.values()) - {None}
 
     def wait_for_acknowledged(self, more=2):
         goal = len(self.acknowledged) + more
