@@ -70,7 +70,11 @@ class MeasurementViewSet(viewsets.ReadOnlyModelViewSet[Measurement]):
     renderer_classes = RENDERERS
 
     def get_queryset(self) -> QuerySet[Measurement]:
-        measurements = Measurement.objects.prefetch_related("run__drive")
+        return Measurement.objects.prefetch_related("run__drive")
+
+    def filter_queryset(self, queryset: Any) -> QuerySet[Measurement, Any]:
+        """Withdrawn runs are left out last, so that only matching rows are checked for it."""
+        measurements = super().filter_queryset(queryset)
         if self.request.user.is_staff:
             return measurements
         # There are few withdrawn runs, so leaving them out is cheaper than joining the rest.
