@@ -24,7 +24,7 @@ def windowed_log(folder: Path) -> list[Row]:
     log = folder / fio_plot.LOG_NAME
     write_windowed_log(log, 1_000_000)
     ours, theirs = least_costs(
-        lambda: _analyze(log), lambda: fio_plot.line_chart([folder], folder / "chart.png"), rounds=3
+        lambda: _analyze(log), lambda: fio_plot.line_chart([folder], folder / "chart.png"), rounds=2
     )
     work = "`analyze`, 1 million windowed rows: CPU against fio-plot's line chart"
     return [faster(work, ours.cpu_seconds, theirs.cpu_seconds, at_least=15)]

@@ -90,7 +90,7 @@ def idle_memory(folder: Path) -> list[Row]:
             write_windowed_log(log, rows)
             files = {"files": (log.name, log.read_bytes())}
             run_id = server.post("runs/", data={"drive": slug}, files=files)["id"]
-        wait_for(lambda: server.run(run_id)["state"] == "done", "the analysis")
+        wait_for(lambda: server.run(run_id)["state"] == "done", "the analyses")
         for path in ["/", "/drives/", f"/drives/{slug}/", "/compare/?plotly", "/api/v1/runs/"] * 10:
             server.get(path)
         time.sleep(2)

@@ -23,7 +23,7 @@ from benchmarks.processes import Cost, least_costs
 from benchmarks.report import Row, check, faster, table, within
 
 MAX_GROWTH = 1.5
-ROUNDS = 4
+ROUNDS = 5
 
 
 def comparison(folder: Path) -> list[Row]:
@@ -57,7 +57,7 @@ def growth(folder: Path) -> list[Row]:
         _use(database)
         queries[database, address] = query_count(clients[address], address)
         seconds[database, address].append(_cpu_seconds(clients[address], address))
-    times = {at: (min(seconds[large, at]), min(seconds[small, at])) for at in clients}
+    times = {at: _median_pair(seconds[large, at], seconds[small, at]) for at in clients}
     worst_first = sorted(times, key=lambda at: times[at][1] / times[at][0])
     each = [within(f"`{at[:60]}`", *times[at], at_most=MAX_GROWTH) for at in worst_first]
     print(table(each), file=sys.stderr)
@@ -75,6 +75,12 @@ def growth(folder: Path) -> list[Row]:
             not differing,
         ),
     ]
+
+
+def _median_pair(first: list[float], second: list[float]) -> tuple[float, float]:
+    """Two times of one round were taken under the same load, which two minima may not be."""
+    pairs = sorted(zip(first, second, strict=True), key=lambda pair: pair[0] / pair[1])
+    return pairs[len(pairs) // 2]
 
 
 def query_count(client: Client, address: str) -> int:
@@ -109,7 +115,7 @@ def _client() -> Client:
 
 
 def _cpu_seconds(client: Client, address: str) -> float:
-    return min(_fetch(client, address) for _ in range(3))
+    return min(_fetch(client, address) for _ in range(2))
 
 
 def _fetch(client: Client, address: str) -> float:
