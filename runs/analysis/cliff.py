@@ -45,7 +45,7 @@ def _fall(trace: Trace, before: Phase, after: Phase) -> float:
     turn = before.end_seconds
     # The median, so that a stall just before the turn does not hide the fall.
     approach = _speeds(trace, max(turn - reach, before.start_seconds), turn)
-    just_before = float(np.median(approach)) if len(approach) else 0
+    just_before = float(np.median(approach)) if len(approach) else before.bytes_per_second
     just_after = _mean_speed(trace, turn, min(turn + reach, after.end_seconds))
     if not just_before:
         return 0

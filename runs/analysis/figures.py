@@ -112,7 +112,7 @@ def is_sequential_write(figures: MeasurementFigures) -> bool:
     pattern = figures["workload"]["pattern"]
     if pattern is None:
         return figures["write"] is not None and figures["read"] is None
-    return pattern == "write" and figures["write"] is not None
+    return pattern == "write" and bool(figures["write"] or figures["mixed"])
 
 
 def sustained_latency(figures: MeasurementFigures) -> LatencyFigures | None:

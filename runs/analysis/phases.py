@@ -18,6 +18,9 @@ SPLIT_PENALTY = 3
 NOISE_FLOOR = 0.02
 MIN_SPEED_STEP = 0.15
 MAX_DIP_SHARE = 0.1
+# A stretch this short, between a faster and a slower one, is only the way from one to the other.
+TRANSITION_SECONDS = 5
+TRANSITION_WINDOWS = 3
 # A stall starts and ends inside windows that show some speed, so it fills only part of a stretch.
 STALL_SHARE = 0.4
 
@@ -109,17 +112,21 @@ def _possible_merges(trace: Trace, edges: list[int]) -> Iterator[tuple[Rank, lis
             yield (0, step), [edges[i + 1]]
     # From the end backwards, so that a beat is whole before it is compared with the cache.
     jumps = np.abs(np.diff(speeds))
+    longest_transition = max(TRANSITION_SECONDS, TRANSITION_WINDOWS * trace.window_seconds)
     longest_dip = MAX_DIP_SHARE * starts[-1]
     for i, seconds in enumerate(durations):
         inner = 0 < i < len(steps)
         goes_back = inner and _step(speeds[i - 1], speeds[i + 1]) < min(
             2 * MIN_SPEED_STEP, steps[i - 1], steps[i]
         )
-        if goes_back and seconds <= min(durations[i - 1], durations[i + 1], longest_dip):
+        on_the_way = inner and (speeds[i - 1] - speeds[i]) * (speeds[i] - speeds[i + 1]) > 0
+        nearer_edge = edges[i] if i == len(steps) or jumps[i - 1] < jumps[i] else edges[i + 1]
+        if on_the_way and seconds <= longest_transition:
+            yield (0, 1), [nearer_edge]
+        elif goes_back and seconds <= min(durations[i - 1], durations[i + 1], longest_dip):
             yield (1, -starts[i]), edges[i : i + 2]  # A dip or a beat.
         elif seconds < MIN_PHASE_SHARE * starts[i]:
-            joins_earlier = i == len(steps) or jumps[i - 1] < jumps[i]
-            yield (1, -starts[i]), [edges[i] if joins_earlier else edges[i + 1]]
+            yield (1, -starts[i]), [nearer_edge]
         elif i < len(steps) and _is_one_stall(trace, starts[i], starts[i + 1]):
             # A stall is no phase. It belongs to what follows, unless the drive just carries on.
             carries_on = goes_back and (i + 1 == len(steps) or durations[i + 1] > seconds)

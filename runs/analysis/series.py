@@ -59,7 +59,9 @@ class Series:
     def averaged_between(self, marks_seconds: Floats, turns_seconds: list[float]) -> "Series":
         """Stretches that end at the marks, and short ones around each turn to keep it sharp."""
         turns = self.seconds.searchsorted(turns_seconds)
-        around = np.concatenate((turns - 2, turns - 1, turns, turns + 1)).clip(0, len(self.seconds) - 1)
+        around = np.concatenate((turns - 2, turns - 1, turns, turns + 1)).clip(
+            0, len(self.seconds) - 1
+        )
         return self._merged_at(np.concatenate((marks_seconds, self.seconds[around])))
 
     def _marks(self, points: int) -> Floats:

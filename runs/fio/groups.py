@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from math import isclose
 from posixpath import basename, dirname
 
 import numpy as np
@@ -20,6 +21,7 @@ from runs.fio.records import Job, Latency, Notice, Options, Report, Totals, Work
 from runs.fio.sources import printable
 
 LOG_OPTIONS = ("write_bw_log", "write_lat_log", "write_iops_log", "write_hist_log")
+MIN_TELLING_IOPS = 20
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,17 @@ def with_job_file(report: Report, job_file: dict[str, Options]) -> Report:
     jobs = []
     for job in report.jobs:
         written = job_file.get(job.name, {})
+        # JSON merges all [global] sections, so it gives a job options that only later ones had.
+        leaked = {
+            name
+            for name, value in job.options.items()
+            if written.get(name) != value and any(o.get(name) == value for o in job_file.values())
+        }
+        reported = {name: value for name, value in job.options.items() if name not in leaked}
         if job.options_complete:
-            written = {name: value for name, value in written.items() if not value}
+            written = {n: value for n, value in written.items() if not value or n in leaked}
         complete = job.options_complete or bool(written)
-        jobs.append(replace(job, options=written | job.options, options_complete=complete))
+        jobs.append(replace(job, options=written | reported, options_complete=complete))
     return replace(report, jobs=jobs)
 
 
@@ -66,6 +75,13 @@ def groups_of(report: Report) -> list[Group]:
         if any(job.totals for job in jobs):
             groups.append(_group(report, jobs, job_numbers, alone=len(jobs_by_group) == 1))
     return groups
+
+
+def total_jobs(report: Report) -> int:
+    return sum(
+        _job_count([job for job in report.jobs if job.group_id == group_id])
+        for group_id in {job.group_id for job in report.jobs}
+    )
 
 
 def _job_count(jobs: list[Job]) -> int:
@@ -92,8 +108,8 @@ def _group(report: Report, jobs: list[Job], numbers: dict[str, range], *, alone:
     main_job = max(movers, key=lambda job: job.totals[direction].bytes)
     asked = workload_from_options(main_job.options, complete=main_job.options_complete)
     asked = replace(asked, jobs=sum(map(len, numbers.values())))
-    if asked.span_bytes and len({job.name for job in movers}) > 1:
-        asked = replace(asked, span_bytes=asked.span_bytes * len({job.name for job in movers}))
+    if main_job.options_complete:
+        asked = replace(asked, span_bytes=_span_bytes(movers, direction))
     if alone:
         asked = fill_unknown(asked, workload_from_name(dirname(report.file), stem(report.file)))
     workload = _as_observed(asked, main_job, totals[direction])
@@ -108,6 +124,22 @@ def _group(report: Report, jobs: list[Job], numbers: dict[str, range], *, alone:
     )
 
 
+def _span_bytes(jobs: list[Job], direction: str) -> int:
+    """How many distinct bytes the jobs reached. Clones and loops may go over the same ones."""
+    by_area: dict[tuple[str, str], float] = defaultdict(float)
+    for name in {job.name for job in jobs}:
+        clones = [job for job in jobs if job.name == name]
+        options, count = clones[0].options, _job_count(clones)
+        passes = 1 if is_on(options, "time_based") else whole_number(options, "loops") or 1
+        reached = sum(job.totals[direction].bytes for job in clones) / passes
+        apart = "filename" not in options or "offset_increment" in options
+        reached /= 1 if apart else _clones_asked(clones[0]) if "offset" in options else count
+        limit = workload_from_options(options, complete=True).span_bytes or reached
+        area = (options.get("filename", name), options.get("offset", "0"))
+        by_area[area] = max(by_area[area], min(reached, limit))
+    return round(sum(by_area.values()))
+
+
 def _as_observed(asked: Workload, job: Job, totals: Totals) -> Workload:
     depths = job.percent_at_depth
     usual_depth = max(depths, key=depths.__getitem__) if any(depths.values()) else None
@@ -116,10 +148,15 @@ def _as_observed(asked: Workload, job: Job, totals: Totals) -> Workload:
         ("sync", "sync2", "mmap")
     )
     mean_block_bytes = round(totals.bytes / totals.io_count) if totals.io_count else None
+    # Old reports round IOPS to a whole number, so a low one says little.
+    as_asked = asked.block_bytes and (
+        (totals.io_count or 0) < MIN_TELLING_IOPS * totals.seconds
+        or isclose(asked.block_bytes, mean_block_bytes or 0, rel_tol=0.1)
+    )
     return replace(
         asked,
         queue_depth=1 if synchronous else asked.queue_depth or usual_depth,
-        block_bytes=asked.block_bytes or nearest_block_bytes(mean_block_bytes),
+        block_bytes=asked.block_bytes if as_asked else nearest_block_bytes(mean_block_bytes),
     )
 
 
@@ -142,10 +179,25 @@ def _warnings(report: Report, jobs: list[Job], asked: Workload, ran: Workload) -
     if asked.queue_depth and asked.queue_depth != ran.queue_depth:
         message = f"Queue depth {asked.queue_depth} was asked for, but the engine ran at depth 1."
         warnings.append(Notice("depth_ignored", message))
-    if len({(job.options.get("rw"), job.options.get("bs")) for job in jobs}) > 1:
-        message = "Jobs with different workloads ran at the same time; the busiest is described."
-        warnings.append(Notice("unlike_jobs", message))
+    if why := _unlike_jobs(jobs, asked, ran):
+        warnings.append(Notice("unlike_jobs", why))
     return warnings
+
+
+def _unlike_jobs(jobs: list[Job], asked: Workload, ran: Workload) -> str | None:
+    """Why the group's sum is not one workload. With group_reporting only the totals can show it."""
+    if len({(job.options.get("rw"), job.options.get("bs")) for job in jobs}) > 1:
+        return "Jobs with different workloads ran at the same time; the busiest is described."
+    if len({(job.options.get("wait_for"), job.options.get("startdelay")) for job in jobs}) > 1:
+        return "The jobs did not start together, so their summed speed is too high."
+    pattern, directions = asked.pattern or "", {name for job in jobs for name in job.totals}
+    stray_writes = pattern.endswith("read") and "write" in directions
+    stray_reads = (
+        pattern.endswith("write") and "read" in directions and "verify" not in jobs[0].options
+    )
+    if stray_writes or stray_reads or asked.block_bytes not in (None, ran.block_bytes):
+        return "The totals do not fit the options, so jobs with other options must have run too."
+    return None
 
 
 def _stopped_early(job: Job) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -139,13 +140,18 @@ def _job(entry: Json, shared: Json, version: tuple[int, ...]) -> Job:
         options_complete=bool(options),
         error_number=int(entry.get("error") or entry.get("first_error") or 0),
         host=str(entry.get("hostname", "")),
-        # A group's job_runtime is the sum over its jobs.
-        least_jobs=round(_number(entry.get("job_runtime", 0)) / 1000 / seconds) if seconds else 1,
+        least_jobs=_least_jobs(entry, seconds),
         percent_at_depth={
             int(depth.lstrip(">=")): _number(percent or 0)
             for depth, percent in entry.get("iodepth_level", {}).items()
         },
     )
+
+
+def _least_jobs(entry: Json, longest_seconds: float) -> int:
+    """A group's job_runtime is the sum over its jobs, none of which ran longer than the group."""
+    summed_seconds = _number(entry.get("job_runtime", 0)) / 1000
+    return ceil(summed_seconds / max(longest_seconds, 1) - 0.1) if longest_seconds else 1
 
 
 def _totals(found: Json, version: tuple[int, ...]) -> Totals:

@@ -21,6 +21,7 @@ RESTART_MS = 20
 # A first row later than this counts from another clock, such as Unix time.
 LATEST_FIRST_ROW_MS = 60_000
 MAX_JOBS_IN_FILE = 1024
+MOST_EMPTY_WINDOWS = 10
 
 
 @dataclass
@@ -128,9 +129,12 @@ class LogReader:
             flow.add_ios(times_ms, rows[:, BLOCK_BYTES])
             return
         rates = rows[:, VALUE] * (1024.0 if self.kind == "bw" else 1.0)
-        # Before 2.10 one row spans a stall.
-        windows = np.inf if self.context.older_than(2, 10) else self.context.merged_windows
-        flow.add_windows(times_ms, rates, self.window_ms, gap_ms=windows * self.window_ms)
+        gap_ms = self.context.merged_windows * self.window_ms
+        if self.context.older_than(2, 10):
+            # One row spans a stall there. Its bytes belong in one window, as later fios log them.
+            waits_ms = np.diff(times_ms, prepend=flow.end_ms)
+            rates = np.where(waits_ms > gap_ms, rates * waits_ms / self.window_ms, rates)
+        flow.add_windows(times_ms, rates, self.window_ms, gap_ms)
 
     def _add_latency(self, delays: Delays, times_ms: Floats, rows: Integers) -> None:
         if self.kind == "hist":
@@ -158,4 +162,7 @@ def _usual_wait_ms(block: Integers, direction_column: int) -> float:
     if not len(waits_ms):
         return 1000
     usual_ms = waits_ms[(len(waits_ms) - 1) // 4]
+    # A very slow drive leaves most windows empty, but its first row still comes after just one.
+    if MERGED_WINDOWS * times_ms[0] < usual_ms < MOST_EMPTY_WINDOWS * times_ms[0]:
+        usual_ms = times_ms[0]
     return float(f"{np.median(waits_ms[waits_ms <= 1.4 * usual_ms]):.3g}")

@@ -13,6 +13,7 @@ from runs.fio.records import BadFileError, Integers
 BLOCK_CHARACTERS = 2**19
 MAX_TITLE_LINES = 10
 ROW_START = re.compile(r" *\d{1,18} *([,;\t]) *\d{1,18} *\1 *\d{1,18} *(\1|$)")
+LINE_END = re.compile(r"\r\n?|\n")
 EMPTY_ROW = re.compile(r"[\s,;]*")
 WHOLE_NUMBER = re.compile(r"\s*[0-9]{1,18}\s*")
 # The order of the columns in the blocks that `blocks` yields.
@@ -31,7 +32,7 @@ class Layout:
 
 def find_layout(head: str) -> Layout | None:
     """A log has no header, so its first row must tell. None if the text is not a log."""
-    for line_index, line in enumerate(head.split("\n", MAX_TITLE_LINES + 1)[:MAX_TITLE_LINES]):
+    for line_index, line in enumerate(LINE_END.split(head, MAX_TITLE_LINES)[:MAX_TITLE_LINES]):
         if start := ROW_START.match(line.rstrip()):
             return _layout(line_index, start[1], line.split(start[1]))
     return None

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from typing import TextIO
 
-from runs.fio.groups import Group
+from runs.fio.groups import Group, total_jobs
 from runs.fio.inventory import LogFile
 from runs.fio.limits import Budget
 from runs.fio.log_reader import MERGED_WINDOWS, JobLog, LogContext, LogReader
@@ -62,20 +62,30 @@ class LogSet:
 
     def _choose_logs(self) -> list[LogFile]:
         """Only the logs that add something: clat repeats lat, and IOPS repeat bandwidth."""
+        if self._numbering_is_unknown():
+            reason = "is one of more logs than the report has jobs, so its group is unknown"
+            self.skipped += [Skipped(log.file, reason) for log in self.pairing.logs]
+            return []
         distinct: dict[object, LogFile] = {}
         for log in self.pairing.logs:
             name = log.name
             key = (name.prefix, name.kind, name.job_number, name.host)
             if (first := distinct.setdefault(key, log)) is not log:
                 self.skipped.append(Skipped(log.file, f"is the same job's log as {first.file}"))
-        present = {(log.name.prefix, log.name.kind) for log in distinct.values()}
+        present = {(log.name.job_number, log.name.kind) for log in distinct.values()}
         better = {"clat": "lat"} | ({"iops": "bw"} if self.pairing.report else {})
         return [
             log
             for log in distinct.values()
             if log.name.kind != "slat"
-            and (log.name.prefix, better.get(log.name.kind)) not in present
+            and (log.name.job_number, better.get(log.name.kind)) not in present
         ]
+
+    def _numbering_is_unknown(self) -> bool:
+        """A group's job count is partly inferred. A wrong one would give logs to the next group."""
+        report, groups = self.pairing.report, self.pairing.groups
+        highest = max((log.name.job_number or 0 for log in self.pairing.logs), default=0)
+        return report is not None and len(groups) > 1 and highest > total_jobs(report)
 
     def read(self, log: LogFile, text: TextIO, budget: Budget) -> None:
         """Nothing of a log counts unless all of it can be read."""
@@ -121,7 +131,9 @@ class LogSet:
         # Old reports do not say how many jobs a group had.
         if len(candidates) == 1 and not candidates[0][0].options:
             return [candidates[0][1]]
-        raise BadFileError(f"is of job {name.job_number}, which {self.pairing.report.file} lacks")
+        raise BadFileError(
+            f"is of job {name.job_number}, which has no reads or writes in the report"
+        )
 
 
 def _numbers(group: Group, host: str) -> range:

@@ -1,6 +1,5 @@
 """fio's job options, and the workload that they describe."""
 
-import configparser
 import re
 from dataclasses import fields, replace
 
@@ -28,19 +27,20 @@ def normalise(options: dict[str, object]) -> Options:
 
 def parse_job_file(text: str) -> dict[str, Options]:
     """Each job's options, the global ones included. Empty if the text is no job file."""
-    parser = configparser.ConfigParser(
-        allow_no_value=True,
-        strict=False,
-        delimiters=("=",),
-        inline_comment_prefixes=(";", "#"),
-        default_section="global",
-        interpolation=None,
-    )
-    try:
-        parser.read_file(line.strip() for line in text.splitlines())
-    except configparser.Error:
-        return {}
-    jobs = {name: normalise(dict(parser[name])) for name in parser.sections()}
+    shared: Options = {}
+    jobs: dict[str, Options] = {}
+    section = None
+    # Not configparser: a [global] section applies only to the jobs that follow it.
+    for line in filter(None, (re.split("[;#]", line)[0].strip() for line in text.splitlines())):
+        if heading := re.fullmatch(r"\[(.+)\]", line):
+            section = (
+                shared if heading[1] == "global" else jobs.setdefault(heading[1], dict(shared))
+            )
+        elif section is None:
+            return {}
+        else:
+            name, _, value = line.partition("=")
+            section |= normalise({name.strip(): value.strip()})
     return jobs if any({"rw", "bs", "ioengine"} & job.keys() for job in jobs.values()) else {}
 
 
@@ -71,8 +71,9 @@ def parse_seconds(text: str) -> float | None:
 def workload_from_options(options: Options, *, complete: bool) -> Workload:
     """Only complete options let a missing one stand for fio's default."""
     if complete:
-        varied_blocks = {"bsrange", "bssplit"} & options.keys()
-        options = {"rw": "read", "iodepth": "1", "bs": "" if varied_blocks else "4096"} | options
+        options = {"rw": "read", "iodepth": "1", "bs": "4096"} | options
+    if {"bsrange", "bssplit"} & options.keys():
+        options = options | {"bs": ""}
     pattern = options.get("rw", "").partition(":")[0].lower().replace("readwrite", "rw")
     kb_base = whole_number(options, "kb_base") or 1024
     read_block, _, others = options.get("bs", "").partition(",")

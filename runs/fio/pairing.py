@@ -41,14 +41,18 @@ def pair(inventory: Inventory) -> list[Pairing]:
     for log in inventory.logs:
         log_sets[log.name.folder, log.name.prefix].append(log)
 
-    owners = _Owners(pairings, list(log_sets))
+    owners = _Owners(pairings, log_sets)
+    bare: dict[str, Pairing] = {}
     for (folder, prefix), logs in log_sets.items():
         if owner := owners.find(folder, prefix):
             owner.logs += logs
+        elif folder in bare and owners.is_one_run(folder):
+            bare[folder].logs += logs
         else:
             options = _options_naming(prefix, job_files[folder])
             interrupted = folder in inventory.interrupted_folders
-            pairings.append(Pairing(None, logs=logs, options=options, interrupted=interrupted))
+            bare[folder] = Pairing(None, logs=list(logs), options=options, interrupted=interrupted)
+            pairings.append(bare[folder])
     return pairings
 
 
@@ -107,12 +111,16 @@ def _options_naming(prefix: str, job_files: list[JobFile]) -> Options:
 
 
 class _Owners:
-    def __init__(self, pairings: list[Pairing], log_sets: list[tuple[str, str]]) -> None:
+    def __init__(
+        self, pairings: list[Pairing], log_sets: dict[tuple[str, str], list[LogFile]]
+    ) -> None:
+        self.log_sets = log_sets
         self.by_folder: dict[str, list[Pairing]] = defaultdict(list)
         self.by_clue: dict[object, list[Pairing]] = defaultdict(list)
         self.prefixes_in: dict[str, set[str]] = defaultdict(set)
         for folder, prefix in log_sets:
             self.prefixes_in[folder].add(prefix)
+        self.reported = {dirname(file) for pairing in pairings for file in pairing.report_files}
         for pairing in pairings:
             for file in pairing.report_files:
                 self._index(pairing, dirname(file), stem(file))
@@ -136,9 +144,22 @@ class _Owners:
         if len(elsewhere) == 1 and not any(log.name.prefix == prefix for log in elsewhere[0].logs):
             return elsewhere[0]
         beside = self.by_folder[folder]
-        if len(beside) == len(self.prefixes_in[folder]) == 1 and _may_own(beside[0], prefix):
+        if len(beside) == 1 and self.is_one_run(folder) and _may_own(beside[0], prefix):
             return beside[0]
         return None
+
+    def is_one_run(self, folder: str) -> bool:
+        """One run may give each kind of log, or each job, a prefix of its own."""
+        prefixes = self.prefixes_in[folder]
+        if len({workload_from_name("", prefix) for prefix in prefixes}) > 1:
+            return False
+        names = [log.name for prefix in prefixes for log in self.log_sets[folder, prefix]]
+        slots = {(name.kind, name.job_number, name.host) for name in names}
+        by_kind = len({(name.kind, name.prefix) for name in names}) == len({n.kind for n in names})
+        # Without a report, jobs with prefixes of their own may as well have run in turn.
+        return len(prefixes) == 1 or (
+            len(slots) == len(names) and (by_kind or folder in self.reported)
+        )
 
 
 def _name_clue(name: str) -> object:

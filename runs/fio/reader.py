@@ -11,12 +11,11 @@ from runs.fio.inventory import LogFile, as_text, take_inventory
 from runs.fio.limits import Budget, Limits
 from runs.fio.log_set import LogSet
 from runs.fio.pairing import pair
-from runs.fio.recordings import excess_bytes, recordings_of
+from runs.fio.recordings import hides_short_stalls, recordings_of
 from runs.fio.records import BadFileError, InputError, Reading, Skipped, Workload
 from runs.fio.sources import Source, visit_files
+from runs.fio.tracks import LATE_WINDOWS
 
-# Just over the jitter of fio's timer: every skipped tick then counts as an empty window.
-STRICT_MERGED_WINDOWS = 1.5
 MAX_FILES_NAMED = 50
 
 
@@ -26,18 +25,10 @@ def read_fio(sources: Sequence[Source], limits: Limits, stated: Workload | None 
     log_sets = [LogSet(pairing) for pairing in pair(inventory)]
     _read_logs(sources, log_sets, limits)
 
-    # A wait of two windows is either a late timer or a short stall. The byte total decides.
-    strict = {
-        index: LogSet(log_set.pairing, STRICT_MERGED_WINDOWS)
-        for index, log_set in enumerate(log_sets)
-        if excess_bytes(log_set) > 0
-    }
-    _read_logs(sources, list(strict.values()), limits)
-    for index, log_set in strict.items():
-        if abs(_logged_bytes(log_sets[index]) - _logged_bytes(log_set)) < 2 * excess_bytes(
-            log_sets[index]
-        ):
-            log_sets[index] = log_set
+    again = [index for index, log_set in enumerate(log_sets) if hides_short_stalls(log_set)]
+    for index in again:
+        log_sets[index] = LogSet(log_sets[index].pairing, merged_windows=LATE_WINDOWS)
+    _read_logs(sources, [log_sets[index] for index in again], limits)
 
     recordings, skipped = [], inventory.skipped
     for log_set in log_sets:
@@ -113,11 +104,6 @@ def _read_log(
     except BadFileError as error:
         log_set.skipped.append(Skipped(file, str(error)))
     del wanted[file]
-
-
-def _logged_bytes(log_set: LogSet) -> float:
-    flows = [flow for logs in log_set.groups for flow in logs.by_kind["bw"].flows.values()]
-    return sum(flow.amounts.sum() for flow in flows)
 
 
 def _why_unused(log_set: LogSet) -> list[Skipped]:

@@ -5,12 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from runs.fio.groups import Group, nearest_block_bytes
-from runs.fio.log_set import GroupLogs, LogSet
+from runs.fio.log_set import GroupLogs, LogSet, Summed
 from runs.fio.names import workload_from_name
 from runs.fio.options import fill_unknown, whole_number, workload_from_options
 from runs.fio.pairing import Pairing
 from runs.fio.records import Latency, Notice, Recording, Report, Totals, Trace, Workload
 from runs.fio.trace import reconcile, throughput_logs, trace_of, with_latency, without_ragged_end
+from runs.fio.tracks import Flow
+
+MAX_DOUBTFUL_SHARE = 0.02
+RATE_ROUNDING = 0.001
 
 
 def recordings_of(log_set: LogSet, stated: Workload) -> list[Recording]:
@@ -24,15 +28,26 @@ def recordings_of(log_set: LogSet, stated: Workload) -> list[Recording]:
     return [recording] if recording else []
 
 
-def excess_bytes(log_set: LogSet) -> float:
-    """By how much logs that may hide short stalls exceed their report's totals."""
-    return sum(
-        flow.amounts.sum() - group.totals[direction].bytes
-        for group, logs in zip(log_set.pairing.groups, log_set.groups, strict=False)
+def hides_short_stalls(log_set: LogSet) -> bool:
+    """A wait of two windows is either a late timer or a stall that emptied one window.
+
+    A report's byte total decides. Without one, the rows beside the waits do.
+    """
+    totals = [group.totals for group in log_set.pairing.groups] or [{}]
+    return any(
+        _favours_stalls(flow, reported.get(direction))
+        for reported, logs in zip(totals, log_set.groups, strict=True)
         if "bw" in logs.by_kind
         for direction, flow in logs.by_kind["bw"].flows.items()
-        if direction in group.totals and flow.has_doubtful_gaps
+        if flow.doubtful_gaps
     )
+
+
+def _favours_stalls(flow: Flow, totals: Totals | None) -> bool:
+    if totals:
+        # A log that is read rightly falls a little short of the report, and never exceeds it.
+        return bool(flow.amounts.sum() > totals.bytes * (1 + RATE_ROUNDING))
+    return 2 * flow.doubtful_gaps_beside_dips > flow.doubtful_gaps
 
 
 def _from_report(report: Report, group: Group, logs: GroupLogs, stated: Workload) -> Recording:
@@ -95,7 +110,7 @@ def _from_logs(pairing: Pairing, logs: GroupLogs, stated: Workload) -> Recording
         workload=replace(workload, jobs=workload.jobs or summed.jobs),
         totals={d: _totals_of(traces[d], io_counts[d], workload.block_bytes) for d in traces},
         trace=trace,
-        warnings=logs.warnings + _doubts(pairing, workload, summed.jobs, trace),
+        warnings=logs.warnings + _doubts(pairing, workload, summed, trace),
     )
 
 
@@ -115,8 +130,14 @@ def _totals_of(trace: Trace, io_count: float | None, block_bytes: int | None) ->
     return Totals(size_bytes, float(trace.seconds[-1]), io_count, latency)
 
 
-def _doubts(pairing: Pairing, workload: Workload, logged_jobs: int, trace: Trace) -> list[Notice]:
-    doubts = []
+def _doubts(pairing: Pairing, workload: Workload, summed: Summed, trace: Trace) -> list[Notice]:
+    doubts, logged_jobs = [], summed.jobs
+    if (
+        summed.flows[trace.direction].doubtful_gaps
+        > MAX_DOUBTFUL_SHARE * len(trace.seconds) * logged_jobs + 2
+    ):
+        message = "Many single rows are missing. Only the report can tell if those were stalls."
+        doubts.append(Notice("log_ambiguous", message))
     numbers = {log.name.job_number or 1 for log in pairing.logs}
     expected_jobs = workload.jobs or (max(numbers) if len(numbers) > 1 else 1)
     if logged_jobs < expected_jobs:

@@ -8,7 +8,8 @@ from runs.fio.records import BadFileError, Job, Latency, Options, Report, Totals
 
 NUMBER = r"\d{1,15}(?:\.\d+)?"
 ANNOUNCEMENT = re.compile(
-    r"^(?P<name>.{1,200}): \(g=\d+\): rw=(?P<rw>\w+), bs=(?P<bs>.{1,200}), "
+    r"^(?:<\S{1,200}> )?(?P<name>.{1,200}): \(g=(?P<group>\d+)\): "
+    r"rw=(?P<rw>\w+), bs=(?P<bs>.{1,200}), "
     r"ioengine=(?P<ioengine>\S+), iodepth=(?P<iodepth>\d+)",
     re.MULTILINE,
 )
@@ -39,15 +40,17 @@ def parse_text_reports(file: str, text: str) -> list[Report]:
     headings = list(HEADING.finditer(text))
     ends = [heading.start() for heading in headings[1:]] + [len(text)]
     starts: list[tuple[str, dict[tuple[str, ...], Job]]] = []
-    announced: dict[str, re.Match[str]] = {}
+    announced: dict[tuple[str, ...], re.Match[str]] = {}
     position = 0
     for heading, end in zip(headings, ends, strict=False):
         preamble, position = text[position : heading.start()], heading.start()
-        announced |= {match["name"]: match for match in ANNOUNCEMENT.finditer(preamble)}
+        announced |= {each.group("name", "group"): each for each in ANNOUNCEMENT.finditer(preamble)}
         if BANNER.search(preamble) or not starts:
             starts.append((preamble, {}))
         if heading["name"] != "All clients":
-            job = _job(heading, text[heading.end() : end], announced.get(heading["name"]))
+            job = _job(
+                heading, text[heading.end() : end], announced.get(heading.group("name", "group"))
+            )
             # --status-interval repeats a job with running totals; the last one counts.
             starts[-1][1][heading.group("name", "group", "pid")] = job
     return [

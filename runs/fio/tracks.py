@@ -9,6 +9,9 @@ from runs.fio.histogram import BIN_COUNT, bin_of
 from runs.fio.records import Floats, Integers
 
 MIN_STALL_MS = 490  # Half a second, less the jitter of fio's timer.
+# Beyond the jitter of fio's timer, a tick is missing.
+LATE_WINDOWS = 1.5
+DIP = 0.85
 
 
 def _empty() -> Floats:
@@ -25,16 +28,20 @@ class Flow:
     end_ms: float = 0
     earliest_end_ms: float = np.inf
     io_count: int = 0
-    has_doubtful_gaps: bool = False
+    # Waits of about two windows, which may be a late timer or a short stall.
+    doubtful_gaps: int = 0
+    doubtful_gaps_beside_dips: int = 0
 
     def add_windows(self, ends_ms: Floats, rates: Floats, window_ms: float, gap_ms: float) -> None:
         """A row that follows a gap covers only its own window; nothing completed before it."""
         previous_ms = np.concatenate(((self.end_ms,), ends_ms[:-1]))
         waits_ms = ends_ms - previous_ms
         starts_ms = previous_ms
-        if waits_ms.max() > 1.5 * window_ms:
+        if waits_ms.max() > LATE_WINDOWS * window_ms:
             after_gap = waits_ms > gap_ms
-            self.has_doubtful_gaps |= bool((waits_ms[~after_gap] > 1.5 * window_ms).any())
+            self._note_doubts(
+                rates, np.flatnonzero(~after_gap & (waits_ms > LATE_WINDOWS * window_ms))
+            )
             starts_ms = np.where(after_gap, ends_ms - window_ms, previous_ms)
             self._note_idle(previous_ms, starts_ms)
         if not rates.all():
@@ -57,6 +64,13 @@ class Flow:
         self.end_ms = float(times_ms[-1])
         self.io_count += len(times_ms)
 
+    def _note_doubts(self, rates: Floats, rows: Integers) -> None:
+        """A stall starts and ends inside windows, so it lowers the rows on either side."""
+        around = rates[(rows[:, None] + np.arange(-2, 2)).clip(0, len(rates) - 1)]
+        dips = around[:, 1:3].min(axis=1) < DIP * around[:, ::3].mean(axis=1)
+        self.doubtful_gaps += len(rows)
+        self.doubtful_gaps_beside_dips += int(dips.sum())
+
     def _note_idle(self, starts_ms: Floats, ends_ms: Floats) -> None:
         if (long := ends_ms - starts_ms >= MIN_STALL_MS).any():
             stretches = np.column_stack((starts_ms[long], ends_ms[long]))
@@ -71,7 +85,8 @@ class Flow:
         self.earliest_end_ms = min(self.earliest_end_ms, self.end_ms, other.end_ms)
         self.end_ms = max(self.end_ms, other.end_ms)
         self.io_count += other.io_count
-        self.has_doubtful_gaps |= other.has_doubtful_gaps
+        self.doubtful_gaps += other.doubtful_gaps
+        self.doubtful_gaps_beside_dips += other.doubtful_gaps_beside_dips
 
     def _idle_for_ever(self) -> Floats:
         return np.vstack((self.idle_ms, (self.end_ms, np.inf)))

@@ -86,6 +86,20 @@ def test_a_cache_that_keeps_recovering_has_its_cliff_at_the_first_fall(burst, ra
     assert curve["cliff"]["at_seconds"] == pytest.approx(burst, abs=1)
 
 
+@given(st.integers(10, 200), st.floats(0, 5), st.floats(0.3, 0.55), st.sampled_from([1, 2]), seeds)
+def test_a_fall_that_takes_a_moment_is_one_cliff_even_before_a_second(
+    cache, fall, ratio, window, seed
+):
+    start = cache + seed % 100 / 100
+    moments = np.arange(0, 3000, 0.05)
+    exact = np.interp(moments, [start, start + fall + 0.01, 900, 900.1], [1, ratio, ratio, 0.08])
+    speeds = exact.reshape(-1, 20 * window).mean(axis=1) * steps(
+        (3000 // window, 5000), noise=0.02, seed=seed
+    )
+    cliff = curve_of(speeds, 1000 * window)["cliff"]
+    assert cliff["at_seconds"] == pytest.approx(start + fall / 2, abs=window + fall / 2)
+
+
 def test_a_deep_fall_wins_over_an_earlier_shallow_one():
     curve = curve_of(steps((12, 5000), (100, 3500), (3000, 170), noise=0.02))
     assert curve["cliff"]["at_seconds"] == pytest.approx(112, abs=1)
@@ -127,8 +141,9 @@ def test_a_four_second_cache_survives_a_log_of_200_000_rows():
     assert curve["cliff"]["at_seconds"] == pytest.approx(4, abs=0.25)
 
 
-def test_one_long_stall_is_neither_cliff_nor_phase():
-    curve = analyse(FORMS / "stall")[0]["curve"]
+@pytest.mark.parametrize("form", ["stall", "v2.2.10-stall", "window-both-v3.42"])
+def test_one_long_stall_is_neither_cliff_nor_phase(form):
+    curve = analyse(FORMS / form)[0]["curve"]
     assert (curve["cliff"], len(curve["phases"]), curve["stall_count"]) == (None, 1, 1)
 
 

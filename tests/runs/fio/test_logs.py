@@ -45,6 +45,20 @@ def test_the_total_decides_between_an_empty_window_and_a_late_timer(megabytes, s
     assert (found["curve"]["stall_count"], found["warnings"]) == (stalls, [])
 
 
+@pytest.mark.parametrize(
+    ("beside", "stalls", "warnings"), [((50, 70), 20, set()), ((100, 100), 0, {"log_ambiguous"})]
+)
+def test_without_a_report_the_rows_beside_a_missing_one_decide(beside, stalls, warnings):
+    log = bandwidth_log([100, 100, 100, beside[0], 0, beside[1]] * 20 + [100])
+    (found,) = analyse({LOG_NAME: log})
+    assert (found["curve"]["stall_count"], codes(found["warnings"])) == (stalls, warnings)
+
+
+def test_a_log_whose_windows_are_mostly_empty_keeps_its_window():
+    (found,) = analyse({LOG_NAME: bandwidth_log([10, 0, 0, 0] * 20 + [10])})
+    assert found["write"]["bytes"] == pytest.approx(210 * MB, rel=1e-3)
+
+
 def test_jobs_are_summed_by_time_and_stall_only_together():
     first = bandwidth_log(steps((10, 100), (8, 0), (12, 100)))
     second = bandwidth_log(steps((30, 50), (12, 0), (18, 50)), window_ms=500)
@@ -93,6 +107,7 @@ def test_bench_fio_folders_keep_equal_names_apart():
 
 SAVED_AS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "no final newline": lambda text: text.rstrip("\n").encode(),
