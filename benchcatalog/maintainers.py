@@ -3,7 +3,6 @@
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.contrib.auth.models import User
 from django.core import signing
-from django.urls import reverse
 from knox.models import AuthToken
 
 SETUP_LINK_SECONDS = 86_400
@@ -28,7 +27,8 @@ def nobody_can_log_in() -> bool:
 
 
 def setup_path() -> str:
-    return f"{reverse('setup')}?key={signing.dumps('', salt=SETUP_SALT)}"
+    # Spelled out, because reverse() would load every view into the process that only supervises.
+    return f"/manage/setup/?key={signing.dumps('', salt=SETUP_SALT)}"
 
 
 def opens_setup(key: str) -> bool:

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -25,6 +25,8 @@ class Child:
     name: str
     python_arguments: list[str]
     essential: bool = True
+    # The next child starts only once this one is ready.
+    is_ready: Callable[[], bool] = lambda: True
     process: subprocess.Popen[bytes] | None = None
     first_started_at: float = 0
 
@@ -49,15 +51,22 @@ def stop_requests() -> threading.Event:
     return stop
 
 
-def supervise(children: Sequence[Child], stop: threading.Event) -> str | None:
+def supervise(
+    children: Sequence[Child], stop: threading.Event, on_ready: Callable[[], None]
+) -> str | None:
     """Runs until asked to stop. Returns the name of a child that would not stay up, if any."""
     try:
         for child in children:
             child.start()
+            while not child.is_ready() and not stop.wait(0.1):
+                if not _keep_up(child):
+                    return child.name
+        on_ready()
         while not stop.wait(0.5):
             for child in children:
                 if not _keep_up(child):
                     return child.name
+        print("Stopping…", flush=True)
         return None
     finally:
         _stop([child.process for child in children if child.process])
@@ -84,10 +93,12 @@ def _kill_leftovers(process: subprocess.Popen[bytes]) -> None:
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
-    # Last started, first stopped: a worker can then still hand its result to the web server.
-    for process in reversed(processes):
-        process.terminate()
-        try:
-            process.wait(STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            _kill_leftovers(process)
+    """The first goes last: the web server can then still take a stopped worker's result."""
+    for together in (processes[1:], processes[:1]):
+        for process in together:
+            process.terminate()
+        for process in together:
+            try:
+                process.wait(STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                _kill_leftovers(process)

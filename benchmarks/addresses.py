@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+from benchcatalog.api.lists import Pagination
+from benchcatalog.pages.rendering import PAGE_SIZE
 from benchmarks.catalog import HOST
 from drives.models import Drive
 from runs.filters import ORDERING_COLUMNS
+from runs.models import Measurement, Run
 
 
 def comparison_query(drives: Sequence[Drive]) -> str:
@@ -43,3 +46,17 @@ def maintainer_addresses(drives: Sequence[Drive]) -> list[str]:
     ]
     admin = ["drives/drive/", "runs/run/", f"runs/run/{run}/change/"]
     return [f"/manage/{page}" for page in pages] + [f"/admin/{page}" for page in admin]
+
+
+def middle_pages() -> dict[str, str]:
+    """A list's dearest page, since pages are found from the nearer end."""
+    drives, runs = Drive.objects.count(), Run.objects.count()
+    page_counts = {
+        "/drives/": drives // PAGE_SIZE,
+        "/value/": drives // PAGE_SIZE,
+        "/runs/": runs // PAGE_SIZE,
+        "/api/v1/rankings/": drives // Pagination.page_size,
+        "/api/v1/runs/": runs // Pagination.page_size,
+        "/api/v1/measurements/": Measurement.objects.count() // Pagination.page_size,
+    }
+    return {f"{at}, middle page": f"{at}?page={n // 2}" for at, n in page_counts.items()}

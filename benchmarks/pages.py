@@ -17,7 +17,12 @@ from benchcatalog.demo.drives import DEMO_DRIVES
 from benchcatalog.demo.simulation import simulate
 from benchcatalog.maintainers import ensure_maintainer
 from benchmarks import fio_plot
-from benchmarks.addresses import comparison_query, maintainer_addresses, public_addresses
+from benchmarks.addresses import (
+    comparison_query,
+    maintainer_addresses,
+    middle_pages,
+    public_addresses,
+)
 from benchmarks.catalog import grow, seed
 from benchmarks.processes import Cost, least_costs
 from benchmarks.report import Row, check, faster, table, within
@@ -52,11 +57,15 @@ def growth(folder: Path) -> list[Row]:
     small, large = folder / "small.sqlite3", folder / "large.sqlite3"
     clients = _build_catalogs(small, large)
     seconds: dict[tuple[Path, str], list[float]] = defaultdict(list)
-    queries = {}
-    for _, address, database in product(range(ROUNDS), clients, (small, large)):
+    queries, middles = {}, {}
+    for database in (small, large):
         _use(database)
-        queries[database, address] = query_count(clients[address], address)
-        seconds[database, address].append(_cpu_seconds(clients[address], address))
+        middles[database] = middle_pages()
+    for _, name, database in product(range(ROUNDS), clients, (small, large)):
+        _use(database)
+        address = middles[database].get(name, name)
+        queries[database, name] = query_count(clients[name], address)
+        seconds[database, name].append(_cpu_seconds(clients[name], address))
     times = {at: _median_pair(seconds[large, at], seconds[small, at]) for at in clients}
     worst_first = sorted(times, key=lambda at: times[at][1] / times[at][0])
     each = [within(f"`{at[:60]}`", *times[at], at_most=MAX_GROWTH) for at in worst_first]
@@ -101,7 +110,7 @@ def _build_catalogs(small: Path, large: Path) -> dict[str, Client]:
     shutil.copy(small, large)
     _use(large)
     grow(drives, 2000)
-    public, private = public_addresses(drives), maintainer_addresses(drives)
+    public, private = [*public_addresses(drives), *middle_pages()], maintainer_addresses(drives)
     return dict.fromkeys(public, reader) | dict.fromkeys(private, maintainer)
 
 

@@ -111,7 +111,7 @@ def give_up(runs: RunQuerySet, cause: str) -> None:
         state = run.outcome or State.DONE
         if state == State.DONE and run.analysis_version is None:
             state = State.FAILED
-        error = run.error if run.outcome and run.error else storable(cause)
+        error = run.worker_error or storable(cause)
         if runs.filter(pk=run.pk).update(state=state, error=error, analysis_lease_until=None):
             log.warning("run %s: not analysed: %s", run.pk, cause)
             mark_changed()

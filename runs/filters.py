@@ -1,5 +1,6 @@
 """Search, filters and ordering, shared by the pages and the API."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -51,6 +52,10 @@ def sorts_by_tier(ordering: str) -> bool:
     return ordering.removeprefix("-") in set(STANDING_ORDERINGS) - {"price_per_tb"}
 
 
+def _either_way(names: Iterable[str]) -> list[tuple[str, str]]:
+    return [(sign + name, sign + name) for name in names for sign in ("", "-")]
+
+
 class _AnyCaseChoiceField(filters.fields.ChoiceField):  # type: ignore[misc]
     def to_python(self, value: Any) -> str:
         return str(super().to_python(value)).lower()
@@ -83,7 +88,7 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
     ordering = ChoiceFilter(
         method="_order",
         label="Sort by",
-        choices=[(sign + name,) * 2 for name in ORDERING_COLUMNS for sign in ("", "-")],
+        choices=_either_way(ORDERING_COLUMNS),
     )
 
     def _search(self, drives: QuerySet[Drive], _: str, text: str) -> QuerySet[Drive]:
@@ -111,11 +116,14 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     status = ChoiceFilter(choices=STATUS_CHOICES)
     origin = ChoiceFilter(choices=Origin.choices)
     workload = ChoiceFilter(choices=WORKLOAD_CHOICES)
-    ordering = filters.OrderingFilter(fields=["id", "measured_at"])
+    ordering = ChoiceFilter(method="_order", choices=_either_way(["id", "measured_at"]))
 
     class Meta:
         model = Run
         fields = ["published"]
+
+    def _order(self, runs: QuerySet[Run], _: str, ordering: str) -> QuerySet[Run]:
+        return runs.order_by(ordering, "-id" if ordering.startswith("-") else "id")
 
 
 class MeasurementFilter(filters.FilterSet):  # type: ignore[misc]

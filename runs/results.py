@@ -85,7 +85,7 @@ def store_result(run: Run, result: Result) -> None:
     reported_at = datetime.fromtimestamp(result.unix_seconds, UTC) if result.unix_seconds else None
     Run.objects.filter(pk=run.pk).update(
         state=run.outcome or State.DONE,
-        error=run.error if run.outcome else "",
+        error=run.worker_error,
         analysis_version=ANALYSIS_VERSION,
         analysis_lease_until=None,
         # A test host's clock may be wrong, and one in the future would stay newest for ever.

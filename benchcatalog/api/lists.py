@@ -10,11 +10,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from drives.spreadsheet.safe_csv import to_csv
+from runs.paging import KeysFirstPaginator
 
 CSV_PAGE_SIZE = 5000
 
 
 class Pagination(PageNumberPagination):
+    django_paginator_class = KeysFirstPaginator
     page_size = 50
     page_size_query_param = "page_size"
     max_page_size = 500

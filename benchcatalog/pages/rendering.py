@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
@@ -12,6 +12,7 @@ from benchcatalog.charts.csv_data import chart_csv
 from benchcatalog.charts.curves import View
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.plotly import chart_figure
+from runs.paging import KeysFirstPaginator
 
 PAGE_SIZE = 25
 
@@ -45,7 +46,7 @@ def curve_view(request: HttpRequest) -> tuple[View, list[Toggle]]:
 
 
 def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    return KeysFirstPaginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
 
 
 def render_with_charts(

@@ -198,6 +198,11 @@ class Run(models.Model):
         return self.state in OPEN_STATES
 
     @property
+    def worker_error(self) -> str:
+        """The worker's account of a run that went wrong. No analysis replaces it."""
+        return self.error if self.outcome in (State.FAILED, State.CANCELLED) else ""
+
+    @property
     def ranked(self) -> bool:
         return self.status == Status.RANKED
 

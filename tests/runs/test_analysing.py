@@ -38,6 +38,14 @@ def test_unreadable_files_fail_with_their_cause():
     assert "notes.txt: is not a fio report" in run.error
 
 
+@pytest.mark.parametrize(("outcome", "kept"), [("", ""), ("done", ""), ("cancelled", "Why.")])
+def test_a_good_analysis_clears_any_error_but_the_workers(outcome, kept):
+    run = upload()
+    Run.objects.update(outcome=outcome, error="Why.")
+    analyse_run(run.pk)
+    assert (state_of(run), run.error) == (outcome or "done", kept)
+
+
 def test_a_dead_analysis_is_taken_over_only_after_its_lease():
     run = upload()
     Run.objects.update(analysis_lease_until=timezone.now() + timedelta(seconds=30))

@@ -92,7 +92,7 @@ def chromium():
 def login(site, chromium):
     """The cookies of the first maintainer, made through the link that `serve` printed."""
     page = chromium.new_page()
-    page.goto(re.search(r"first maintainer at (\S+)", site.log)[1])
+    page.goto(wait_for(lambda: re.search(r"first maintainer at (\S+)", site.log), "the link")[1])
     page.get_by_label("Name").fill("ada")
     page.get_by_label("Password", exact=True).fill(PASSWORD)
     page.get_by_label("Password again").fill(PASSWORD)

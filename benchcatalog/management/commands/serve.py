@@ -3,6 +3,7 @@ import os
 import socket
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -44,7 +45,8 @@ class Command(BaseCommand):
         if address not in ANY_ADDRESS:
             allowed = ",".join([*settings.ALLOWED_HOSTS, address])
             os.environ["BENCHCATALOG_ALLOWED_HOSTS"] = allowed
-        url = f"http://{'127.0.0.1' if address in ANY_ADDRESS else address}:{port}"
+        reachable = "127.0.0.1" if address in ANY_ADDRESS else address
+        url = f"http://{reachable}:{port}"
         if options["demo"] and not Drive.objects.exists():
             self.stdout.write("Simulating the demo drives…")
             load_demo()
@@ -53,7 +55,8 @@ class Command(BaseCommand):
         mark_changed()
         _apart(prepare_embedded_broker)
 
-        children = [Child("web server", _gunicorn(f"{address or '0.0.0.0'}:{port}"))]
+        gunicorn = _gunicorn(f"{address or '0.0.0.0'}:{port}")
+        children = [Child("web server", gunicorn, is_ready=partial(_listens, reachable, port))]
         if not options["web_only"]:
             children.append(Child("analyser", ["-m", "benchcatalog", "analyser"]))
         if options["local_worker"]:
@@ -61,25 +64,23 @@ class Command(BaseCommand):
             children.append(
                 Child("local worker", ["-m", "benchcatalog", *arguments], essential=False)
             )
-        _apart(lambda: self._announce(url))
+        greeting = _greeting(url)
+        connection.close()
 
         stop = stop_requests()
         if not options["web_only"]:
             threading.Thread(target=sweep_until, args=[stop], daemon=True).start()
-        if failed := supervise(children, stop):
+        if failed := supervise(children, stop, on_ready=partial(print, greeting, flush=True)):
             raise CommandError(f"The {failed} could not start.")
 
-    def _announce(self, url: str) -> None:
-        self.stdout.write(f"benchcatalog is at {url}/ with its data in {settings.DATA_DIR}")
-        if nobody_can_log_in():
-            # The link is a secret, and a public site's output goes to a log.
-            how = (
-                "with `benchcatalog createsuperuser`"
-                if settings.HTTPS
-                else f"at {url}{setup_path()}"
-            )
-            self.stdout.write(f"Make the first maintainer {how}")
-        self.stdout.flush()
+
+def _greeting(url: str) -> str:
+    greeting = f"benchcatalog is at {url}/ with its data in {settings.DATA_DIR}"
+    if not nobody_can_log_in():
+        return greeting
+    # The link is a secret, and a public site's output goes to a log.
+    how = "with `benchcatalog createsuperuser`" if settings.HTTPS else f"at {url}{setup_path()}"
+    return f"{greeting}\nMake the first maintainer {how}"
 
 
 def _apart(step: Callable[[], None]) -> None:
@@ -90,6 +91,14 @@ def _apart(step: Callable[[], None]) -> None:
     process.join()
     if process.exitcode:
         raise CommandError("The site could not be prepared.")
+
+
+def _listens(address: str, port: int) -> bool:
+    try:
+        socket.create_connection((address.strip("[]"), port), timeout=1).close()
+    except OSError:
+        return False
+    return True
 
 
 def _free_address(bind: str) -> tuple[str, int]:
@@ -113,6 +122,7 @@ def _gunicorn(bind: str) -> list[str]:
         f"--workers={settings.WEB_PROCESSES}",
         # Threads, so that a slow upload neither blocks a process nor runs into its timeout.
         f"--threads={THREADS_PER_WEB_PROCESS}",
-        "--graceful-timeout=10",
+        # gunicorn waits this long for idle browser connections too, which Ctrl-C would feel.
+        "--graceful-timeout=2",
         "--no-control-socket",
     ]

@@ -27,7 +27,7 @@ class Command(BaseCommand):
             if request_analysis(run, nudge=False):
                 analyse_run(run.pk)
                 after = Run.objects.get(pk=run.pk)
-                if after.error and not after.outcome:
+                if after.error != after.worker_error:
                     self.stderr.write(f"Run {run.pk}: {after.error}")
                     failed += 1
                 else:

@@ -93,6 +93,11 @@ def test_page_and_api_find_the_same_drives(client, catalog, query, expected):
     assert [d.model.lower() for d in client.get(f"/drives/?{query}").context["page"]] == expected
 
 
+def test_pages_of_a_list_follow_on_from_each_other(client, catalog):
+    pages = [client.get(f"/api/v1/drives/?page_size=2&page={number}") for number in (1, 2, 3)]
+    assert [slug for page in pages for slug in slugs(page)] == slugs(client.get("/api/v1/drives/"))
+
+
 def test_a_comparison_adds_the_baseline_with_copy_time_and_break_even(client, catalog):
     address = f"/api/v1/compare/?drive=testco-slow-20gb&copy_bytes={15 * GB}"
     slow, disk = client.get(address).json()["results"]
