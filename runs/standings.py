@@ -70,11 +70,6 @@ def refresh_standing(drive_id: int) -> None:
     mark_changed()
 
 
-def refresh_all_standings() -> None:
-    for drive_id in Drive.objects.values_list("pk", flat=True):
-        refresh_standing(drive_id)
-
-
 def lock_drive(drive_id: int) -> Drive:
     """Writers of one drive's figures take turns, so the last one sees what the others did."""
     return Drive.objects.select_for_update(no_key=True).get(pk=drive_id)

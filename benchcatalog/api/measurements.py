@@ -75,11 +75,12 @@ class MeasurementViewSet(viewsets.ReadOnlyModelViewSet[Measurement]):
     def filter_queryset(self, queryset: Any) -> QuerySet[Measurement, Any]:
         """Withdrawn runs are left out last, so that only matching rows are checked for it."""
         measurements = super().filter_queryset(queryset)
-        if self.request.user.is_staff:
-            return measurements
         # There are few withdrawn runs, so leaving them out is cheaper than joining the rest.
         # SQLite finds them in its index with IN, but not with the NOT that `=False` becomes.
-        return measurements.exclude(run__in=Run.objects.filter(published__in=[False]))
+        withdrawn = Run.objects.filter(published__in=[False])
+        if self.request.user.is_staff or not withdrawn.exists():
+            return measurements
+        return measurements.exclude(run__in=withdrawn)
 
     @extend_schema(parameters=[CurveQuerySerializer], responses=CurveSerializer)
     @action(detail=True, filterset_class=None, pagination_class=None)

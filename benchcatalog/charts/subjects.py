@@ -32,6 +32,7 @@ def label_of(drive: Drive, *notes: str) -> str:
 
 def subjects_of(contenders: Sequence[Contender]) -> list[Subject]:
     plain, premium = styles.drive_styles(), styles.premium_styles()
+    names = Counter(str(each.drive) for each in contenders)
     subjects = []
     for each in contenders:
         style = (
@@ -39,6 +40,8 @@ def subjects_of(contenders: Sequence[Contender]) -> list[Subject]:
         )
         notes = ["baseline" if each.is_baseline else "reference"] * each.is_reference
         notes += ["provisional"] * each.drive.standing.provisional
+        # Capacities that round alike give equal names, and a label must stand for one drive.
+        notes += [each.drive.slug] * (names[str(each.drive)] > 1)
         subjects.append(Subject(label_of(each.drive, *notes), style, each.drive, each.measurement))
     return subjects
 

@@ -113,6 +113,7 @@ def marked_points(line: Line, order: int, x: Scale) -> list[int]:
         return [int(index) for index in known]
     if not line.style.marker or not len(known):
         return []
+    known = known[1:] if len(known) > 2 else known  # The first point lies on the axis.
     shares = x.shares(line.x)[known]
     wanted = np.array([0.08, 0.58]) + 0.045 * (order % 9)
     return [int(known[np.abs(shares - at).argmin()]) for at in shares[0] + wanted * np.ptp(shares)]

@@ -1,7 +1,8 @@
 from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from benchcatalog.charts.curves import View, speed_chart
+from benchcatalog.charts.curves import speed_chart
+from benchcatalog.charts.placing import View
 from benchcatalog.charts.subjects import subjects_of
 from benchcatalog.pages.rendering import render_with_charts
 from benchcatalog.pages.verdict import verdict

@@ -9,8 +9,8 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from benchcatalog.charts.csv_data import chart_csv
-from benchcatalog.charts.curves import View
 from benchcatalog.charts.description import Chart
+from benchcatalog.charts.placing import View
 from benchcatalog.charts.plotly import chart_figure
 from runs.paging import KeysFirstPaginator
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from runs.fio.groups import Group, nearest_block_bytes
+from runs.fio.groups import Group
 from runs.fio.log_set import GroupLogs, LogSet, Summed
 from runs.fio.names import workload_from_name
+from runs.fio.observed import nearest_block_bytes
 from runs.fio.options import fill_unknown, whole_number, workload_from_options
 from runs.fio.pairing import Pairing
 from runs.fio.records import Latency, Notice, Recording, Report, Totals, Trace, Workload

@@ -64,6 +64,12 @@ def test_what_is_missing_is_named_and_never_drawn(client):
         assert text in page.text
 
 
+def test_drives_whose_names_round_alike_keep_separate_labels(client):
+    drives = [make_run(make_drive(capacity_bytes=20 * GB + extra)).drive for extra in (0, 1)]
+    page = client.get(f"/compare/?drive={drives[0].slug}&drive={drives[1].slug}")
+    assert len({line.label for line in page.context["charts"]["write_cliff"].lines}) == 2
+
+
 def test_unlike_workloads_in_one_chart_are_pointed_out(client):
     usual = make_run(make_drive())
     odd = make_run(make_drive("Two"), {"write-iodepth-1-numjobs-1_bw.1.log": cliff_log()})
