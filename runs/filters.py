@@ -8,6 +8,7 @@ import django_filters as filters
 from django import forms
 from django.db.models import F, Q, QuerySet
 
+from drives.forms import NumberField
 from drives.models import Dram, Drive, FlashType, Interface, Kind, Price, Role
 from drives.units import GB
 from runs.analysis.validity import Status
@@ -65,6 +66,10 @@ class ChoiceFilter(filters.ChoiceFilter):  # type: ignore[misc]
     field_class = _AnyCaseChoiceField
 
 
+class NumberFilter(filters.NumberFilter):  # type: ignore[misc]
+    field_class = NumberField
+
+
 class IntegerFilter(filters.NumberFilter):  # type: ignore[misc]
     field_class = forms.IntegerField
 
@@ -76,12 +81,10 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
     flash_type = ChoiceFilter(choices=FlashType.choices, empty_label="Any")
     dram = ChoiceFilter(choices=Dram.choices, empty_label="Any", label="DRAM")
     rpm = IntegerFilter(label="RPM", min_value=0)
-    min_capacity_gb = filters.NumberFilter(method="_at_least", label="At least (GB)", min_value=0)
-    max_capacity_gb = filters.NumberFilter(method="_at_most", label="At most (GB)", min_value=0)
-    min_price = filters.NumberFilter("standing__site_price", "gte", label="Price from", min_value=0)
-    max_price = filters.NumberFilter(
-        "standing__site_price", "lte", label="Price up to", min_value=0
-    )
+    min_capacity_gb = NumberFilter(method="_at_least", label="At least (GB)", min_value=0)
+    max_capacity_gb = NumberFilter(method="_at_most", label="At most (GB)", min_value=0)
+    min_price = NumberFilter("standing__site_price", "gte", label="Price from", min_value=0)
+    max_price = NumberFilter("standing__site_price", "lte", label="Price up to", min_value=0)
     role = ChoiceFilter(choices=Role.choices)
     status = ChoiceFilter("standing__status", choices=STATUS_CHOICES)
     simulated = filters.BooleanFilter()

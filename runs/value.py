@@ -1,24 +1,10 @@
 """The best-value frontier: drives for which nothing cheaper is as fast."""
 
-from dataclasses import dataclass
-
 from django.db.models import QuerySet
 
 from drives.models import Drive
 
 MAX_FRONTIER = 40
-
-
-@dataclass(frozen=True)
-class Offer:
-    label: str
-    price: float
-    bytes_per_second: float
-
-
-def offer_of(drive: Drive) -> Offer:
-    standing = drive.standing
-    return Offer(str(drive), standing.site_price or 0, standing.sustained_bytes_per_second or 0)
 
 
 def priced(drives: QuerySet[Drive]) -> QuerySet[Drive]:

@@ -16,6 +16,8 @@ from drives.models import Drive, ExchangeRate, Price, site_currency
 from runs.filters import DEFAULT_ORDERING, DriveFilter, PriceFilter, drives_with_standings, in_order
 from runs.models import Standing
 
+IN_BYTES = "Give the capacity in bytes, such as 240000000000."
+
 
 class PriceSerializer(RecordSerializer[Price]):
     drive = serializers.CharField(source="drive.slug", read_only=True)
@@ -53,6 +55,13 @@ class DriveSerializer(RecordSerializer[Drive]):
     class Meta:
         model = Drive
         exclude = ["id"]
+        extra_kwargs = {
+            "capacity_bytes": {
+                # Smaller than any floppy disk, so someone has sent gigabytes.
+                "min_value": 100_000,
+                "error_messages": dict.fromkeys(["min_value", "invalid"], IN_BYTES),
+            }
+        }
 
 
 class DriveViewSet(viewsets.ModelViewSet[Drive]):

@@ -8,16 +8,16 @@ from drives.spreadsheet.safe_csv import to_csv
 
 def chart_csv(chart: Chart) -> bytes:
     if not chart.x:
-        bars = [(bar.label, bar.value, bar.text) for bar in chart.bars]
-        return to_csv([("Name", _heading(chart.y), "Shown as"), *bars])
+        bars = [(bar.label, bar.value, bar.text, chart.title) for bar in chart.bars]
+        return to_csv([("Name", _heading(chart.y), "Shown as", "Chart"), *bars])
     rows: list[list[object]] = [
-        ["Series", _heading(chart.x), _heading(chart.y), "Lowest", "Highest", "Point"]
+        ["Series", _heading(chart.x), _heading(chart.y), "Lowest", "Highest", "Point", "Chart"]
     ]
     for line in chart.lines:
         nothing = [None] * len(line.x)
         columns = (line.x, line.y, line.low or nothing, line.high or nothing)
         for *numbers, label in zip(*columns, line.point_labels or nothing, strict=True):
-            rows.append([line.label, *map(_rounded, numbers), label])
+            rows.append([line.label, *map(_rounded, numbers), label, chart.title])
     return to_csv(rows)
 
 

@@ -112,9 +112,13 @@ def overlay_charts(subjects: Sequence[Subject], view: View) -> list[Chart]:
 
 def _notes(subjects: Sequence[Subject], placed: Sequence[Placed], what: str) -> list[str]:
     shown = {each.subject.label: m for each in placed if (m := each.subject.measurement)}
-    return conditions_note(shown) + missing_note(
-        what, (s.label for s in subjects if s.label not in shown)
-    )
+    return [
+        *conditions_note(shown),
+        *missing_note(
+            "ranked or provisional run", (s.label for s in subjects if not s.measurement)
+        ),
+        *missing_note(what, (s.label for s in subjects if s.measurement and s.label not in shown)),
+    ]
 
 
 def _cliff_guide(placed: Placed) -> list[Guide]:

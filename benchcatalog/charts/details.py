@@ -49,7 +49,7 @@ def copy_chart(
         y=Axis("Copy time", "s"),
         bars=sorted(bars, key=lambda bar: (bar.value is None, bar.value)),
         table=Table(["Drive", "Time", "The hard drive wins"], rows),
-        notes=[] if baseline else ["There is no HDD baseline in this comparison."],
+        notes=[] if baseline else ["There is no measured HDD baseline in this comparison."],
     )
 
 

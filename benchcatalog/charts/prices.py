@@ -1,6 +1,7 @@
 """What drives cost, and what that buys."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from babel.numbers import format_currency
@@ -8,9 +9,8 @@ from babel.numbers import format_currency
 from benchcatalog.charts import styles
 from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
 from benchcatalog.charts.subjects import Subject
-from drives.models import Price, site_currency
+from drives.models import Drive, Price, site_currency
 from drives.units import MB, UNKNOWN, format_speed
-from runs.value import Offer
 
 
 def format_money(amount: Decimal | float | None, currency: str | None = None) -> str:
@@ -81,33 +81,38 @@ def _value_bar(subject: Subject) -> Bar:
     return Bar(subject.label, subject.style, value, text)
 
 
-def frontier_chart(shown: Sequence[Offer], frontier: Sequence[Offer]) -> Chart:
-    def points(label: str, style: Style, offers: Sequence[Offer], *, joined: bool) -> Line:
-        return Line(
-            label,
-            style,
-            x=[offer.price for offer in offers],
-            y=[offer.bytes_per_second / MB for offer in offers],
-            shape="line and points" if joined else "points",
-            point_labels=[offer.label for offer in offers],
-        )
-
-    others = [offer for offer in shown if offer not in frontier]
+def frontier_chart(shown: Sequence[Drive], frontier: Sequence[Drive]) -> Chart:
+    others = [drive for drive in shown if drive not in frontier]
+    best = _points("Best value: nothing cheaper is as fast", Style("accent", "diamond"), frontier)
     lines = [
-        points(
-            "Best value: nothing cheaper is as fast",
-            Style("accent", "diamond"),
-            frontier,
-            joined=True,
-        ),
-        points("Other drives on this page", styles.PLAIN, others, joined=False),
+        replace(best, shape="line and points"),
+        _points("Other drives on this page", styles.PLAIN, others),
     ]
-    rows = [[o.label, format_money(o.price), format_speed(o.bytes_per_second)] for o in frontier]
+    rows = [
+        [
+            str(drive),
+            format_money(drive.standing.site_price),
+            format_speed(drive.standing.sustained_bytes_per_second),
+        ]
+        for drive in frontier
+    ]
+    links = [drive.get_absolute_url() for drive in frontier]
     return Chart(
         slug="frontier",
         title="Price against sustained speed",
         x=Axis("Price", site_currency(), log=True),
         y=Axis("Sustained speed", "MB/s", log=True),
         lines=[line for line in lines if line.x],
-        table=Table(["On the frontier, cheapest first", "Price", "Sustained"], rows),
+        table=Table(["On the frontier, cheapest first", "Price", "Sustained"], rows, links),
+    )
+
+
+def _points(label: str, style: Style, drives: Sequence[Drive]) -> Line:
+    return Line(
+        label + " (simulated)" * any(drive.simulated for drive in drives),
+        style,
+        x=[drive.standing.site_price or 0 for drive in drives],
+        y=[(drive.standing.sustained_bytes_per_second or 0) / MB for drive in drives],
+        shape="points",
+        point_labels=[str(drive) for drive in drives],
     )

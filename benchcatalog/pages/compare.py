@@ -10,6 +10,7 @@ from benchcatalog.charts.prices import value_chart
 from benchcatalog.charts.subjects import Subject, subjects_of
 from benchcatalog.charts.sweeps import sequential_read_chart, sweep_chart, sweeps_of
 from benchcatalog.pages.rendering import curve_view, render_with_charts, toggle
+from drives.forms import NumberField
 from drives.models import Drive, Role
 from drives.units import GB
 from runs.comparison import MAX_COMPARED, find_drives, line_up, other_tests, references_for
@@ -22,7 +23,7 @@ BUDGETS_MS = {"0.25": "250 µs", "1": "1 ms", "2": "2 ms", "20": "20 ms"}
 
 
 class CopyForm(forms.Form):
-    copy_gb = forms.DecimalField(min_value=Decimal("0.001"), max_value=1_000_000, required=False)
+    copy_gb = NumberField(min_value=Decimal("0.001"), max_value=1_000_000, required=False)
 
 
 def compare(request: HttpRequest) -> HttpResponse:

@@ -60,7 +60,7 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
         "prices": drive.prices.all()[:MAX_PRICES_SHOWN],
         "page": page_of(request, Run.objects.filter(drive=drive).visible_to(request.user).listed()),
     }
-    return render_with_charts(request, "drive.html", context, charts)
+    return render_with_charts(request, "drive.html", context, charts, about=str(drive))
 
 
 def _curve_of_each_run(drive: Drive) -> list[Measurement]:

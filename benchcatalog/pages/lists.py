@@ -20,7 +20,7 @@ from runs.filters import (
     sorts_by_tier,
 )
 from runs.models import Host, Run
-from runs.value import frontier, offer_of, priced
+from runs.value import frontier, priced
 
 SORTS = {
     DEFAULT_ORDERING: "Sustained speed",
@@ -76,10 +76,10 @@ def value(request: HttpRequest) -> HttpResponse:
         for drive in page
     ]
     unpriced = drives.filter(standing__price_per_sustained_mb_s=None)
-    charts = [
-        value_chart(subjects),
-        frontier_chart([offer_of(each) for each in page], [offer_of(d) for d in frontier(drives)]),
-    ]
+    # The frontier is of real drives if there are any, and simulated ones do not belong beside it.
+    best = frontier(drives)
+    rivals = [each for each in page if each.simulated == best[0].simulated]
+    charts = [value_chart(subjects), frontier_chart(rivals, best)]
     context = {
         "page": page,
         "capacity": toggle(request, "min_capacity_gb", "At least", CAPACITIES),

@@ -1,7 +1,7 @@
 """What the pages share: choices read from the URL, paging, and their charts in three forms."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.core.paginator import Page
@@ -50,10 +50,19 @@ def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
 
 
 def render_with_charts(
-    request: HttpRequest, template: str, context: Mapping[str, Any], charts: Sequence[Chart]
+    request: HttpRequest,
+    template: str,
+    context: Mapping[str, Any],
+    charts: Sequence[Chart],
+    about: str = "",
 ) -> HttpResponse:
     """The page, or at the same address its charts for plotly (`?plotly`) or one as CSV (`?csv`)."""
-    drawn = {chart.slug: chart for chart in charts if not chart.is_empty}
+    # A download leaves the page behind, so its title must say whose figures it holds.
+    drawn = {
+        chart.slug: replace(chart, title=f"{about}: {chart.title}") if about else chart
+        for chart in charts
+        if not chart.is_empty
+    }
     if "plotly" in request.GET:
         return JsonResponse({slug: chart_figure(chart) for slug, chart in drawn.items()})
     if "csv" in request.GET:

@@ -58,7 +58,9 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "toggles": toggles if is_write else toggles[1:],
         "grids": _grids(measurements),
     }
-    response = render_with_charts(request, "run.html", context, charts)
+    response = render_with_charts(
+        request, "run.html", context, charts, about=f"{run} of {run.drive}"
+    )
     if run.is_open:
         add_never_cache_headers(response)
     return response

@@ -30,7 +30,7 @@ def whole_latency(reported: Latency, trace: Trace | None) -> LatencyFigures:
         _set_percentiles(figures, reported.percentiles, reported.percentile_source)
         figures["percentiles_estimated"] = reported.percentiles_estimated
     figures["max"] = reported.maximum or figures["max"]
-    return figures
+    return _capped(figures)
 
 
 def latency_around_cliff(
@@ -49,7 +49,18 @@ def latency_around_cliff(
         (before if in_before else after)["max"] = reported.maximum
         before["max"] = min(before["max"] or 0, reported.maximum)
         after["max"] = min(after["max"] or 0, reported.maximum)
-    return (before if before != NO_LATENCY else None, after if after != NO_LATENCY else None)
+    return (
+        _capped(before) if before != NO_LATENCY else None,
+        _capped(after) if after != NO_LATENCY else None,
+    )
+
+
+def _capped(figures: LatencyFigures) -> LatencyFigures:
+    """A percentile is the middle of a histogram bin, which may lie above the slowest I/O."""
+    for name in ("p50", "p95", "p99", "p99_9"):
+        if (seconds := figures[name]) and (slowest := figures["max"]):
+            figures[name] = min(seconds, slowest)
+    return figures
 
 
 def latency_of_bytes(trace: Trace) -> Floats:

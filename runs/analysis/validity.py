@@ -10,6 +10,8 @@ from runs.analysis.figures import MeasurementFigures, Note, is_sequential_write,
 MIN_COVERAGE = 0.9
 MIN_BLOCK_BYTES = 128 * 1024
 HOT_CELSIUS = 70
+# A drive sold as 120 GB may hold 128.
+OVER_CAPACITY = 1.15
 BLOCKING_WARNINGS = {
     "interrupted",
     "io_error",
@@ -108,6 +110,8 @@ def _reasons(
             else "It may never have left the cache, so it says nothing about sustained speed."
         )
         yield _note("short", f"It covered {share} of the drive; ranking needs 90%. {outlook}")
+    if curve and curve["cliff"] and curve["cliff"]["at_bytes"] > OVER_CAPACITY * capacity_bytes:
+        yield _note("wrong_drive", "Its cache is larger than the drive. Is the drive right?")
     if workload["direct"] is False:
         yield _note("buffered", "Writes went through the host's page cache (no direct=1).")
     if workload["writes_zeros"]:
@@ -131,7 +135,7 @@ def _write_caveats(
         yield _note("options_unknown", "fio's options are unknown; direct writes are assumed.")
     if workload["ramp"]:
         yield _note("ramp", "An unrecorded ramp came first, so the cache may look smaller.")
-    if (written_bytes := main_direction(figures)["bytes"]) > 1.15 * capacity_bytes:
+    if (written_bytes := main_direction(figures)["bytes"]) > OVER_CAPACITY * capacity_bytes:
         written = format_bytes(written_bytes)
         yield _note("over_capacity", f"It wrote {written}, more than the drive holds.")
 

@@ -151,7 +151,7 @@ def _job(entry: Json, shared: Json, version: tuple[int, ...]) -> Job:
 def _least_jobs(entry: Json, longest_seconds: float) -> int:
     """A group's job_runtime is the sum over its jobs, none of which ran longer than the group."""
     summed_seconds = _number(entry.get("job_runtime", 0)) / 1000
-    return ceil(summed_seconds / max(longest_seconds, 1) - 0.1) if longest_seconds else 1
+    return ceil(summed_seconds / max(longest_seconds, 0.1) - 0.1) if longest_seconds else 1
 
 
 def _totals(found: Json, version: tuple[int, ...]) -> Totals:

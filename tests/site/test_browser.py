@@ -247,7 +247,7 @@ def test_from_a_folder_to_a_price_per_sustained_speed_on_a_phone(open_page, logi
     expect(page.locator(".notice.good")).to_contain_text("Ranked.", timeout=30_000)
     expect(page.locator(".files")).to_contain_text(f"{tmp_path.name}/{LOG_NAME}")
     page.get_by_role("link", name="Add a price").click()
-    page.get_by_label("Amount").fill("25")
+    page.get_by_label("Amount", exact=True).press_sequentially("25,00")
     page.get_by_role("button", name="Add price").click()
     page.get_by_role("link", name="Value", exact=True).click()
     expect(page.locator("[data-chart=value] .bars")).to_contain_text(

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from benchcatalog.pages.manage.access import maintainer_required
+from drives.forms import PriceForm
 from drives.models import Drive, Price
 from drives.spreadsheet import exporter, importer
 
@@ -16,20 +17,11 @@ PREVIEWED = "previewed spreadsheet"
 XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
-class PriceForm(forms.ModelForm[Price]):
-    class Meta:
-        model = Price
-        fields = ["amount", "currency", "date", "source"]
-        widgets = {"date": forms.DateInput({"type": "date"})}
-
-    def clean_currency(self) -> str:
-        return str(self.cleaned_data["currency"]).upper()
-
-
 @maintainer_required
 def add_price(request: HttpRequest, slug: str) -> HttpResponse:
     drive = get_object_or_404(Drive, slug=slug)
     form = PriceForm(request.POST or None, instance=Price(drive=drive))
+    form.fields["date"].widget = forms.DateInput({"type": "date"})
     if form.is_valid():
         form.save()
         messages.success(request, "The price is added.")

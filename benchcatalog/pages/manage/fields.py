@@ -6,8 +6,6 @@ from django import forms
 from django.db.models import Q
 
 from drives.models import Drive
-from drives.spreadsheet.cells import Cell
-from drives.spreadsheet.quantities import parse_size
 
 MAX_DRIVES_OFFERED = 200
 
@@ -25,13 +23,3 @@ class DriveChoiceField(forms.ModelChoiceField[Drive]):
         self.widget.choices = [("", self.empty_label), *((each.slug, each.name) for each in drives)]
         if len(drives) >= MAX_DRIVES_OFFERED:
             self.help_text = "These are the newest. For an older drive, start from its own page."
-
-
-class SizeField(forms.CharField):
-    def clean(self, value: Any) -> Any:
-        if not (text := super().clean(value)):
-            return None
-        try:
-            return parse_size(Cell(text))
-        except ValueError as error:
-            raise forms.ValidationError(f"“{text}” {error}") from error

@@ -9,8 +9,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
 from benchcatalog.pages.manage.access import maintainer_required
-from benchcatalog.pages.manage.fields import DriveChoiceField, SizeField
+from benchcatalog.pages.manage.fields import DriveChoiceField
 from benchcatalog.uploads import SpooledFile, sources_of
+from drives.forms import SizeField
 from drives.models import Drive, Kind
 from runs.fio.records import InputError
 from runs.intake import accept_upload

@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
 
@@ -31,7 +32,8 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not (drive := Drive.objects.filter(slug__iexact=options["drive"]).first()):
             raise CommandError(
-                f"No drive has the slug {options['drive']}. Add it with import_drives."
+                f"No drive has the slug {options['drive']} (data folder: {settings.DATA_DIR}). "
+                "Add it with import_drives, or set BENCHCATALOG_DATA_DIR."
             )
         run = Run(
             drive=drive, **{name: options[name] for name in ("workload", "credit", "licence")}

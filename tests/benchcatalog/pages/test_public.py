@@ -56,12 +56,25 @@ def test_what_is_missing_is_named_and_never_drawn(client):
         (None, "No sustained speed measured"),
     ]
     for text in (
-        f"No curve: {bare.name}",
+        f"No ranked or provisional run: {bare.name}",
         "Not in the catalog: typo",
         "no HDD baseline",
         "no premium",
     ):
         assert text in page.text
+
+
+def test_simulated_figures_are_flagged_in_downloads_and_kept_off_a_real_frontier(client):
+    demo = make_run(make_drive("Demo", "1", simulated=True), origin="simulated").drive
+    assert "(simulated)" in client.get(f"{demo.get_absolute_url()}?csv=advertised").text
+    assert "(simulated)" in client.get("/value/").context["charts"]["frontier"].lines[0].label
+    make_run(make_drive("Real", "10"))
+    assert [line.x for line in client.get("/value/").context["charts"]["frontier"].lines] == [[10]]
+
+
+def test_a_run_that_never_left_the_cache_claims_no_sustained_speed(client):
+    run = make_run(make_drive(), {LOG_NAME: bandwidth_log([500] * 10)})
+    assert "<dt>Sustained" not in client.get(run.get_absolute_url()).text
 
 
 def test_drives_whose_names_round_alike_keep_separate_labels(client):

@@ -17,6 +17,12 @@ def test_per_io_logs_give_exact_latency_on_each_side_of_the_cliff():
     assert (after["max"], after["mean_source"]) == (0.3, "per_io")
 
 
+def test_no_percentile_exceeds_the_maximum():
+    log = "".join(f"{n * 50}, {100_000 + n}, 1, 4096, 0\n" for n in range(12_000))
+    latency = analyse({"run_lat.1.log": log.encode()})[0]["write"]["latency_seconds"]
+    assert latency["p99"] <= latency["max"] == pytest.approx(112e-6, rel=1e-4)
+
+
 def test_window_means_are_labelled_and_give_no_percentiles():
     curve = analyse(FORMS / "device-cliff")[0]["curve"]
     before, after = curve["latency_before_cliff_seconds"], curve["latency_after_cliff_seconds"]

@@ -44,6 +44,11 @@ def test_writing_one_area_over_and_over_does_not_cover_the_drive():
     assert codes(verdict(span_bytes=GB).reasons) == {"short"}
 
 
+def test_a_cache_larger_than_the_drive_means_the_wrong_drive():
+    assert (verdict(8 * GB).status, codes(verdict(8 * GB).reasons)) == ("unranked", {"wrong_drive"})
+    assert "over_capacity" in codes(verdict(15 * GB).caveats)
+
+
 def test_a_run_that_did_not_finish_is_not_ranked():
     assert codes(verdict(conditions=Conditions(completed=False)).reasons) == {"interrupted"}
 

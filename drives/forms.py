@@ -1,0 +1,108 @@
+"""Forms that read figures as people type them, by the spreadsheet's rules.
+
+They use text inputs: a browser's number input silently turns "15,99" into 1599.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+
+from drives.models import Drive, ExchangeRate, Price, site_currency
+from drives.spreadsheet.cells import Cell
+from drives.spreadsheet.money import choose_currency, currencies_meant, parse_amount, split_price
+from drives.spreadsheet.quantities import parse_number, parse_size, parse_speed
+from drives.units import MB, format_bytes, parse_bytes
+
+
+@contextmanager
+def _reading(text: str, field: str | None = None) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        message = f"“{text}” {error}"
+        raise forms.ValidationError({field: message} if field else message) from error
+
+
+class NumberField(forms.DecimalField):
+    """A point is always the decimal mark. A comma may be one, where that is its only reading."""
+
+    def __init__(self, **options: Any) -> None:
+        options["widget"] = forms.TextInput({"inputmode": "decimal"})
+        super().__init__(**options)
+
+    def to_python(self, value: Any) -> Any:
+        if isinstance(value, str) and "," in value:
+            with _reading(value):
+                value = parse_number(value.strip(), is_likely=lambda _: False)
+        return super().to_python(value)
+
+
+class SizeField(forms.Field):
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, int):
+            return value
+        short = format_bytes(value)
+        return short if "," not in short and parse_bytes(short) == value else f"{value} bytes"
+
+    def to_python(self, value: Any) -> int | None:
+        with _reading(value):
+            return parse_size(Cell(value)) if value and value.strip() else None
+
+
+class SpeedField(forms.Field):
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, int):
+            return value
+        return f"{value} bytes/s" if value % MB else f"{value // MB} MB/s"
+
+    def to_python(self, value: Any) -> int | None:
+        with _reading(value):
+            return parse_speed(Cell(value)) if value and value.strip() else None
+
+
+class DriveForm(forms.ModelForm[Drive]):
+    capacity_bytes = SizeField(label="Capacity", help_text="Such as 240 GB or 1 TB.")
+    dram_bytes = SizeField(label="DRAM size", required=False)
+    advertised_write_bytes_per_second = SpeedField(
+        label="Advertised write speed", required=False, help_text="Such as 500 MB/s."
+    )
+
+
+class PriceForm(forms.ModelForm[Price]):
+    amount = forms.CharField(help_text="Such as 15.99, € 15,99 or $20.")
+    currency = forms.CharField(
+        required=False, help_text="If the amount does not say, and it is not the site's."
+    )
+
+    class Meta:
+        model = Price
+        fields = ["amount", "currency", "date", "source"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.instance.pk:
+            self.initial.pop("currency", None)
+
+    def clean_currency(self) -> str:
+        if (code := self.cleaned_data["currency"]) and not currencies_meant(code):
+            raise forms.ValidationError(f"“{code}” is not a currency such as EUR.")
+        return str(code)
+
+    def clean(self) -> dict[str, Any]:
+        given = super().clean() or {}
+        text, code = given.pop("amount", ""), given.pop("currency", "")
+        if text:
+            with _reading(text, "amount"):
+                signs = [*split_price(Cell(text))[1], code]
+                given["currency"] = choose_currency(signs, site_currency()) or site_currency()
+                given["amount"] = parse_amount(Cell(text), given["currency"])
+        return given
+
+
+class ExchangeRateForm(forms.ModelForm[ExchangeRate]):
+    rate = NumberField(help_text="What one unit of this currency is worth in the site's.")
+
+    def clean_currency(self) -> str:
+        return str(self.cleaned_data["currency"]).upper()
