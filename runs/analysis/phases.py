@@ -147,7 +147,9 @@ def _exact_turn(trace: Trace, start: int, edge: int, end: int) -> tuple[float, f
     seconds, done = trace.seconds, trace.bytes
     if edge - start >= 2 and end - edge >= 2:
         before = (done[edge - 1] - done[start]) / (seconds[edge - 1] - seconds[start])
-        after = (done[end] - done[edge + 1]) / (seconds[end] - seconds[edge + 1])
+        # Only the next few bins, as the phase's mean may be lowered by stalls further on.
+        near = min(end, edge + 1 + TRANSITION_WINDOWS)
+        after = (done[near] - done[edge + 1]) / (seconds[near] - seconds[edge + 1])
         span_seconds = seconds[edge + 1] - seconds[edge - 1]
         extra_bytes = done[edge + 1] - done[edge - 1] - after * span_seconds
         if before != after and 0 < (into := extra_bytes / (before - after)) < span_seconds:

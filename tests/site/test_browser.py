@@ -270,4 +270,4 @@ def test_dropped_files_are_uploaded(open_page, login, places):
     page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})
     expect(page.get_by_role("status")).to_contain_text("7 files")
     page.get_by_role("button", name="Upload").click()
-    expect(page.locator(".key-figures")).to_contain_text("536 MB", timeout=30_000)
+    expect(page.locator(".key-figures")).to_contain_text("1.07 GB", timeout=30_000)

@@ -136,6 +136,11 @@ def test_the_cliff_is_placed_inside_its_window():
     assert curve["cliff"]["at_bytes"] == pytest.approx(4.4 * 500 * MB, rel=0.001)
 
 
+def test_later_stalls_do_not_move_the_cliff_of_a_paced_device():
+    cliff = analyse(FORMS / "device-stalls")[0]["curve"]["cliff"]
+    assert cliff["at_bytes"] == pytest.approx(512 * 2**20, rel=0.005)
+
+
 def test_a_four_second_cache_survives_a_log_of_200_000_rows():
     curve = curve_of(steps((16, 500), (200_000, 100), noise=0.05), window_ms=250)
     assert curve["cliff"]["at_seconds"] == pytest.approx(4, abs=0.25)
