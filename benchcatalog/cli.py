@@ -59,12 +59,14 @@ def main() -> None:
     from runs.fio.records import InputError
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "benchcatalog.settings"
+    gc.disable()
     try:
         django.setup()
     except (ImproperlyConfigured, InputError, OSError) as error:
         sys.exit(f"benchcatalog cannot start: {error}")
-    # What is loaded by now stays. Collecting it again costs time, and memory in forked children.
+    # What is loaded by now stays. Collecting it costs time, and memory in forked children.
     gc.freeze()
+    gc.enable()
     if sys.argv[1] in MIGRATING_COMMANDS and not {"-h", "--help"} & set(sys.argv):
         execute_from_command_line(["benchcatalog", "prepare"])
     execute_from_command_line(["benchcatalog", *sys.argv[1:]])

@@ -5,11 +5,10 @@ from hashlib import sha256
 
 from django.conf import settings
 from django.core.cache import caches
-from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response
 
-from runs.models import Revision
+from runs.revision import current_stamp
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -21,7 +20,7 @@ def page_cache(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if not _may_share(request):
             return get_response(request)
-        key = _key(request)
+        key = _key(request, current_stamp())
         if cached := caches["pages"].get(key):
             response = HttpResponse(cached[0], headers=cached[1])
             return (
@@ -45,11 +44,7 @@ def _may_share(request: HttpRequest) -> bool:
     )
 
 
-def _key(request: HttpRequest) -> str:
-    # Plain SQL, because building this query in the ORM would cost as much as the rest of a hit.
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT stamp FROM {Revision._meta.db_table}")
-        stamp = cursor.fetchone()
+def _key(request: HttpRequest, stamp: str | None) -> str:
     gzipped = "gzip" in request.META.get("HTTP_ACCEPT_ENCODING", "")
     return sha256(f"{stamp} {gzipped} {request.build_absolute_uri()}".encode()).hexdigest()
 

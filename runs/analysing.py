@@ -19,7 +19,8 @@ from runs.models import Run, State
 from runs.models.runs import OPEN_STATES, RunQuerySet
 from runs.raw_files import damage, source_of
 from runs.results import Result, analyse_sources, storable, store_result
-from runs.standings import lock_drive, mark_changed
+from runs.revision import mark_changed
+from runs.standings import lock_drive
 
 log = logging.getLogger(__name__)
 

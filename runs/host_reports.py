@@ -14,8 +14,8 @@ from runs.intake import attach_files, survey
 from runs.models import Device, Host, Run, State
 from runs.models.runs import HOLDING_STATES
 from runs.raw_files import storing
+from runs.revision import mark_changed
 from runs.scheduling import next_run, nudge_next, release
-from runs.standings import mark_changed
 
 log = logging.getLogger(__name__)
 

@@ -92,9 +92,10 @@ def _is_saved(raw_file: RawFile) -> bool:
 @contextmanager
 def _bundled(sources: Sequence[Source]) -> Iterator[Source]:
     with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as bundle:
+        now = time.localtime()[:6]
         with zipfile.ZipFile(bundle, "w") as archive:
             for source in sources:
-                entry = zipfile.ZipInfo(source.name, time.localtime()[:6])
+                entry = zipfile.ZipInfo(source.name, now)
                 entry.file_size = source.size_bytes
                 with source.open() as stream, archive.open(entry, "w") as packed:
                     shutil.copyfileobj(stream, packed)

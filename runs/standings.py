@@ -1,10 +1,8 @@
-"""Keeps what is derived in step with what is stored: validity, standings and the page revision."""
+"""Keeps what is derived in step with what is stored: validity and standings."""
 
-import logging
-import secrets
 from typing import Any
 
-from django.db import DatabaseError, transaction
+from django.db import transaction
 from django.db.models import FloatField, Q, QuerySet
 from django.db.models.functions import Cast
 from django.db.models.signals import post_delete, post_save
@@ -14,23 +12,10 @@ from drives.models import Drive, ExchangeRate, Price, site_currency
 from drives.units import MB, TB
 from runs.analysis.figures import sustained_latency
 from runs.analysis.validity import Status, judge
-from runs.models import Host, Measurement, Revision, Run, Standing
-
-log = logging.getLogger(__name__)
+from runs.models import Host, Measurement, Run, Standing
+from runs.revision import mark_changed
 
 TIERS = {status.value: tier for tier, status in enumerate(Status)}
-
-
-def mark_changed() -> None:
-    """After the commit, so that writers do not queue up behind the one row."""
-
-    def stamp() -> None:
-        try:
-            Revision.objects.update_or_create(pk=1, defaults={"stamp": secrets.token_hex(8)})
-        except DatabaseError:
-            log.warning("Cached pages were not told of a change; they expire within a minute.")
-
-    transaction.on_commit(stamp)
 
 
 def rejudge(run: Run) -> None:

@@ -10,8 +10,8 @@ from django.utils import timezone
 from runs import nudges
 from runs.analysing import MAX_ATTEMPTS, give_up, waiting_for_analysis
 from runs.models import Host, Run, State
+from runs.revision import mark_changed
 from runs.scheduling import next_run
-from runs.standings import mark_changed
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,6 @@ import logging
 from typing import TYPE_CHECKING
 
 from django.contrib.auth.models import AnonymousUser
-from redis import RedisError
 from rest_framework.authentication import BaseAuthentication, get_authorization_header
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import SAFE_METHODS, BasePermission
@@ -52,6 +51,7 @@ class PublicRateThrottle(AnonRateThrottle):
     def allow_request(self, request: Request, view: "APIView") -> bool:
         try:
             return super().allow_request(request, view)
-        except (RedisError, OSError) as error:
+        except Exception as error:
+            # Redis and the file cache have errors of their own, and none may stop a read.
             log.warning("Rate limits are off while their store fails: %s", type(error).__name__)
             return True

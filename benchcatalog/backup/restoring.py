@@ -26,7 +26,8 @@ from drives.models import Drive, ExchangeRate
 from runs.fio.sources import Source
 from runs.models import Host, State
 from runs.raw_files import ALTERED, MISSING, checksum, stored_damage
-from runs.standings import mark_changed, refresh_foreign_prices
+from runs.revision import mark_changed
+from runs.standings import refresh_foreign_prices
 
 # What zipfile, json and the models raise on contents that are not as they were written.
 SIGNS_OF_DAMAGE = (

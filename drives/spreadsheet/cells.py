@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
-from openpyxl.cell.cell import ERROR_CODES
-
 from drives.spreadsheet import safe_csv
 
+# openpyxl has these too, but forms use this module and should not pay for loading it.
+ERROR_CODES = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"}
 PLACEHOLDERS = {"", "-", "--", "–", "—", "?", "n/a", "n.a.", "na", "null", "tbd", "unknown"}
 # Control characters, and the zero-width ones that come along with text from a web page.
 INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]")

@@ -6,11 +6,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from openpyxl.cell.cell import ERROR_CODES
 from openpyxl.utils import get_column_letter
 
 from drives.models import site_currency
-from drives.spreadsheet.cells import Cell, read_text
+from drives.spreadsheet.cells import ERROR_CODES, Cell, read_text
 from drives.spreadsheet.dates import order_shown_by, parse_date
 from drives.spreadsheet.money import choose_currency, currencies_meant, parse_amount, split_price
 from drives.spreadsheet.quantities import USUAL_DRAM_BYTES, parse_rpm, parse_size, parse_speed

@@ -44,7 +44,7 @@ class Standing(models.Model):
 
 
 class Revision(models.Model):
-    """One row whose stamp changes with anything that pages show. Cached pages are keyed on it."""
+    """The one row of `runs.revision`."""
 
     stamp = models.CharField(max_length=32)
 

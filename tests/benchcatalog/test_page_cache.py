@@ -10,10 +10,12 @@ def _cache_on(settings):
     settings.PAGE_CACHE_SECONDS = 60
 
 
-def test_a_repeat_view_costs_one_query_until_something_changes(client, django_assert_num_queries):
+def test_a_repeat_view_costs_one_query_until_something_changes(
+    client, django_assert_max_num_queries
+):
     drive = make_drive()
     first = client.get("/drives/")
-    with django_assert_num_queries(1):
+    with django_assert_max_num_queries(1):
         again = client.get("/drives/")
     assert (again.content, again["Content-Security-Policy"]) == (
         first.content,

@@ -17,7 +17,8 @@ from benchcatalog.maintainers import nobody_can_log_in, setup_path
 from benchcatalog.scheduler import sweep_until
 from benchcatalog.supervisor import Child, stop_requests, supervise
 from drives.models import Drive
-from runs.standings import mark_changed, refresh_foreign_prices
+from runs.revision import mark_changed
+from runs.standings import refresh_foreign_prices
 
 ANY_ADDRESS = ("", "0.0.0.0", "[::]")
 THREADS_PER_WEB_PROCESS = 4

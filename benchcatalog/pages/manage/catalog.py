@@ -1,4 +1,7 @@
-"""Drives and prices: the spreadsheet with its preview, and adding one price."""
+"""Drives and prices: the spreadsheet with its preview, and adding one price.
+
+The views import the spreadsheet code themselves: it is seldom used, and openpyxl takes 10 MB.
+"""
 
 from base64 import b64decode, b64encode
 from hashlib import sha256
@@ -11,7 +14,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from benchcatalog.pages.manage.access import maintainer_required
 from drives.forms import PriceForm
 from drives.models import Drive, Price
-from drives.spreadsheet import exporter, importer
 
 PREVIEWED = "previewed spreadsheet"
 XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -32,6 +34,8 @@ def add_price(request: HttpRequest, slug: str) -> HttpResponse:
 
 @maintainer_required
 def spreadsheet(request: HttpRequest) -> HttpResponse:
+    from drives.spreadsheet import importer
+
     context: dict[str, object] = {}
     try:
         if upload := request.FILES.get("file"):
@@ -55,6 +59,8 @@ def spreadsheet(request: HttpRequest) -> HttpResponse:
 
 
 def _preview(request: HttpRequest, content: bytes) -> dict[str, object]:
+    from drives.spreadsheet import importer
+
     results = importer.import_drives(content, save=False)
     request.session[PREVIEWED] = b64encode(content).decode()
     return {
@@ -66,6 +72,8 @@ def _preview(request: HttpRequest, content: bytes) -> dict[str, object]:
 
 @maintainer_required
 def export(request: HttpRequest, ending: str) -> HttpResponse:
+    from drives.spreadsheet import exporter
+
     content = exporter.export_xlsx() if ending == "xlsx" else exporter.export_csv()
     content_type = XLSX_TYPE if ending == "xlsx" else "text/csv; charset=utf-8"
     disposition = {"Content-Disposition": f'attachment; filename="drives.{ending}"'}
