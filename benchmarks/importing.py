@@ -39,7 +39,7 @@ def sweep(folder: Path) -> list[Row]:
         partial(_import, folder, [half], reports=49),
         partial(_import, folder, [usual], reports=98),
         partial(_import, folder, [usual, more], reports=196),
-        rounds=3,
+        rounds=6,
     )
     return [
         within(
