@@ -28,7 +28,10 @@ SITE_CURRENCY = env.str("BENCHCATALOG_CURRENCY", "").upper() or "EUR"
 if not is_currency(SITE_CURRENCY):
     raise ImproperlyConfigured(f"BENCHCATALOG_CURRENCY is not an ISO code: {SITE_CURRENCY!r}")
 LIMITS = Limits.from_environment()
-SWEEP_SECONDS = whole_number("BENCHCATALOG_SWEEP_SECONDS", 10)
+# BENCHCATALOG_SWEEP_SECONDS is its name in release 0.1.0.
+UPKEEP_SECONDS = SWEEP_SECONDS = whole_number(
+    "BENCHCATALOG_UPKEEP_SECONDS", whole_number("BENCHCATALOG_SWEEP_SECONDS", 10)
+)
 LOST_AFTER_SECONDS = whole_number("BENCHCATALOG_LOST_AFTER_SECONDS", 120)
 ANALYSIS_LEASE_SECONDS = whole_number("BENCHCATALOG_ANALYSIS_LEASE_SECONDS", 30)
 WEB_PROCESSES = whole_number("BENCHCATALOG_WEB_PROCESSES", 2)
@@ -75,7 +78,7 @@ CACHES: dict[str, dict[str, Any]] = {
 
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {
-        "BACKEND": "runs.raw_files.DurableStorage",
+        "BACKEND": "runs.ingest.raw_files.DurableStorage",
         "OPTIONS": {"location": DATA_DIR / "raw"},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
@@ -135,11 +138,11 @@ LOGIN_REDIRECT_URL = "manage"
 LOGOUT_REDIRECT_URL = "home"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-AXES_CLIENT_IP_CALLABLE = "benchcatalog.clients.client_address"
+AXES_CLIENT_IP_CALLABLE = "benchcatalog.http.clients.client_address"
 AXES_LOCKOUT_TEMPLATE = "manage/locked_out.html"
 AXES_SENSITIVE_PARAMETERS = ["username"]
 
-FILE_UPLOAD_HANDLERS = ["benchcatalog.uploads.SpoolingUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["benchcatalog.http.uploads.SpoolingUploadHandler"]
 DATA_UPLOAD_MAX_NUMBER_FILES = LIMITS.files
 
 # Django
@@ -166,8 +169,8 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "benchcatalog.page_cache.page_cache",
-    "benchcatalog.compression.TextGZipMiddleware",
+    "benchcatalog.http.page_cache.page_cache",
+    "benchcatalog.http.compression.TextGZipMiddleware",
     "django.middleware.http.ConditionalGetMiddleware",
     "corsheaders.middleware.CorsMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -176,7 +179,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "benchcatalog.uploads.limit_request_size",
+    "benchcatalog.http.uploads.limit_request_size",
     "django.contrib.messages.middleware.MessageMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
@@ -240,7 +243,7 @@ SPECTACULAR_SETTINGS = {
         "DriveKindEnum": "drives.models.Kind",
         "DeviceKindEnum": "runs.models.hosts.DeviceKind",
         "WorkloadEnum": "runs.models.runs.WORKLOAD_CHOICES",
-        "OrderedWorkloadEnum": "runs.scheduling.ORDER_CHOICES",
+        "OrderedWorkloadEnum": "runs.hosts.orders.ORDER_CHOICES",
     },
 }
 

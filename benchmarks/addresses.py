@@ -6,8 +6,8 @@ from benchcatalog.api.lists import Pagination
 from benchcatalog.pages.rendering import PAGE_SIZE
 from benchmarks.catalog import HOST
 from drives.models import Drive
-from runs.filters import ORDERING_COLUMNS
 from runs.models import Measurement, Run
+from runs.rankings.filters import ORDERING_COLUMNS
 
 
 def comparison_query(drives: Sequence[Drive]) -> str:

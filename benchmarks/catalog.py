@@ -19,9 +19,9 @@ from benchcatalog.demo.drives import DemoDrive
 from benchcatalog.demo.simulation import simulate
 from drives.models import Drive, ExchangeRate, Price, Role
 from runs.fio.sources import Source
-from runs.intake import import_run
+from runs.ingest.intake import import_run
 from runs.models import Device, Host, Measurement, RawFile, Run
-from runs.standings import refresh_standing
+from runs.rankings.standings import refresh_standing
 from runs.worker.workloads import WORKLOADS
 
 Record = TypeVar("Record", bound=models.Model)

@@ -16,7 +16,7 @@ WINDOW_MS = 500
 ROWS = SECONDS * 1000 // WINDOW_MS
 SINGLE_IOPS, MOST_IOPS = 9_000, 90_000
 # Real fio output, whose figures are replaced, so that a report has its true size.
-REAL_REPORT = Path(__file__).parents[1] / "tests/forms/numjobs-group/result.json"
+REAL_REPORT = Path(__file__).parents[1] / "tests/fio_output/numjobs-group/result.json"
 
 
 def write_sweep(folder: Path, patterns: list[str], block_kib: int) -> Path:

@@ -4,8 +4,8 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from runs.analysing import request_analysis
-from runs.corrections import STATED_FIELDS, save_correction
+from runs.ingest.analysis_jobs import request_analysis
+from runs.ingest.corrections import STATED_FIELDS, save_correction
 from runs.models import Device, Host, Measurement, RawFile, Run
 
 

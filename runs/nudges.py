@@ -1,4 +1,4 @@
-"""Broker messages. Each only says "look at this run"; the sweep repeats any that get lost."""
+"""Broker messages. Each only says "look at this run"; upkeep repeats any that get lost."""
 
 import logging
 from functools import partial

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from runs.analysing import analyse_run
+from runs.ingest.analysis_jobs import analyse_run
 from runs.nudges import ANALYSIS_TASK
 
 

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from drives.models import Drive
-from runs.intake import import_run
+from runs.ingest.intake import import_run
 from runs.models import Device, Host, Run
 from tests.logs import LOG_NAME, cliff_log, sources_of
 

@@ -10,7 +10,7 @@ from runs.fio.limits import Limits
 from runs.fio.reader import read_fio
 from runs.fio.sources import Source, sources_at
 
-FORMS = Path(__file__).with_name("forms")
+FIO_OUTPUT = Path(__file__).with_name("fio_output")
 LOG_NAME = "write-iodepth-32-numjobs-1_bw.1.log"
 MB = 10**6
 
@@ -42,8 +42,8 @@ def sources_of(files):
     ]
 
 
-def form_files(name):
-    return {path.name: path.read_bytes() for path in sorted((FORMS / name).iterdir())}
+def fio_files(name):
+    return {path.name: path.read_bytes() for path in sorted((FIO_OUTPUT / name).iterdir())}
 
 
 def read(files, /, **limits):

@@ -13,8 +13,14 @@ from rest_framework.response import Response
 from benchcatalog.api.fields import RecordSerializer
 from benchcatalog.api.lists import RENDERERS
 from drives.models import Drive, ExchangeRate, Price, site_currency
-from runs.filters import DEFAULT_ORDERING, DriveFilter, PriceFilter, drives_with_standings, in_order
 from runs.models import Standing
+from runs.rankings.filters import (
+    DEFAULT_ORDERING,
+    DriveFilter,
+    PriceFilter,
+    drives_with_standings,
+    in_order,
+)
 
 IN_BYTES = "Give the capacity in bytes, such as 240000000000."
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from benchcatalog.api.fields import DriveField, RecordSerializer, validated
 from benchcatalog.api.lists import RENDERERS
-from runs import scheduling
+from runs.hosts import orders
 from runs.models import Device, Host
 from runs.worker.workloads import DEFAULT_REST_SECONDS, MAX_DURATION_SECONDS, MAX_REST_SECONDS
 
@@ -56,7 +56,7 @@ class NewHostSerializer(HostSerializer):
 class OrderSerializer(serializers.Serializer[Any]):
     device = serializers.CharField(help_text="The device's name.")
     drive = DriveField()
-    workload = serializers.ChoiceField(scheduling.ORDER_CHOICES)
+    workload = serializers.ChoiceField(orders.ORDER_CHOICES)
     rest_seconds = serializers.IntegerField(
         min_value=0, max_value=MAX_REST_SECONDS, default=DEFAULT_REST_SECONDS
     )
@@ -110,9 +110,9 @@ class HostViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Host]):
         host, order = self.get_object(), validated(OrderSerializer, request)
         if not (device := host.devices.filter(name=order.pop("device")).first()):
             raise serializers.ValidationError({"device": f"{host} has reported no such device."})
-        drive, workloads = order.pop("drive"), scheduling.workloads_in(order.pop("workload"))
-        runs = scheduling.queue_runs(device, drive, workloads, **order)
-        estimate = scheduling.estimate_order(
+        drive, workloads = order.pop("drive"), orders.workloads_in(order.pop("workload"))
+        runs = orders.queue_runs(device, drive, workloads, **order)
+        estimate = orders.estimate_order(
             device, drive, workloads, order["rest_seconds"], order["duration_seconds"]
         )
         reply = {
@@ -121,7 +121,7 @@ class HostViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Host]):
             "state": runs[0].state,
             "estimated_seconds": estimate.seconds,
             "estimated_written_bytes": estimate.written_bytes,
-            "warnings": scheduling.mismatches(device, drive),
+            "warnings": orders.mismatches(device, drive),
         }
         return Response(QueuedSerializer(reply).data, status=202)
 

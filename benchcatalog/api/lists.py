@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from drives.spreadsheet.safe_csv import to_csv
-from runs.paging import KeysFirstPaginator
+from runs.rankings.paging import KeysFirstPaginator
 
 CSV_PAGE_SIZE = 5000
 

@@ -15,8 +15,8 @@ from rest_framework.response import Response
 from benchcatalog.api.fields import validated
 from benchcatalog.api.lists import RENDERERS
 from runs.analysis.figures import MeasurementFigures
-from runs.filters import MeasurementFilter
 from runs.models import Measurement, Run
+from runs.rankings.filters import MeasurementFilter
 
 
 def typed_field(hint: Any, **options: Any) -> serializers.ReadOnlyField:

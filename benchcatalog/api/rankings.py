@@ -15,7 +15,8 @@ from benchcatalog.api.fields import DriveField, validated
 from benchcatalog.api.lists import RENDERERS
 from benchcatalog.api.measurements import MeasurementSerializer
 from drives.units import GB, TB
-from runs.comparison import (
+from runs.models import Measurement
+from runs.rankings.comparison import (
     MAX_COMPARED,
     OTHER_PATTERNS,
     Contender,
@@ -26,14 +27,13 @@ from runs.comparison import (
     other_tests,
     references_for,
 )
-from runs.filters import (
+from runs.rankings.filters import (
     DEFAULT_ORDERING,
     DriveFilter,
     drives_with_standings,
     in_order,
     ranked_drives,
 )
-from runs.models import Measurement
 
 
 class RankingSerializer(StandingSerializer):

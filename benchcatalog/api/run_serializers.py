@@ -7,7 +7,7 @@ from rest_framework import serializers
 from benchcatalog.api.fields import AnyCaseChoiceField, DriveField, RecordSerializer
 from benchcatalog.api.measurements import MeasurementSerializer, typed_field
 from runs.analysis.figures import Note
-from runs.corrections import STATED_FIELDS, save_correction
+from runs.ingest.corrections import STATED_FIELDS, save_correction
 from runs.models import Host, RawFile, Run
 from runs.models.hosts import validate_host_name
 

@@ -20,13 +20,13 @@ from benchcatalog.api.errors import RefusalError
 from benchcatalog.api.fields import validated
 from benchcatalog.api.lists import RENDERERS
 from benchcatalog.api.run_serializers import RunDetailSerializer, RunSerializer, UploadSerializer
-from benchcatalog.uploads import sources_of
-from runs import scheduling
-from runs.analysing import request_analysis
-from runs.filters import RunFilter
-from runs.intake import accept_upload
+from benchcatalog.http.uploads import sources_of
+from runs.hosts import orders
+from runs.ingest.analysis_jobs import request_analysis
+from runs.ingest.intake import accept_upload
 from runs.models import RawFile, Run
 from runs.models.runs import RunQuerySet
+from runs.rankings.filters import RunFilter
 
 
 class RetrySerializer(serializers.Serializer[Any]):
@@ -66,19 +66,19 @@ class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: str) -> Response:
         """Drop a queued run, or stop a running one and keep its partial logs."""
-        return self._accepted(scheduling.cancel(self.get_object()), "is not queued or running")
+        return self._accepted(orders.cancel(self.get_object()), "is not queued or running")
 
     @extend_schema(request=None, responses={202: RunDetailSerializer})
     @action(detail=True, methods=["post"])
     def release(self, request: Request, pk: str) -> Response:
         """Give up a lost run, which frees its device and host."""
-        return self._accepted(scheduling.release(self.get_object()), "is not lost")
+        return self._accepted(orders.release(self.get_object()), "is not lost")
 
     @extend_schema(request=RetrySerializer, responses={202: RunDetailSerializer})
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, pk: str) -> Response:
         """Queue a test host's run again, as a new run. An erase must be confirmed anew."""
-        run = scheduling.retry(self.get_object(), **validated(RetrySerializer, request))
+        run = orders.retry(self.get_object(), **validated(RetrySerializer, request))
         return Response(self.get_serializer(run).data, status=202)
 
     def _accepted(self, accepted: bool, otherwise: str) -> Response:

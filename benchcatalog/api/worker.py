@@ -13,8 +13,8 @@ from rest_framework.response import Response
 from benchcatalog.api.access import IsHost
 from benchcatalog.api.errors import RefusalError
 from benchcatalog.api.fields import validated
-from benchcatalog.uploads import sources_of
-from runs import host_reports
+from benchcatalog.http.uploads import sources_of
+from runs.hosts import reports
 from runs.models import Device, Host, Run, State
 
 MAX_DEVICES = 256
@@ -92,13 +92,13 @@ class WorkerViewSet(viewsets.ViewSet):
 
     @action(detail=False, methods=["post"])
     def report(self, request: Request) -> Response:
-        host_reports.record_report(self._host(), **validated(ReportSerializer, request))
+        reports.record_report(self._host(), **validated(ReportSerializer, request))
         return Response({"name": self._host().name})
 
     @action(detail=False, methods=["post"], url_path=r"runs/(?P<run_id>\d+)/claim")
     def claim(self, request: Request, run_id: str) -> Response:
         run = self._run(run_id)
-        if not host_reports.claim(self._host(), run, **validated(NonceSerializer, request)):
+        if not reports.claim(self._host(), run, **validated(NonceSerializer, request)):
             raise RefusalError(409, "wrong_state", "This run is not this host's next.")
         return Response(
             {
@@ -116,7 +116,7 @@ class WorkerViewSet(viewsets.ViewSet):
     @action(detail=False, methods=["post"], url_path=r"runs/(?P<run_id>\d+)/heartbeat")
     def heartbeat(self, request: Request, run_id: str) -> Response:
         run, progress = self._run(run_id), validated(HeartbeatSerializer, request)
-        carry_on = host_reports.record_heartbeat(run, progress.pop("nonce"), progress)
+        carry_on = reports.record_heartbeat(run, progress.pop("nonce"), progress)
         return Response({"cancel": not carry_on})
 
     @action(detail=False, methods=["post"], url_path=r"runs/(?P<run_id>\d+)/result")
@@ -124,7 +124,7 @@ class WorkerViewSet(viewsets.ViewSet):
         run, result = self._run(run_id), validated(ResultSerializer, request)
         if result.pop("nonce") != run.worker_nonce:
             raise RefusalError(409, "wrong_state", "Another claim owns this run.", "nonce")
-        host_reports.record_result(run, sources=sources_of(result.pop("files")), **result)
+        reports.record_result(run, sources=sources_of(result.pop("files")), **result)
         return Response({"id": run.pk}, status=202)
 
     def _host(self) -> Host:

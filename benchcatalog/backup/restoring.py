@@ -24,10 +24,10 @@ from benchcatalog.backup import tables
 from benchcatalog.backup.archive import BackupError, Manifest, raw_entry, table_entry
 from drives.models import Drive, ExchangeRate
 from runs.fio.sources import Source
+from runs.ingest.raw_files import ALTERED, MISSING, checksum, stored_damage
 from runs.models import Host, State
-from runs.raw_files import ALTERED, MISSING, checksum, stored_damage
-from runs.revision import mark_changed
-from runs.standings import refresh_foreign_prices
+from runs.rankings.revision import mark_changed
+from runs.rankings.standings import refresh_foreign_prices
 
 # What zipfile, json and the models raise on contents that are not as they were written.
 SIGNS_OF_DAMAGE = (

@@ -25,7 +25,7 @@ from benchcatalog.backup.archive import (
     raw_entry,
     table_entry,
 )
-from runs.raw_files import ALTERED, MISSING, reading, sync
+from runs.ingest.raw_files import ALTERED, MISSING, reading, sync
 
 # Logins in progress and visitors' addresses are not worth keeping, or leaking.
 APPS_LEFT_OUT = ("axes", "sessions")

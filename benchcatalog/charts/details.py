@@ -7,7 +7,7 @@ from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
 from benchcatalog.charts.subjects import Subject
 from drives.units import MB, UNKNOWN, format_bytes, format_number, format_seconds, format_speed
 from runs.analysis.figures import HistogramBar
-from runs.comparison import Contender, baseline_of
+from runs.rankings.comparison import Contender, baseline_of
 
 TIME = Axis("Time", "s", durations=True)
 

@@ -9,8 +9,8 @@ from benchcatalog.charts.description import Style
 from drives.models import Drive
 from runs.analysis.figures import CurveFigures
 from runs.analysis.wording import describe_workload
-from runs.comparison import Contender
 from runs.models import Measurement
+from runs.rankings.comparison import Contender
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from benchcatalog.charts.tables import iops_with_latency
 from drives.units import MB, format_seconds, format_speed
 from runs.analysis.figures import main_direction
 from runs.analysis.wording import PATTERN_NAMES
-from runs.comparison import best_within
 from runs.models import Measurement
+from runs.rankings.comparison import best_within
 
 Sweeps = Sequence[tuple[Subject, Sequence[Measurement]]]
 Tests = Mapping[tuple[int, str], list[Measurement]]

@@ -13,7 +13,7 @@ from benchcatalog.demo.simulation import simulate
 from drives.models import Drive
 from drives.units import GB
 from runs.fio.sources import Source
-from runs.intake import import_run
+from runs.ingest.intake import import_run
 from runs.models import Host, Origin, Run
 from runs.worker.workloads import DEFAULT_REST_SECONDS, WORKLOADS
 

@@ -13,9 +13,9 @@ from benchcatalog.pages.rendering import curve_view, render_with_charts, toggle
 from drives.forms import NumberField
 from drives.models import Drive, Role
 from drives.units import GB
-from runs.comparison import MAX_COMPARED, find_drives, line_up, other_tests, references_for
-from runs.filters import DEFAULT_ORDERING, in_order, ranked_drives
 from runs.models import Measurement
+from runs.rankings.comparison import MAX_COMPARED, find_drives, line_up, other_tests, references_for
+from runs.rankings.filters import DEFAULT_ORDERING, in_order, ranked_drives
 
 DEFAULT_COPY_GB = 100
 DEFAULT_DRIVES = 4

@@ -10,12 +10,18 @@ from benchcatalog.charts.details import advertised_chart
 from benchcatalog.charts.subjects import Subject, label_of, subjects_of
 from benchcatalog.pages.compare import other_charts
 from benchcatalog.pages.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
-from benchcatalog.pages.verdict import verdict
 from drives.models import Drive, Role
 from runs.analysis.figures import is_sequential_write
-from runs.comparison import MAX_COMPARED, baseline_of, disagreeing_speeds, line_up, references_for
-from runs.filters import drives_with_standings
+from runs.analysis.verdict import verdict
 from runs.models import Measurement, Run
+from runs.rankings.comparison import (
+    MAX_COMPARED,
+    baseline_of,
+    disagreeing_speeds,
+    line_up,
+    references_for,
+)
+from runs.rankings.filters import drives_with_standings
 
 MAX_PRICES_SHOWN = 100
 

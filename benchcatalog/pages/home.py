@@ -5,13 +5,13 @@ from benchcatalog.charts.curves import speed_chart
 from benchcatalog.charts.placing import View
 from benchcatalog.charts.subjects import subjects_of
 from benchcatalog.pages.rendering import render_with_charts
-from benchcatalog.pages.verdict import verdict
 from drives.models import Drive, Kind, Role
 from runs.analysis.series import OPENING_SECONDS
-from runs.comparison import baseline_of, line_up
-from runs.filters import DEFAULT_ORDERING, in_order, ranked_drives
+from runs.analysis.verdict import verdict
 from runs.models import Run, State
-from runs.value import priced
+from runs.rankings.comparison import baseline_of, line_up
+from runs.rankings.filters import DEFAULT_ORDERING, in_order, ranked_drives
+from runs.rankings.value import priced
 
 LIST_LENGTH = 5
 # The front page shows the slowest SSD whose cache lasts long enough to see.

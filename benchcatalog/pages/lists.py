@@ -10,7 +10,8 @@ from benchcatalog.charts.prices import frontier_chart, value_chart
 from benchcatalog.charts.subjects import Subject, label_of
 from benchcatalog.pages.rendering import PAGE_SIZE, page_of, render_with_charts, toggle
 from drives.models import Role
-from runs.filters import (
+from runs.models import Host, Run
+from runs.rankings.filters import (
     DEFAULT_ORDERING,
     DriveFilter,
     RunFilter,
@@ -19,8 +20,7 @@ from runs.filters import (
     ranked_drives,
     sorts_by_tier,
 )
-from runs.models import Host, Run
-from runs.value import frontier, priced
+from runs.rankings.value import frontier, priced
 
 SORTS = {
     DEFAULT_ORDERING: "Sustained speed",

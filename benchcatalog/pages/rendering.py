@@ -12,7 +12,7 @@ from benchcatalog.charts.csv_data import chart_csv
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.placing import View
 from benchcatalog.charts.plotly import chart_figure
-from runs.paging import KeysFirstPaginator
+from runs.rankings.paging import KeysFirstPaginator
 
 PAGE_SIZE = 25
 

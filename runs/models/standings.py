@@ -1,4 +1,4 @@
-"""Derived rows that keep pages fast. `runs.standings` rebuilds them from the others."""
+"""Derived rows that keep pages fast. `runs.rankings.standings` rebuilds them from the others."""
 
 from django.db import models
 
@@ -44,7 +44,7 @@ class Standing(models.Model):
 
 
 class Revision(models.Model):
-    """The one row of `runs.revision`."""
+    """The one row of `runs.rankings.revision`."""
 
     stamp = models.CharField(max_length=32)
 

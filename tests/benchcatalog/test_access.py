@@ -9,7 +9,7 @@ from rest_framework.test import APIClient
 
 from benchcatalog.maintainers import ensure_maintainer, issue_token, setup_path
 from drives.models import ExchangeRate
-from runs import scheduling
+from runs.hosts import orders
 from runs.models import Host
 from tests.catalog import make_device, make_drive, make_run
 from tests.logs import LOG_NAME, cliff_log
@@ -105,7 +105,7 @@ ROWS = [
 def ids():
     drive = make_drive(price="10")
     run, hidden = make_run(drive), make_run(drive, {LOG_NAME: cliff_log(slow=51)}, published=False)
-    (queued,) = scheduling.queue_runs(make_device(), drive, ["random-read"], rest_seconds=0)
+    (queued,) = orders.queue_runs(make_device(), drive, ["random-read"], rest_seconds=0)
     ExchangeRate.objects.create(currency="USD", rate=1)
     return {
         "drive": drive.slug,

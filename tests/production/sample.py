@@ -30,7 +30,7 @@ def fill_catalog():
     from knox.models import AuthToken
 
     from drives.models import ExchangeRate
-    from runs.intake import import_run
+    from runs.ingest.intake import import_run
     from runs.models import Device, Host, Run
     from runs.models.hosts import token_digest
     from tests.catalog import make_drive

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from django.core.files.storage import default_storage
 
-from runs.analysing import MAX_ATTEMPTS, analyse_run
-from runs.intake import accept_upload
+from runs.ingest.analysis_jobs import MAX_ATTEMPTS, analyse_run
+from runs.ingest.intake import accept_upload
 from runs.models import Run
-from runs.sweep import sweep
+from runs.upkeep import keep_up
 from tests.catalog import make_drive, make_run
-from tests.logs import LOG_NAME, cliff_log, form_files, sources_of
+from tests.logs import LOG_NAME, cliff_log, fio_files, sources_of
 
 pytestmark = pytest.mark.django_db
 
@@ -25,7 +25,7 @@ def test_a_long_outage_of_storage_does_not_fail_a_good_upload():
         with pytest.raises(NotADirectoryError):
             analyse_run(run.pk)
         Run.objects.update(analysis_lease_until=None)
-        sweep()
+        keep_up()
     storage.unlink()
     away.rename(storage)
     analyse_run(run.pk)
@@ -34,7 +34,7 @@ def test_a_long_outage_of_storage_does_not_fail_a_good_upload():
 
 @pytest.mark.parametrize(("given", "stored"), [("a\0b", "ab"), ("a\ud800b", "a?b")], ids=ascii)
 def test_text_that_postgresql_refuses_is_stored_without_it(given, stored):
-    report = json.loads(form_files("cliff")["result.json"])
+    report = json.loads(fio_files("cliff")["result.json"])
     report["jobs"][0]["job options"] = {"ioengine": given}
     run = make_run(make_drive(), {"result.json": json.dumps(report).encode()})
     assert f'"engine": "{stored}"' in json.dumps(run.measurements.get().figures)

@@ -18,8 +18,8 @@ from knox.models import AuthToken
 from rest_framework.test import APIClient
 
 from drives.models import Drive
+from runs.hosts.orders import next_run, queue_runs
 from runs.models import Measurement, RawFile, Revision, Run
-from runs.scheduling import next_run, queue_runs
 from tests.catalog import make_device, make_drive, make_run
 from tests.logs import LOG_NAME, MB
 from tests.production import sample

@@ -55,7 +55,7 @@ class Site:
         self.flags = flags
         self.program = BENCHCATALOG
         inherited = {k: v for k, v in os.environ.items() if k not in ("DATABASE_URL", "REDIS_URL")}
-        own = {"BENCHCATALOG_DATA_DIR": self.data_dir, "BENCHCATALOG_SWEEP_SECONDS": 1} | settings
+        own = {"BENCHCATALOG_DATA_DIR": self.data_dir, "BENCHCATALOG_UPKEEP_SECONDS": 1} | settings
         self.env = inherited | {name: str(value) for name, value in own.items()}
         self.process = None
         self._log = folder / "serve.log"

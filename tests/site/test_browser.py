@@ -6,7 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from tests.logs import FORMS, LOG_NAME, cliff_log
+from tests.logs import FIO_OUTPUT, LOG_NAME, cliff_log
 from tests.programs import require, wait_for
 from tests.rig.site import Site
 
@@ -256,7 +256,7 @@ def test_from_a_folder_to_a_price_per_sustained_speed_on_a_phone(open_page, logi
 
 
 def test_dropped_files_are_uploaded(open_page, login, places):
-    files = {path.name: path.read_text() for path in (FORMS / "device-stalls").iterdir()}
+    files = {path.name: path.read_text() for path in (FIO_OUTPUT / "device-stalls").iterdir()}
     page = open_page(1280, storage_state=login)
     page.goto(f"/manage/upload/?drive={places['odd']}")
     dropped = page.evaluate_handle(

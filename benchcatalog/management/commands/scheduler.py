@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from benchcatalog.liveness import add_alive_file_option
-from benchcatalog.scheduler import sweep_until
-from benchcatalog.supervisor import stop_requests
+from benchcatalog.serving.liveness import add_alive_file_option
+from benchcatalog.serving.supervisor import stop_requests
+from benchcatalog.serving.upkeep import keep_up_until
 
 
 class Command(BaseCommand):
@@ -16,4 +16,4 @@ class Command(BaseCommand):
         add_alive_file_option(parser)
 
     def handle(self, *args: Any, alive_file: Path | None, **options: Any) -> None:
-        sweep_until(stop_requests(), alive_file)
+        keep_up_until(stop_requests(), alive_file)

@@ -10,15 +10,15 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
-from benchcatalog import local_worker
 from benchcatalog.celery import prepare_embedded_broker
 from benchcatalog.demo.catalog import load_demo
 from benchcatalog.maintainers import nobody_can_log_in, setup_path
-from benchcatalog.scheduler import sweep_until
-from benchcatalog.supervisor import Child, stop_requests, supervise
+from benchcatalog.serving import local_worker
+from benchcatalog.serving.supervisor import Child, stop_requests, supervise
+from benchcatalog.serving.upkeep import keep_up_until
 from drives.models import Drive
-from runs.revision import mark_changed
-from runs.standings import refresh_foreign_prices
+from runs.rankings.revision import mark_changed
+from runs.rankings.standings import refresh_foreign_prices
 
 ANY_ADDRESS = ("", "0.0.0.0", "[::]")
 THREADS_PER_WEB_PROCESS = 4
@@ -70,7 +70,7 @@ class Command(BaseCommand):
 
         stop = stop_requests()
         if not options["web_only"]:
-            threading.Thread(target=sweep_until, args=[stop], daemon=True).start()
+            threading.Thread(target=keep_up_until, args=[stop], daemon=True).start()
         if failed := supervise(children, stop, on_ready=partial(print, greeting, flush=True)):
             raise CommandError(f"The {failed} could not start.")
 

@@ -6,8 +6,8 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 from django.utils import timezone
 
+from runs.ingest.raw_files import damage, orphans
 from runs.models import RawFile
-from runs.raw_files import damage, orphans
 
 # An upload's files are stored before its rows, so a young orphan may be about to get its run.
 ORPHAN_MIN_AGE = timedelta(hours=1)

@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 
 from benchcatalog.pages.manage.access import maintainer_required
 from benchcatalog.pages.manage.fields import DriveChoiceField
-from runs import scheduling
+from runs.hosts import orders
 from runs.models import Device, Host, Run
 from runs.models.runs import OPEN_STATES
 from runs.worker.workloads import DEFAULT_REST_SECONDS, MAX_DURATION_SECONDS, MAX_REST_SECONDS
@@ -25,7 +25,7 @@ class HostForm(forms.ModelForm[Host]):
 class OrderForm(forms.Form):
     device = forms.ModelChoiceField(Device.objects.none(), to_field_name="name", empty_label=None)
     drive = DriveChoiceField(label="Catalog drive", empty_label="Choose a drive")
-    workload = forms.ChoiceField(choices=scheduling.ORDER_CHOICES)
+    workload = forms.ChoiceField(choices=orders.ORDER_CHOICES)
     rest_seconds = forms.IntegerField(
         label="Rest, in seconds",
         min_value=0,
@@ -50,8 +50,8 @@ class OrderForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         order = super().clean() or {}
         if not self.errors:
-            order["workloads"] = scheduling.workloads_in(order.pop("workload"))
-            scheduling.check_order(order["device"], order["drive"], order["workloads"])
+            order["workloads"] = orders.workloads_in(order.pop("workload"))
+            orders.check_order(order["device"], order["drive"], order["workloads"])
         return order
 
 
@@ -89,18 +89,16 @@ def queue(request: HttpRequest, name: str) -> HttpResponse:
     order, problems = form.cleaned_data, []
     if request.method == "POST":
         try:
-            runs = scheduling.queue_runs(
-                **order, confirm_erase=request.POST.get("confirm_erase", "")
-            )
+            runs = orders.queue_runs(**order, confirm_erase=request.POST.get("confirm_erase", ""))
             return redirect(runs[0])
         except forms.ValidationError as error:
             problems = error.messages
     context = order | {
         "host": host,
-        "title": dict(scheduling.ORDER_CHOICES)[request.GET["workload"]],
-        "erases": scheduling.erases(order["device"], order["workloads"]),
-        "estimate": scheduling.estimate_order(**order),
-        "warnings": scheduling.mismatches(order["device"], order["drive"]),
+        "title": dict(orders.ORDER_CHOICES)[request.GET["workload"]],
+        "erases": orders.erases(order["device"], order["workloads"]),
+        "estimate": orders.estimate_order(**order),
+        "warnings": orders.mismatches(order["device"], order["drive"]),
         "problems": problems,
     }
     return render(request, "manage/queue.html", context)

@@ -15,9 +15,9 @@ from django.views.decorators.http import require_POST
 from benchcatalog.pages.manage.access import maintainer_required
 from benchcatalog.pages.manage.fields import DriveChoiceField
 from benchcatalog.pages.rendering import PAGE_SIZE
-from runs import scheduling
-from runs.analysing import request_analysis
-from runs.corrections import STATED_FIELDS, save_correction
+from runs.hosts import orders
+from runs.ingest.analysis_jobs import request_analysis
+from runs.ingest.corrections import STATED_FIELDS, save_correction
 from runs.models import Run, State
 from runs.models.hosts import ONLINE_FOR
 from runs.models.runs import OPEN_STATES
@@ -43,8 +43,8 @@ ACTIONS: dict[str, tuple[Callable[[Run], bool], str]] = {
     "withdraw": (lambda run: _publish(run, published=False), "The run is withdrawn."),
     "publish": (lambda run: _publish(run, published=True), "The run is public again."),
     "reanalyse": (request_analysis, "The run will be analysed again."),
-    "cancel": (scheduling.cancel, "The run is being cancelled."),
-    "release": (scheduling.release, "The run is given up; its device is free."),
+    "cancel": (orders.cancel, "The run is being cancelled."),
+    "release": (orders.release, "The run is given up; its device is free."),
 }
 
 

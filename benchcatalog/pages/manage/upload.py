@@ -8,13 +8,13 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
+from benchcatalog.http.uploads import SpooledFile, sources_of
 from benchcatalog.pages.manage.access import maintainer_required
 from benchcatalog.pages.manage.fields import DriveChoiceField
-from benchcatalog.uploads import SpooledFile, sources_of
 from drives.forms import SizeField
 from drives.models import Drive, Kind
 from runs.fio.records import InputError
-from runs.intake import accept_upload
+from runs.ingest.intake import accept_upload
 from runs.models import Host, Run
 from runs.models.hosts import validate_host_name
 

@@ -9,7 +9,7 @@ from drives.models import Drive
 from drives.units import format_speed
 from runs.fio.records import InputError
 from runs.fio.sources import sources_at
-from runs.intake import import_run
+from runs.ingest.intake import import_run
 from runs.models import Run
 from runs.worker.workloads import WORKLOADS
 

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from runs.analysing import analyse_run, request_analysis
 from runs.analysis.figures import ANALYSIS_VERSION
+from runs.ingest.analysis_jobs import analyse_run, request_analysis
 from runs.models import Run
 
 

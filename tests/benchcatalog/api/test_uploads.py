@@ -3,14 +3,14 @@ from dataclasses import replace
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from runs.analysing import analyse_run
+from runs.ingest.analysis_jobs import analyse_run
 from runs.models import Run
 from tests.archives import zipped
 from tests.catalog import make_drive, make_run
-from tests.logs import analyse, form_files
+from tests.logs import analyse, fio_files
 
 pytestmark = pytest.mark.django_db
-FILES = form_files("device-cliff")
+FILES = fio_files("device-cliff")
 
 
 @pytest.fixture

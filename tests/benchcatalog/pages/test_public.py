@@ -5,10 +5,19 @@ from xml.etree import ElementTree
 import pytest
 from django.test import Client
 
-from benchcatalog.pages.verdict import relative_speed, verdict
+from runs.analysis.verdict import relative_speed, verdict
 from runs.models import Run
 from tests.catalog import GB, make_drive, make_run
-from tests.logs import FORMS, LOG_NAME, MB, bandwidth_log, cliff_log, curve_of, form_files, steps
+from tests.logs import (
+    FIO_OUTPUT,
+    LOG_NAME,
+    MB,
+    bandwidth_log,
+    cliff_log,
+    curve_of,
+    fio_files,
+    steps,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -37,9 +46,11 @@ def test_an_empty_catalog_says_what_to_do(client, path):
     assert 'class="empty' in client.get(path).text
 
 
-@pytest.mark.parametrize("form", sorted(path.name for path in FORMS.iterdir() if path.is_dir()))
+@pytest.mark.parametrize(
+    "form", sorted(path.name for path in FIO_OUTPUT.iterdir() if path.is_dir())
+)
 def test_every_form_of_fio_output_can_be_shown(client, form):
-    run = make_run(make_drive(), form_files(form))
+    run = make_run(make_drive(), fio_files(form))
     pages = [f"/runs/{run.pk}/?", f"/drives/{run.drive.slug}/?x=gb&scale=log&run={run.pk}&"]
     for page in pages:
         assert "nan" not in client.get(page).text.lower().split()

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.logs import FORMS, MB, analyse, curve_of, steps
+from tests.logs import FIO_OUTPUT, MB, analyse, curve_of, steps
 
 seeds = st.integers(0, 2**32 - 1)
 noises = st.floats(0, 0.08)
@@ -137,7 +137,7 @@ def test_the_cliff_is_placed_inside_its_window():
 
 
 def test_later_stalls_do_not_move_the_cliff_of_a_paced_device():
-    cliff = analyse(FORMS / "device-stalls")[0]["curve"]["cliff"]
+    cliff = analyse(FIO_OUTPUT / "device-stalls")[0]["curve"]["cliff"]
     assert cliff["at_bytes"] == pytest.approx(512 * 2**20, rel=0.005)
 
 
@@ -148,7 +148,7 @@ def test_a_four_second_cache_survives_a_log_of_200_000_rows():
 
 @pytest.mark.parametrize("form", ["stall", "v2.2.10-stall", "window-both-v3.42"])
 def test_one_long_stall_is_neither_cliff_nor_phase(form):
-    curve = analyse(FORMS / form)[0]["curve"]
+    curve = analyse(FIO_OUTPUT / form)[0]["curve"]
     assert (curve["cliff"], len(curve["phases"]), curve["stall_count"]) == (None, 1, 1)
 
 

@@ -5,19 +5,19 @@ import sys
 import pytest
 
 from runs.analysis.command import main
-from tests.logs import FORMS
+from tests.logs import FIO_OUTPUT
 from tests.programs import require
 
 
 def test_the_table_shows_the_cliff_and_a_sparkline(capsys):
-    assert main([str(FORMS / "device-cliff")]) == 0
+    assert main([str(FIO_OUTPUT / "device-cliff")]) == 0
     printed = capsys.readouterr().out
     assert "after 1.07 GB" in printed
     assert "██" in printed
 
 
 def test_many_measurements_become_one_row_each(capsys):
-    assert main([str(FORMS)]) == 0
+    assert main([str(FIO_OUTPUT)]) == 0
     assert "Measurement" in capsys.readouterr().out
 
 
@@ -31,7 +31,7 @@ def test_it_loads_no_django_and_writes_nothing(tmp_path):
         "import atexit, sys; from benchcatalog.cli import main;"
         "atexit.register(lambda: print('django' in sys.modules, file=sys.stderr)); main()"
     )
-    command = [sys.executable, "-c", script, "analyze", "--json", FORMS / "avg-5col"]
+    command = [sys.executable, "-c", script, "analyze", "--json", FIO_OUTPUT / "avg-5col"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["measurements"][0]["write"]["bytes"] == 60751872
     assert (done.stderr, list(tmp_path.iterdir())) == ("False\n", [])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.logs import FORMS, analyse
+from tests.logs import FIO_OUTPUT, analyse
 
 
 def test_per_io_logs_give_exact_latency_on_each_side_of_the_cliff():
@@ -24,7 +24,7 @@ def test_no_percentile_exceeds_the_maximum():
 
 
 def test_window_means_are_labelled_and_give_no_percentiles():
-    curve = analyse(FORMS / "device-cliff")[0]["curve"]
+    curve = analyse(FIO_OUTPUT / "device-cliff")[0]["curve"]
     before, after = curve["latency_before_cliff_seconds"], curve["latency_after_cliff_seconds"]
     assert (before["mean_source"], before["p99"], before["max"]) == ("windows", None, None)
     # 32 blocks of 1 MiB wait in line at 200, then 50 MiB/s.
@@ -32,6 +32,6 @@ def test_window_means_are_labelled_and_give_no_percentiles():
 
 
 def test_percentiles_of_several_jobs_are_marked_as_estimated():
-    latency = analyse(FORMS / "shared-log")[0]["write"]["latency_seconds"]
+    latency = analyse(FIO_OUTPUT / "shared-log")[0]["write"]["latency_seconds"]
     assert latency["percentiles_estimated"]
     assert latency["p50"] == pytest.approx(0.0041, rel=0.03)

@@ -1,7 +1,7 @@
 import pytest
 
 from runs.analysis.validity import Conditions, Status, judge
-from tests.logs import FORMS, LOG_NAME, analyse, bandwidth_log, cliff_log, codes
+from tests.logs import FIO_OUTPUT, LOG_NAME, analyse, bandwidth_log, cliff_log, codes
 
 GB = 10**9
 
@@ -54,7 +54,9 @@ def test_a_run_that_did_not_finish_is_not_ranked():
 
 
 def test_totals_without_a_curve_are_not_ranked():
-    assert "no_curve" in codes(judge(analyse(FORMS / "compressed-qd32"), 1, Conditions()).reasons)
+    assert "no_curve" in codes(
+        judge(analyse(FIO_OUTPUT / "compressed-qd32"), 1, Conditions()).reasons
+    )
 
 
 def test_caveats_do_not_block():

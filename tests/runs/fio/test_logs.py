@@ -16,7 +16,7 @@ from tests.logs import (
     bandwidth_log,
     cliff_log,
     codes,
-    form_files,
+    fio_files,
     read,
     steps,
 )
@@ -79,7 +79,7 @@ def test_the_missing_tail_is_never_drawn_faster_than_the_last_row():
 
 
 def test_rows_left_by_an_earlier_run_in_a_shared_log_are_ignored():
-    files = form_files("shared-log")
+    files = fio_files("shared-log")
     clean = analyse(files)
     files["run_bw.log"] = bandwidth_log([900] * 8, window_ms=500) + files["run_bw.log"]
     assert analyse(files) == clean
@@ -91,7 +91,7 @@ def test_a_missing_jobs_log_is_flagged():
 
 
 def test_an_iops_log_gives_bare_logs_their_block_size():
-    logs = {name: text for name, text in form_files("avg-5col").items() if ".log" in name}
+    logs = {name: text for name, text in fio_files("avg-5col").items() if ".log" in name}
     assert analyse(logs)[0]["workload"]["block_bytes"] == 65536
 
 
@@ -124,7 +124,7 @@ LOG_SAVED_AS = {
 @pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
 @pytest.mark.parametrize("form", ["stall", "normal-text", "status-interval"])
 def test_files_saved_elsewhere_read_like_clean_ones(form, save):
-    files = form_files(form)
+    files = fio_files(form)
     assert analyse({name: save(text.decode()) for name, text in files.items()}) == analyse(files)
 
 
@@ -158,9 +158,9 @@ def test_a_bad_row_is_named(row, cause):
 
 @pytest.mark.parametrize("form", ["shared-log", "per-io-qd32", "mixed-rw", "device-stalls"])
 def test_block_boundaries_do_not_change_the_trace(form, monkeypatch):
-    whole = read(form_files(form)).recordings[0].trace
+    whole = read(fio_files(form)).recordings[0].trace
     monkeypatch.setattr(log_rows, "BLOCK_CHARACTERS", 37)
-    pieces = read(form_files(form)).recordings[0].trace
+    pieces = read(fio_files(form)).recordings[0].trace
     assert pieces.bytes == pytest.approx(whole.bytes)
     assert pieces.stalls.tolist() == whole.stalls.tolist()
 
@@ -179,7 +179,7 @@ def test_memory_does_not_grow_with_the_rows():
 
 @given(st.sampled_from(["stall", "normal-text", "client-server", "text-v2.2.10"]), st.data())
 def test_damaged_files_give_figures_or_a_message(form, data):
-    files = form_files(form)
+    files = fio_files(form)
     name = data.draw(st.sampled_from([name for name in files if files[name]]))
     at = data.draw(st.integers(0, len(files[name]) - 1))
     junk = data.draw(

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from runs.analysis.figures import is_sequential_write
-from tests.logs import analyse, codes, form_files
+from tests.logs import analyse, codes, fio_files
 from tests.programs import require
 
 MIB = 2**20
@@ -61,7 +61,7 @@ def test_text_tells_apart_groups_whose_jobs_share_a_name(fio):
 
 
 def test_a_servers_text_report_keeps_its_workload():
-    text = b"<bench> " + form_files("normal-text")["result.txt"]
+    text = b"<bench> " + fio_files("normal-text")["result.txt"]
     assert analyse({"out.txt": text})[0]["workload"]["pattern"] == "randrw"
 
 

@@ -10,9 +10,9 @@ import pytest
 from runs.fio.limits import LimitError, Limits
 from runs.fio.records import InputError
 from tests.archives import tarred, zipped
-from tests.logs import LOG_NAME, analyse, cliff_log, form_files, read
+from tests.logs import LOG_NAME, analyse, cliff_log, fio_files, read
 
-FILES = form_files("device-cliff")
+FILES = fio_files("device-cliff")
 MAC_FILES = {f"__MACOSX/._{name}": b"\0\5\26\7" for name in FILES} | {"._run_bw.1.log": b"\0"}
 PACKED = {
     "tar": {"run.tar": tarred(FILES, "w")},

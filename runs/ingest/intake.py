@@ -15,9 +15,9 @@ from runs.fio.names import parse_log_name
 from runs.fio.reader import explain_skipped
 from runs.fio.records import BadFileError, InputError, Skipped
 from runs.fio.sources import Source, is_clutter, visit_files
+from runs.ingest.raw_files import storing
+from runs.ingest.results import analyse_sources, store_result
 from runs.models import Host, RawFile, Run, State
-from runs.raw_files import storing
-from runs.results import analyse_sources, store_result
 
 
 @dataclass(frozen=True)

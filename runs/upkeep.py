@@ -8,28 +8,28 @@ from django.db.models import Q
 from django.utils import timezone
 
 from runs import nudges
-from runs.analysing import MAX_ATTEMPTS, give_up, waiting_for_analysis
+from runs.hosts.orders import next_run
+from runs.ingest.analysis_jobs import MAX_ATTEMPTS, give_up, waiting_for_analysis
 from runs.models import Host, Run, State
-from runs.revision import mark_changed
-from runs.scheduling import next_run
+from runs.rankings.revision import mark_changed
 
 log = logging.getLogger(__name__)
 
 # Copies of a message are harmless but pile up behind a busy worker, so repeat slowly.
-SWEEPS_BETWEEN_NUDGES = 3
-MAX_NUDGES_PER_SWEEP = 20
+ROUNDS_BETWEEN_NUDGES = 3
+MAX_NUDGES_PER_ROUND = 20
 
 
-def sweep() -> None:
+def keep_up() -> None:
     now = timezone.now()
     _mark_silent_runs_lost()
     give_up(
         waiting_for_analysis().filter(analysis_attempts__gte=MAX_ATTEMPTS),
         f"The analysis died {MAX_ATTEMPTS} times on these files, perhaps for lack of memory.",
     )
-    last_nudge = now - timedelta(seconds=SWEEPS_BETWEEN_NUDGES * settings.SWEEP_SECONDS)
+    last_nudge = now - timedelta(seconds=ROUNDS_BETWEEN_NUDGES * settings.UPKEEP_SECONDS)
     overdue = waiting_for_analysis().filter(Q(nudged_at=None) | Q(nudged_at__lt=last_nudge))
-    for run_id in overdue.order_by("id").values_list("pk", flat=True)[:MAX_NUDGES_PER_SWEEP]:
+    for run_id in overdue.order_by("id").values_list("pk", flat=True)[:MAX_NUDGES_PER_ROUND]:
         nudges.nudge_analysis(run_id)
     for host in Host.objects.filter(runs__state=State.QUEUED).distinct():
         run = next_run(host) if host.online else None

@@ -9,8 +9,8 @@ from django.db.models import Q
 from drives.models import Drive, Role
 from runs.analysis.copy_time import CopyTime, break_even_bytes, copy_time
 from runs.analysis.figures import CurveFigures, main_direction
-from runs.filters import drives_with_standings
 from runs.models import Measurement
+from runs.rankings.filters import drives_with_standings
 
 MAX_COMPARED = 8
 MAX_REFERENCES = 7

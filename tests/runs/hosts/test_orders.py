@@ -5,11 +5,11 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 from django.utils import timezone
 
-from runs import scheduling
-from runs.analysing import analyse_run
-from runs.host_reports import claim, record_heartbeat, record_report, record_result
+from runs.hosts import orders
+from runs.hosts.reports import claim, record_heartbeat, record_report, record_result
+from runs.ingest.analysis_jobs import analyse_run
 from runs.models import Run
-from runs.sweep import sweep
+from runs.upkeep import keep_up
 from tests.catalog import GB, make_device, make_drive
 from tests.logs import LOG_NAME, cliff_log, sources_of
 
@@ -28,7 +28,7 @@ def drive():
 
 def queue(device, drive, workload="sustained-write", **order):
     order = {"rest_seconds": 0, "confirm_erase": device.identity} | order
-    return scheduling.queue_runs(device, drive, scheduling.workloads_in(workload), **order)
+    return orders.queue_runs(device, drive, orders.workloads_in(workload), **order)
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def running(device, drive):
 @pytest.fixture
 def lost(running):
     Run.objects.update(heartbeat_at=timezone.now() - timedelta(hours=1))
-    sweep()
+    keep_up()
     assert fresh(running).state == "lost"
     return running
 
@@ -119,13 +119,13 @@ def test_a_lost_run_is_released_only_by_a_worker_that_no_longer_has_it(lost):
 
 
 def test_a_result_is_accepted_even_after_release_and_only_once(lost):
-    assert scheduling.release(lost)
+    assert orders.release(lost)
     assert (finish(lost).state, lost.error, lost.ranked) == ("done", "", True)
     assert (finish(lost, "failed").state, lost.files.count()) == ("done", 1)
 
 
 def test_a_cancel_comes_back_with_the_heartbeat_and_leaves_the_run_unranked(running):
-    assert scheduling.cancel(running)
+    assert orders.cancel(running)
     assert not record_heartbeat(running, "nonce", {})
     assert (finish(running, "cancelled").state, running.ranked) == ("cancelled", False)
     assert running.measurements.exists()
@@ -134,17 +134,17 @@ def test_a_cancel_comes_back_with_the_heartbeat_and_leaves_the_run_unranked(runn
 def test_a_retry_is_a_new_run_that_needs_a_new_confirmation(running):
     finish(running, "failed")
     with pytest.raises(ValidationError):
-        scheduling.retry(running)
-    assert scheduling.retry(running, running.device.identity).pk != running.pk
+        orders.retry(running)
+    assert orders.retry(running, running.device.identity).pk != running.pk
 
 
 def test_a_retry_rests_as_long_as_was_ordered_not_as_long_as_the_refused_run_did(device, drive):
     (run,) = queue(device, drive, "random-read", rest_seconds=200)
     record_result(run, "failed", "Refused.", {"rest_seconds": 0}, [])
-    assert scheduling.retry(fresh(run)).ordered_rest_seconds == 200
+    assert orders.retry(fresh(run)).ordered_rest_seconds == 200
 
 
 def test_a_device_unlike_the_catalog_drive_is_pointed_out():
     drive = make_drive("Spark X200", capacity_bytes=240 * GB)
-    assert not scheduling.mismatches(make_device(model="TESTCO SX200", size_bytes=241 * GB), drive)
-    assert len(scheduling.mismatches(make_device("bay2", model="OTHER 9"), drive)) == 2
+    assert not orders.mismatches(make_device(model="TESTCO SX200", size_bytes=241 * GB), drive)
+    assert len(orders.mismatches(make_device("bay2", model="OTHER 9"), drive)) == 2

@@ -5,15 +5,15 @@ import tarfile
 import pytest
 from django.core.management import CommandError, call_command
 
-from runs import intake, raw_files
 from runs.fio.records import InputError
+from runs.ingest import intake, raw_files
 from runs.models import Host, Measurement, RawFile, Run
 from tests.archives import tarred, zipped
 from tests.catalog import make_drive, make_run, standing
-from tests.logs import FORMS, LOG_NAME, cliff_log, form_files
+from tests.logs import FIO_OUTPUT, LOG_NAME, cliff_log, fio_files
 
 pytestmark = pytest.mark.django_db
-FILES = form_files("device-cliff")
+FILES = fio_files("device-cliff")
 
 
 def test_raw_files_are_kept_unchanged_with_checksums():
@@ -76,7 +76,9 @@ def test_a_failure_while_storing_leaves_nothing(monkeypatch, stored_files):
 
 def test_measured_files_cannot_join_a_simulated_drive():
     with pytest.raises(CommandError, match="simulated and real data never mix"):
-        call_command("import_runs", "--drive", make_drive(simulated=True).slug, FORMS / "stall")
+        call_command(
+            "import_runs", "--drive", make_drive(simulated=True).slug, FIO_OUTPUT / "stall"
+        )
 
 
 def test_reanalysis_restores_figures_under_the_same_ids():

@@ -3,12 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from runs import analysing
-from runs.analysing import MAX_ATTEMPTS, analyse_run, request_analysis
-from runs.corrections import save_correction
-from runs.intake import accept_upload
+from runs.ingest import analysis_jobs
+from runs.ingest.analysis_jobs import MAX_ATTEMPTS, analyse_run, request_analysis
+from runs.ingest.corrections import save_correction
+from runs.ingest.intake import accept_upload
 from runs.models import Run
-from runs.sweep import sweep
+from runs.upkeep import keep_up
 from tests.catalog import make_drive, make_run, standing
 from tests.logs import LOG_NAME, cliff_log, sources_of
 
@@ -56,24 +56,24 @@ def test_a_dead_analysis_is_taken_over_only_after_its_lease():
     assert state_of(run) == "done"
 
 
-def test_the_sweep_gives_up_on_files_that_keep_killing_the_analysis():
+def test_upkeep_gives_up_on_files_that_keep_killing_the_analysis():
     run = upload()
     Run.objects.update(analysis_attempts=MAX_ATTEMPTS)
-    sweep()
+    keep_up()
     assert state_of(run) == "failed"
 
 
-def test_the_sweep_sends_what_the_broker_never_got(django_capture_on_commit_callbacks):
+def test_upkeep_sends_what_the_broker_never_got(django_capture_on_commit_callbacks):
     run = upload()
     with django_capture_on_commit_callbacks(execute=True):
-        sweep()
+        keep_up()
     assert (state_of(run), run.nudged_at is None) == ("analysing", False)
 
 
 def test_a_result_is_dropped_if_the_run_was_corrected_meanwhile(monkeypatch):
-    run, analyse = upload(), analysing.analyse_sources
+    run, analyse = upload(), analysis_jobs.analyse_sources
     monkeypatch.setattr(
-        analysing, "analyse_sources", lambda *a: request_analysis(run) and analyse(*a)
+        analysis_jobs, "analyse_sources", lambda *a: request_analysis(run) and analyse(*a)
     )
     analyse_run(run.pk)
     assert (state_of(run), run.measurements.count()) == ("analysing", 0)

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests.logs import FORMS, analyse, codes, form_files, read
+from tests.logs import FIO_OUTPUT, analyse, codes, fio_files, read
 
-CASES = json.loads((FORMS / "cases.json").read_text())
+CASES = json.loads((FIO_OUTPUT / "cases.json").read_text())
 
 
 def figure(name, found):
@@ -27,7 +27,7 @@ def figure(name, found):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["path"])
 def test_form(case):
-    found, expected = analyse(FORMS / case["path"]), dict(case["expect"])
+    found, expected = analyse(FIO_OUTPUT / case["path"]), dict(case["expect"])
     warned = {code for each in found for code in codes(each["warnings"])}
     assert warned >= set(expected.pop("warns", []))
     assert not warned & set(expected.pop("never_warns", []))
@@ -53,36 +53,36 @@ def test_form(case):
     ],
 )
 def test_logs_alone_give_the_reports_speed(form):
-    logs = {name: text for name, text in form_files(form).items() if ".log" in name}
-    (bare,), (full,) = analyse(logs), analyse(FORMS / form)
+    logs = {name: text for name, text in fio_files(form).items() if ".log" in name}
+    (bare,), (full,) = analyse(logs), analyse(FIO_OUTPUT / form)
     speed = full["write"]["bytes_per_second"]
     assert bare["write"]["bytes_per_second"] == pytest.approx(speed, rel=0.08)
 
 
 def test_each_stonewalled_job_gets_its_own_log():
-    fill, readback = analyse(FORMS / "stonewall")
+    fill, readback = analyse(FIO_OUTPUT / "stonewall")
     assert (fill["curve"]["direction"], readback["curve"]["direction"]) == ("write", "read")
 
 
 def test_a_synchronous_engine_is_reported_at_the_depth_it_ran():
-    (found,) = analyse(FORMS / "note-before-json")
+    (found,) = analyse(FIO_OUTPUT / "note-before-json")
     assert found["workload"]["queue_depth"] == 1
     assert "depth_ignored" in codes(found["warnings"])
 
 
 def test_microsecond_logs_of_fio_2_are_converted():
-    (recording,) = read(FORMS / "v2.2.10-stall").recordings
+    (recording,) = read(FIO_OUTPUT / "v2.2.10-stall").recordings
     assert recording.trace.latency.mean[0] == pytest.approx(0.004288)
 
 
 def test_a_log_of_window_maxima_is_never_taken_for_means():
-    (recording,) = read(FORMS / "max-value").recordings
+    (recording,) = read(FIO_OUTPUT / "max-value").recordings
     assert str(recording.trace.latency.mean[0]) == "nan"
     assert recording.trace.latency.maximum[0] > 0.004
 
 
 def test_a_histogram_log_agrees_with_the_reports_percentiles():
-    files = form_files("jsonplus-hist")
+    files = fio_files("jsonplus-hist")
     reported = analyse(files)[0]["write"]["latency_seconds"]
     del files["result.json"]
     logged = analyse(files)[0]["write"]["latency_seconds"]
@@ -91,7 +91,7 @@ def test_a_histogram_log_agrees_with_the_reports_percentiles():
 
 
 def test_text_and_json_of_one_run_agree_and_count_once():
-    before, _, rest = form_files("normal-and-json")["result.txt"].partition(b"{")
+    before, _, rest = fio_files("normal-and-json")["result.txt"].partition(b"{")
     document, _, after = rest.rpartition(b"}")
     files = {"a.json": b"{" + document + b"}", "b.txt": before + after}
     (exact,), (rounded,) = (analyse({name: content}) for name, content in files.items())
@@ -103,22 +103,22 @@ def test_text_and_json_of_one_run_agree_and_count_once():
 
 
 def test_runs_appended_to_one_file_stay_separate():
-    both = form_files("avg-5col")["result.json"] + form_files("epoch")["result.json"]
+    both = fio_files("avg-5col")["result.json"] + fio_files("epoch")["result.json"]
     assert [each["write"]["bytes"] for each in analyse({"all.json": both})] == [60751872, 60030976]
 
 
 def test_a_status_stream_cut_short_counts_as_interrupted():
-    (found,) = analyse({"result.json": form_files("status-interval")["result.json"][:-900]})
+    (found,) = analyse({"result.json": fio_files("status-interval")["result.json"][:-900]})
     assert "interrupted" in codes(found["warnings"])
 
 
 def test_the_job_file_supplies_options_that_json_drops():
-    files = form_files("avg-5col")
+    files = fio_files("avg-5col")
     files["job.fio"] += b"zero_buffers\n"
     assert analyse(files)[0]["workload"]["writes_zeros"]
 
 
 def test_bare_nan_and_raw_tabs_in_json_are_tolerated():
-    text = form_files("avg-5col")["result.json"]
+    text = fio_files("avg-5col")["result.json"]
     text = text.replace(b'"bw_agg" : 100.000000', b'"bw_agg" : -nan').replace(b'"seq"', b'"a\tb"')
     assert analyse({"result.json": text})[0]["write"]["bytes"] == 60751872

@@ -16,7 +16,7 @@ from runs.fio.reader import read_fio
 from runs.fio.records import Recording, Skipped
 from runs.fio.sources import Source
 from runs.models import Measurement, Run, State
-from runs.standings import lock_drive, refresh_standing, rejudge
+from runs.rankings.standings import lock_drive, refresh_standing, rejudge
 
 MAX_SKIPPED_LISTED = 200
 MAX_JOB_FILES_SHOWN = 10

@@ -8,7 +8,7 @@ from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response
 
-from runs.revision import current_stamp
+from runs.rankings.revision import current_stamp
 
 Handler = Callable[[HttpRequest], HttpResponse]
 

@@ -13,7 +13,7 @@ from drives.units import MB, TB
 from runs.analysis.figures import sustained_latency
 from runs.analysis.validity import Status, judge
 from runs.models import Host, Measurement, Run, Standing
-from runs.revision import mark_changed
+from runs.rankings.revision import mark_changed
 
 TIERS = {status.value: tier for tier, status in enumerate(Status)}
 

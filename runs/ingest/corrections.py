@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from runs.analysing import request_analysis
+from runs.ingest.analysis_jobs import request_analysis
 from runs.models import Run
-from runs.standings import lock_drive
+from runs.rankings.standings import lock_drive
 
 # These change how the files are read. The others change only the verdict.
 WORKLOAD_FIELDS = ["workload", "block_bytes", "queue_depth"]

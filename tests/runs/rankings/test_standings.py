@@ -5,8 +5,8 @@ import pytest
 from django.db import IntegrityError
 
 from drives.models import ExchangeRate
-from runs.corrections import save_correction
-from runs.standings import refresh_foreign_prices
+from runs.ingest.corrections import save_correction
+from runs.rankings.standings import refresh_foreign_prices
 from tests.catalog import GB, make_drive, make_run, standing
 from tests.logs import LOG_NAME, cliff_log
 

@@ -14,7 +14,7 @@ from drives.units import GB
 from runs.analysis.validity import Status
 from runs.models import Measurement, Origin, Run, State
 from runs.models.runs import STATUS_CHOICES, WORKLOAD_CHOICES
-from runs.standings import TIERS
+from runs.rankings.standings import TIERS
 
 DEFAULT_ORDERING = "-sustained_bytes_per_second"
 STANDING_ORDERINGS = (

@@ -15,12 +15,12 @@ from django.utils import timezone
 
 from runs import nudges
 from runs.fio.records import InputError
+from runs.ingest.raw_files import damage, source_of
+from runs.ingest.results import Result, analyse_sources, storable, store_result
 from runs.models import Run, State
 from runs.models.runs import OPEN_STATES, RunQuerySet
-from runs.raw_files import damage, source_of
-from runs.results import Result, analyse_sources, storable, store_result
-from runs.revision import mark_changed
-from runs.standings import lock_drive
+from runs.rankings.revision import mark_changed
+from runs.rankings.standings import lock_drive
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +96,7 @@ def _analyse_claimed(run_id: int, ours: RunQuerySet) -> None:
 
 
 def _give_attempt_back(ours: RunQuerySet) -> None:
-    """Or a long outage would fail a good upload. The sweep tries again when the lease runs out."""
+    """Or a long outage would fail a good upload. Upkeep tries again when the lease runs out."""
     for _ in range(GIVE_BACK_SECONDS):
         try:
             ours.update(analysis_attempts=F("analysis_attempts") - 1, analysis_nonce="")

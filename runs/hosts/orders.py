@@ -11,7 +11,7 @@ from drives.units import MB, format_bytes
 from runs import nudges
 from runs.models import Device, Host, Origin, Run, State
 from runs.models.runs import HOLDING_STATES, WORKLOAD_CHOICES
-from runs.revision import mark_changed
+from runs.rankings.revision import mark_changed
 from runs.worker.workloads import WORKLOADS, Estimate, estimate
 
 SUITE = "suite"

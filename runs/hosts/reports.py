@@ -10,12 +10,12 @@ from django.utils import timezone
 
 from runs import nudges
 from runs.fio.sources import Source
-from runs.intake import attach_files, survey
+from runs.hosts.orders import next_run, nudge_next, release
+from runs.ingest.intake import attach_files, survey
+from runs.ingest.raw_files import storing
 from runs.models import Device, Host, Run, State
 from runs.models.runs import HOLDING_STATES
-from runs.raw_files import storing
-from runs.revision import mark_changed
-from runs.scheduling import next_run, nudge_next, release
+from runs.rankings.revision import mark_changed
 
 log = logging.getLogger(__name__)
 
