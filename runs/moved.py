@@ -19,6 +19,7 @@ MOVED = {
     "benchcatalog.supervisor": ["benchcatalog.serving.supervisor"],
     "benchcatalog.uploads": ["benchcatalog.http.uploads"],
     "runs.analysing": ["runs.ingest.analysis_jobs"],
+    "runs.analysis.measure": ["runs.analysis.curve"],
     "runs.comparison": ["runs.rankings.comparison"],
     "runs.corrections": ["runs.ingest.corrections"],
     "runs.filters": ["runs.rankings.filters"],

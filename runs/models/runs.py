@@ -19,6 +19,11 @@ WORKLOAD_CHOICES = [(name, workload.title) for name, workload in WORKLOADS.items
 STATUS_CHOICES = [(status.value, status.value.capitalize()) for status in Status]
 
 
+def workload_choices() -> list[tuple[str, str]]:
+    """A function, so that a new workload needs no migration."""
+    return WORKLOAD_CHOICES
+
+
 class State(models.TextChoices):
     QUEUED = "queued"
     RUNNING = "running"
@@ -73,7 +78,7 @@ class Run(models.Model):
     measured_at = models.DateTimeField(default=timezone.now, editable=False)
 
     # Conditions. The first three count only where the files do not say.
-    workload = models.CharField(max_length=20, choices=WORKLOAD_CHOICES, blank=True)
+    workload = models.CharField(max_length=20, choices=workload_choices, blank=True)
     block_bytes = models.IntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
     queue_depth = models.IntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
     target = models.CharField(max_length=10, choices=Target, blank=True)
@@ -106,6 +111,9 @@ class Run(models.Model):
     erase_confirmed = models.BooleanField(default=False, editable=False)
     ordered_rest_seconds = models.PositiveIntegerField(default=0, editable=False)
     duration_seconds = models.PositiveIntegerField(null=True, editable=False)
+    pause_seconds = models.JSONField(null=True, editable=False)
+    # Runs that were queued together, as a suite is, share this.
+    order_key = models.CharField(max_length=64, blank=True, editable=False, db_index=True)
     cancel_requested = models.BooleanField(default=False, editable=False)
     worker_nonce = models.CharField(max_length=64, blank=True, editable=False)
     heartbeat_at = models.DateTimeField(null=True, editable=False)

@@ -1,0 +1,80 @@
+"""The figures of a curve: its phases, cliff and stalls."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from runs.analysis.cliff import find_cliff
+from runs.analysis.figures import (
+    CliffFigures,
+    CurveFigures,
+    Note,
+    PhaseFigures,
+    StallFigures,
+)
+from runs.analysis.latency import latency_around_cliff
+from runs.analysis.phases import Phase, find_phases
+from runs.fio.records import Totals, Trace
+
+MAX_STALLS_LISTED = 50
+
+
+def measure_curve(
+    trace: Trace, totals: Totals, *, may_have_cliff: bool
+) -> tuple[CurveFigures, list[Note]]:
+    """The figures, and warnings about the curve's shape."""
+    phases = find_phases(trace)
+    cliff = find_cliff(trace, phases) if may_have_cliff else None
+    # The report knows the end better than the log, which lacks its last moments.
+    if totals.seconds > phases[-1].start_seconds and totals.bytes > phases[-1].start_bytes:
+        phases[-1] = replace(phases[-1], end_seconds=totals.seconds, end_bytes=totals.bytes)
+    first_slow = cliff.first_slow_phase if cliff else 0
+    turn, end = phases[first_slow], phases[-1]
+    rest = Phase(turn.start_seconds, end.end_seconds, turn.start_bytes, end.end_bytes)
+    stall_seconds = trace.stalls[:, 1] - trace.stalls[:, 0]
+    before = after = None
+    if cliff and rest.start_bytes < rest.end_bytes:
+        share_before = rest.start_bytes / rest.end_bytes
+        before, after = latency_around_cliff(
+            totals.latency, trace, rest.start_seconds, share_before
+        )
+    figures = CurveFigures(
+        direction=trace.direction,
+        window_seconds=trace.window_seconds,
+        cliff=CliffFigures(
+            at_bytes=round(rest.start_bytes),
+            at_seconds=rest.start_seconds,
+            fall_fraction=cliff.fall_fraction,
+        )
+        if cliff
+        else None,
+        burst_bytes_per_second=max((p.bytes_per_second for p in phases[:first_slow]), default=None),
+        sustained_bytes_per_second=rest.bytes_per_second,
+        slowest_phase_bytes_per_second=min(p.bytes_per_second for p in phases[first_slow:]),
+        mean_bytes_per_second=totals.bytes / totals.seconds,
+        phases=[_phase(phase) for phase in phases],
+        longest_stall_seconds=float(stall_seconds.max(initial=0)),
+        stall_count=len(stall_seconds),
+        stalled_seconds=float(stall_seconds.sum()),
+        longest_stalls=[
+            StallFigures(
+                at_seconds=float(start),
+                at_bytes=round(np.interp(start, trace.seconds, trace.bytes)),
+                seconds=float(end - start),
+            )
+            for start, end in trace.stalls[np.sort(stall_seconds.argsort()[-MAX_STALLS_LISTED:])]
+        ],
+        latency_before_cliff_seconds=before,
+        latency_after_cliff_seconds=after,
+    )
+    return figures, []
+
+
+def _phase(phase: Phase) -> PhaseFigures:
+    return PhaseFigures(
+        start_bytes=round(phase.start_bytes),
+        end_bytes=round(phase.end_bytes),
+        start_seconds=phase.start_seconds,
+        end_seconds=phase.end_seconds,
+        bytes_per_second=phase.bytes_per_second,
+    )
