@@ -1,0 +1,6 @@
+"""Tells the apps above this one about writes that Django's own signals miss."""
+
+from django.dispatch import Signal
+
+# Sent inside the transaction, with `drive_ids`, after drives or prices are written in bulk.
+drives_changed = Signal()
