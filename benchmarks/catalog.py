@@ -22,7 +22,7 @@ from runs.fio.sources import Source
 from runs.ingest.intake import import_run
 from runs.models import Device, Host, Measurement, RawFile, Run
 from runs.rankings.standings import refresh_standing
-from runs.worker.workloads import WORKLOADS
+from runs.workloads.definitions import SUITES
 
 Record = TypeVar("Record", bound=models.Model)
 
@@ -45,7 +45,7 @@ def seed(demos: Sequence[DemoDrive]) -> list[Drive]:
             **demo.details,
         )
         drive.prices.create(amount=Decimal(demo.prices[-1]))
-        for workload in reversed(WORKLOADS):
+        for workload in reversed(SUITES["suite"]):
             files = simulate(demo, workload, seed=0).items()
             sources = [Source(name, len(text), partial(io.BytesIO, text)) for name, text in files]
             import_run(Run(drive=drive, workload=workload), sources, HOST)

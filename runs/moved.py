@@ -33,6 +33,11 @@ MOVED = {
     "runs.standings": ["runs.rankings.standings"],
     "runs.sweep": ["runs.upkeep"],
     "runs.value": ["runs.rankings.value"],
+    "runs.worker.workloads": [
+        "runs.workloads.steps",
+        "runs.workloads.definitions",
+        "runs.workloads.estimates",
+    ],
 }
 RENAMED = {"sweep": "keep_up", "sweep_until": "keep_up_until"}
 

@@ -12,7 +12,7 @@ from benchcatalog.api.fields import DriveField, RecordSerializer, validated
 from benchcatalog.api.lists import RENDERERS
 from runs.hosts import orders
 from runs.models import Device, Host
-from runs.worker.workloads import DEFAULT_REST_SECONDS, MAX_DURATION_SECONDS, MAX_REST_SECONDS
+from runs.workloads.steps import DEFAULT_REST_SECONDS, MAX_DURATION_SECONDS, MAX_REST_SECONDS
 
 PRIVATE_DEVICE_FIELDS = ("identity", "serial", "problem")
 

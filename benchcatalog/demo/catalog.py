@@ -15,7 +15,8 @@ from drives.units import GB
 from runs.fio.sources import Source
 from runs.ingest.intake import import_run
 from runs.models import Host, Origin, Run
-from runs.worker.workloads import DEFAULT_REST_SECONDS, WORKLOADS
+from runs.workloads.definitions import SUITES, WORKLOADS
+from runs.workloads.steps import DEFAULT_REST_SECONDS
 
 DAYS_BETWEEN_PRICES = 60
 RAID_SLOWDOWN = 0.78
@@ -35,7 +36,7 @@ def load_demo() -> None:
                 simulate(demo, "sustained-write", seed, RAID_SLOWDOWN),
             )
         # The sustained write goes last, so that it leads the list of newest runs.
-        for workload in reversed(WORKLOADS):
+        for workload in reversed(SUITES["suite"]):
             _run(drive, plain, workload, simulate(demo, workload, seed))
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from benchcatalog.demo.drives import DemoDrive
 from drives.units import GB, MB
 from runs.fio.records import Floats, Integers
-from runs.worker.workloads import WORKLOADS, Job
+from runs.workloads.definitions import WORKLOADS
+from runs.workloads.steps import Job
 
 NOTICE = "Simulated by the benchcatalog demo. Nothing here was measured.\n"
 TIMED_SECONDS = 60

@@ -12,7 +12,8 @@ from runs import nudges
 from runs.models import Device, Host, Origin, Run, State
 from runs.models.runs import HOLDING_STATES, WORKLOAD_CHOICES
 from runs.rankings.revision import mark_changed
-from runs.worker.workloads import WORKLOADS, Estimate, estimate
+from runs.workloads.definitions import SUITES, WORKLOADS
+from runs.workloads.estimates import Estimate, estimate
 
 SUITE = "suite"
 ORDER_CHOICES = [*WORKLOAD_CHOICES, (SUITE, "The whole suite")]
@@ -22,7 +23,7 @@ SIZE_TOLERANCE = 0.1
 
 
 def workloads_in(choice: str) -> list[str]:
-    return list(WORKLOADS) if choice == SUITE else [choice]
+    return list(SUITES[SUITE]) if choice == SUITE else [choice]
 
 
 def erases(device: Device, workloads: Sequence[str]) -> bool:

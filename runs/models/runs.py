@@ -13,7 +13,7 @@ from drives.models import Drive, Kind, one_of
 from runs.analysis.validity import Conditions, Status
 from runs.fio.records import Workload
 from runs.models.hosts import Device, Host
-from runs.worker.workloads import WORKLOADS
+from runs.workloads.definitions import WORKLOADS
 
 WORKLOAD_CHOICES = [(name, workload.title) for name, workload in WORKLOADS.items()]
 STATUS_CHOICES = [(status.value, status.value.capitalize()) for status in Status]

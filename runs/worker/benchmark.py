@@ -16,7 +16,8 @@ from runs.worker.fills import Fills
 from runs.worker.progress import Point, Progress
 from runs.worker.survey import directory_controller
 from runs.worker.targets import LockedDisk, locked_disk, scratch_file
-from runs.worker.workloads import LAYOUT_JOB, MIB, Job, estimate_job
+from runs.workloads.estimates import estimate_job
+from runs.workloads.steps import LAYOUT_JOB, MIB, Job
 
 logger = logging.getLogger(__name__)
 

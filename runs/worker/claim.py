@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from runs.worker.errors import Refusal
-from runs.worker.workloads import MAX_DURATION_SECONDS, MAX_REST_SECONDS, WORKLOADS, Workload
+from runs.workloads.definitions import WORKLOADS
+from runs.workloads.steps import MAX_DURATION_SECONDS, MAX_REST_SECONDS, Workload
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import httpx
 
 from drives.units import parse_bytes
 from runs.worker.protocol import BROKER_SCHEMES
-from runs.worker.workloads import MIB
+from runs.workloads.steps import MIB
 
 TOP_KEYS = {
     "server": "text",

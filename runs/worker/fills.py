@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runs.worker.targets import LockedDisk
-from runs.worker.workloads import MIB
+from runs.workloads.steps import MIB
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from typing import Any
 from runs.worker.errors import RunError
 from runs.worker.jobfile import job_text, log_window_msec
 from runs.worker.system import fd_path, find_tool, read_attribute
-from runs.worker.workloads import Job
+from runs.workloads.steps import Job
 
 PR_SET_PDEATHSIG = 1
 # Time for fio to finish the I/O in flight on a stalling drive and write its logs.

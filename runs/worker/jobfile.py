@@ -1,6 +1,6 @@
 """A job as the text that fio reads."""
 
-from runs.worker.workloads import Job
+from runs.workloads.steps import Job
 
 # fio keeps about 15 kB of RAM per histogram row and direction until the job ends. A drive this
 # slow would cost 120 MB; faster ones cost less.

@@ -12,7 +12,7 @@ from runs.worker.config import DiskConfig
 from runs.worker.disks import Disk
 from runs.worker.errors import Refusal
 from runs.worker.system import fd_path, run_tool
-from runs.worker.workloads import MIB
+from runs.workloads.steps import MIB
 
 # libblkid looks for signatures within this distance of either end.
 PROBED_BYTES = 8 * MIB

@@ -13,7 +13,7 @@ from benchcatalog.pages.manage.fields import DriveChoiceField
 from runs.hosts import orders
 from runs.models import Device, Host, Run
 from runs.models.runs import OPEN_STATES
-from runs.worker.workloads import DEFAULT_REST_SECONDS, MAX_DURATION_SECONDS, MAX_REST_SECONDS
+from runs.workloads.steps import DEFAULT_REST_SECONDS, MAX_DURATION_SECONDS, MAX_REST_SECONDS
 
 
 class HostForm(forms.ModelForm[Host]):

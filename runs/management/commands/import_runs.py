@@ -11,7 +11,7 @@ from runs.fio.records import InputError
 from runs.fio.sources import sources_at
 from runs.ingest.intake import import_run
 from runs.models import Run
-from runs.worker.workloads import WORKLOADS
+from runs.workloads.definitions import WORKLOADS
 
 
 class Command(BaseCommand):

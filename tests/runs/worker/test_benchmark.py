@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 
-from runs.worker.workloads import WORKLOADS
+from runs.workloads.definitions import SUITES, WORKLOADS
 from tests.rig.loops import MIB, run
 from tests.rig.paced import Pace, paced_disk
 
@@ -34,7 +34,7 @@ def check_published(result, workload):
             assert all(job.name + ending in result.files for ending in endings)
 
 
-@pytest.mark.parametrize("workload", WORKLOADS.values(), ids=WORKLOADS)
+@pytest.mark.parametrize("workload", [WORKLOADS[n] for n in SUITES["suite"]], ids=SUITES["suite"])
 def test_on_a_disk(workload, loop, run_on):
     before = loop.checksum()
     result = run_on(loop.config(), workload.name, loop)
@@ -43,7 +43,7 @@ def test_on_a_disk(workload, loop, run_on):
     assert (loop.checksum() != before) == workload.writes
 
 
-@pytest.mark.parametrize("workload", WORKLOADS.values(), ids=WORKLOADS)
+@pytest.mark.parametrize("workload", [WORKLOADS[n] for n in SUITES["suite"]], ids=SUITES["suite"])
 def test_on_a_directory(workload, directory, run_on):
     result = run_on(directory, workload.name, rest_seconds=300)
     check_published(result, workload)

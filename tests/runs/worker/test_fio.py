@@ -5,7 +5,8 @@ import pytest
 from runs.worker.errors import RunError
 from runs.worker.fio import judge
 from runs.worker.jobfile import job_text
-from runs.worker.workloads import MIB, WORKLOADS
+from runs.workloads.definitions import WORKLOADS
+from runs.workloads.steps import MIB
 
 [FILL] = WORKLOADS["sustained-write"].jobs
 [READ] = WORKLOADS["sequential-read"].jobs

@@ -1,6 +1,8 @@
 import pytest
 
-from runs.worker.workloads import MIB, WORKLOADS, Estimate, estimate
+from runs.workloads.definitions import WORKLOADS
+from runs.workloads.estimates import Estimate, estimate
+from runs.workloads.steps import MIB
 
 
 @pytest.mark.parametrize(
