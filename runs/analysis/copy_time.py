@@ -1,9 +1,10 @@
-"""How long a copy to the empty drive takes, read off its curve."""
+"""How long a copy to the empty or part-full drive takes, read off its curve."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from runs.analysis.findings import FillFinding
 from runs.analysis.series import Series
 from runs.fio.records import Floats
 
@@ -25,6 +26,21 @@ def copy_time(
         seconds = series.seconds[-1] + beyond_bytes / final_bytes_per_second
         return CopyTime(float(seconds), estimated=True)
     return CopyTime(float(_seconds_to_write(series, np.array([size_bytes]))[0]), estimated=False)
+
+
+def part_full_copy_time(
+    series: Series, size_bytes: float, *, part: FillFinding, capacity_bytes: int
+) -> CopyTime | None:
+    """From the curve of the part of `cache-by-fill` that began at that fill.
+
+    Past its end, an estimate at its slow speed; None if the part never left the cache.
+    """
+    return copy_time(
+        series,
+        size_bytes,
+        capacity_bytes=round(capacity_bytes * (1 - part["fill_fraction"])),
+        final_bytes_per_second=part["slow_bytes_per_second"] or 0,
+    )
 
 
 def break_even_bytes(drive: Series, baseline: Series) -> float | None:

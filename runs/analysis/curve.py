@@ -17,6 +17,7 @@ from runs.analysis.phases import Phase, find_phases
 from runs.fio.records import Totals, Trace
 
 MAX_STALLS_LISTED = 50
+OPENING_WINDOWS = 40
 
 
 def measure_curve(
@@ -66,8 +67,16 @@ def measure_curve(
         ],
         latency_before_cliff_seconds=before,
         latency_after_cliff_seconds=after,
+        opening_bytes=_opening_bytes(trace) if may_have_cliff else [],
     )
     return figures, []
+
+
+def _opening_bytes(trace: Trace) -> list[int]:
+    """Phases last 2 s or more, so a shorter cache shows only here."""
+    ends = np.arange(1, OPENING_WINDOWS + 1) * trace.window_seconds
+    done_bytes = np.interp(ends[ends <= trace.seconds[-1]], trace.seconds, trace.bytes)
+    return [round(each) for each in done_bytes]
 
 
 def _phase(phase: Phase) -> PhaseFigures:

@@ -1,0 +1,162 @@
+"""What a run of several parts shows as a whole: how its cache changes, and if it keeps its data."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from runs.analysis.figures import MeasurementFigures
+from runs.analysis.part_cache import part_cache, two_speeds
+from runs.workloads.definitions import (
+    FILL_PERCENTS,
+    RECOVERY_START_JOB,
+    VERIFY_READ_JOB,
+    VERIFY_WRITE_JOB,
+    fill_fraction_of,
+    pause_of,
+)
+
+# After any of these, a part's curve is cut short or is not the drive's own.
+UNSOUND_WARNINGS = {
+    "interrupted",
+    "io_error",
+    "log_ambiguous",
+    "log_missing",
+    "log_truncated",
+    "rate_limited",
+    "several_targets",
+    "unlike_jobs",
+}
+
+
+class PartFinding(TypedDict):
+    """`bound` is None, at_least or at_most. A speed is None if the part never ran at it."""
+
+    cache_bytes: int
+    bound: str | None
+    fast_bytes_per_second: float | None
+    slow_bytes_per_second: float | None
+    written_bytes: int
+    measurement_index: int
+
+
+class FillFinding(PartFinding):
+    fill_fraction: float
+
+
+class RecoveryFinding(PartFinding):
+    pause_seconds: int
+
+
+class VerifyFinding(TypedDict):
+    good_bytes: int
+    bad_bytes: int
+
+
+class Findings(TypedDict):
+    """Each is None if the run does not show it. An empty list is a drive that shows no cache."""
+
+    cache_by_fill: list[FillFinding] | None
+    cache_recovery: list[RecoveryFinding] | None
+    verify: VerifyFinding | None
+
+
+def find(measurements: Sequence[MeasurementFigures]) -> Findings:
+    return Findings(
+        cache_by_fill=_cache_by_fill(measurements),
+        cache_recovery=_cache_recovery(measurements),
+        verify=_verify(measurements),
+    )
+
+
+def _cache_by_fill(measurements: Sequence[MeasurementFigures]) -> list[FillFinding] | None:
+    fractions = {
+        index: fraction
+        for index, figures in enumerate(measurements)
+        if (fraction := fill_fraction_of(figures["name"])) is not None
+    }
+    order = sorted(fractions, key=fractions.__getitem__)
+    if parts := _read_parts(measurements, order):
+        return [FillFinding(fill_fraction=fractions[i], **part) for i, part in parts.items()]
+    whole = len(order) >= len(FILL_PERCENTS) and all(_is_sound(measurements[i]) for i in order)
+    return [] if whole else None
+
+
+def _cache_recovery(measurements: Sequence[MeasurementFigures]) -> list[RecoveryFinding] | None:
+    pauses = {
+        index: pause
+        for index, figures in enumerate(measurements)
+        if (pause := pause_of(figures["name"]))
+    }
+    starts = [i for i, figures in enumerate(measurements) if figures["name"] == RECOVERY_START_JOB]
+    order = [*starts, *sorted(pauses, key=pauses.__getitem__)]
+    if parts := _read_parts(measurements, order):
+        return [
+            RecoveryFinding(pause_seconds=pauses[index][1], **part)
+            for index, part in parts.items()
+            if index in pauses
+        ] or None
+    whole = starts and pauses and all(_is_sound(measurements[index]) for index in order)
+    return [] if whole else None
+
+
+def _read_parts(
+    measurements: Sequence[MeasurementFigures], order: list[int]
+) -> dict[int, PartFinding]:
+    """The cache of each sound part, or nothing if no part falls from one speed to another."""
+    curves = {
+        index: curve
+        for index in order
+        if (curve := measurements[index]["curve"]) and _is_sound(measurements[index])
+    }
+    if not (speeds := next(filter(None, map(two_speeds, curves.values())), None)):
+        return {}
+    caches = {index: part_cache(curve, speeds) for index, curve in curves.items()}
+    return {
+        index: PartFinding(
+            cache_bytes=cache.bytes,
+            bound=cache.bound.value if cache.bound else None,
+            fast_bytes_per_second=cache.fast_bytes_per_second,
+            slow_bytes_per_second=cache.slow_bytes_per_second,
+            written_bytes=curves[index]["phases"][-1]["end_bytes"],
+            measurement_index=index,
+        )
+        for index, cache in caches.items()
+    }
+
+
+def _is_sound(part: MeasurementFigures) -> bool:
+    workload = part["workload"]
+    return (
+        part["curve"] is not None
+        and part["write"] is not None
+        and workload["direct"] is not False
+        and not workload["writes_zeros"]
+        and not _warnings(part) & UNSOUND_WARNINGS
+    )
+
+
+def _verify(measurements: Sequence[MeasurementFigures]) -> VerifyFinding | None:
+    """Only if all that was written was read back: a part of it proves no size, good or bad."""
+    writes = [figures for figures in measurements if figures["name"] == VERIFY_WRITE_JOB]
+    reads = [figures for figures in measurements if figures["name"] == VERIFY_READ_JOB]
+    if len(writes) != 1 or len(reads) != 1:
+        return None
+    write, read = writes[0], reads[0]
+    bad_blocks, block_bytes = read.get("bad_blocks"), read["workload"]["block_bytes"]
+    if bad_blocks is None or not block_bytes or not write["write"] or not read["read"]:
+        return None
+    # fio reports bad blocks as an error, so an error spoils only a read that found none.
+    read_faults = UNSOUND_WARNINGS - {"io_error"} if bad_blocks else UNSOUND_WARNINGS
+    if _warnings(write) & UNSOUND_WARNINGS or _warnings(read) & read_faults:
+        return None
+    # A buffered read may come from the host's memory and never ask the drive.
+    if read["workload"]["direct"] is False:
+        return None
+    written_bytes = write["write"]["bytes"]
+    if abs(written_bytes - read["read"]["bytes"]) >= block_bytes:
+        return None
+    bad_bytes = min(bad_blocks * block_bytes, written_bytes)
+    return VerifyFinding(good_bytes=written_bytes - bad_bytes, bad_bytes=bad_bytes)
+
+
+def _warnings(figures: MeasurementFigures) -> set[str]:
+    return {warning["code"] for warning in figures["warnings"]}
