@@ -1,11 +1,17 @@
 """The site's description of a run. It is checked as if a stranger had sent it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from runs.worker.errors import Refusal
+from runs.worker.payloads import ClaimReply
 from runs.workloads.definitions import WORKLOADS
-from runs.workloads.steps import MAX_DURATION_SECONDS, MAX_REST_SECONDS, Workload
+from runs.workloads.steps import (
+    MAX_DURATION_SECONDS,
+    MAX_PAUSE_SECONDS,
+    MAX_PAUSES,
+    MAX_REST_SECONDS,
+    Workload,
+)
 
 
 @dataclass(frozen=True)
@@ -17,9 +23,11 @@ class Claim:
     size_bytes: int | None
     rest_seconds: int
     duration_seconds: int | None
+    # None given means the default ones.
+    pause_seconds: tuple[int, ...] = ()
 
 
-def parse_claim(run_id: int, reply: dict[str, Any]) -> Claim:
+def parse_claim(run_id: int, reply: ClaimReply) -> Claim:
     if reply.get("id") != run_id:
         raise Refusal("The site described another run than the one claimed.", reply)
     if _text(reply, "workload") not in WORKLOADS:
@@ -32,18 +40,36 @@ def parse_claim(run_id: int, reply: dict[str, Any]) -> Claim:
         size_bytes=_number(reply, "size_bytes", 0, 2**63),
         rest_seconds=_number(reply, "rest_seconds", 0, MAX_REST_SECONDS) or 0,
         duration_seconds=_number(reply, "duration_seconds", 1, MAX_DURATION_SECONDS),
+        pause_seconds=_pauses(reply),
     )
 
 
-def _text(reply: dict[str, Any], key: str) -> str:
+def _text(reply: ClaimReply, key: str) -> str:
     value = reply.get(key)
     if not isinstance(value, str):
         raise Refusal(f"The site's {key} is not text.", reply)
     return value
 
 
-def _number(reply: dict[str, Any], key: str, lowest: int, highest: int) -> int | None:
+def _number(reply: ClaimReply, key: str, lowest: int, highest: int) -> int | None:
     value = reply.get(key)
-    if value is not None and not (type(value) is int and lowest <= value <= highest):
-        raise Refusal(f"The site's {key} is not a whole number from {lowest} to {highest}.", reply)
-    return value
+    if value is None or (type(value) is int and lowest <= value <= highest):
+        return value
+    raise Refusal(f"The site's {key} is not a whole number from {lowest} to {highest}.", reply)
+
+
+def _pauses(reply: ClaimReply) -> tuple[int, ...]:
+    pauses = reply.get("pause_seconds")
+    if pauses is None:
+        return ()
+    if (
+        isinstance(pauses, list)
+        and len(pauses) <= MAX_PAUSES
+        and all(type(each) is int and 0 <= each <= MAX_PAUSE_SECONDS for each in pauses)
+    ):
+        return tuple(pauses)
+    raise Refusal(
+        f"The site's pause_seconds is not a list of at most {MAX_PAUSES} whole numbers "
+        f"from 0 to {MAX_PAUSE_SECONDS}.",
+        reply,
+    )

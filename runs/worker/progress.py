@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import Any
+
+from runs.worker.payloads import Heartbeat
+from runs.worker.payloads import Point as Point
 
 MAX_CURVE_POINTS = 300
-
-Point = tuple[float, float]
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Progress:
         self.fraction = min(done / self.planned_seconds, 1) if self.planned_seconds else 0
         self.seconds_left = None if step_seconds_left is None else max(step_seconds_left, 0) + later
 
-    def heartbeat(self) -> dict[str, Any]:
+    def heartbeat(self) -> Heartbeat:
         return {
             "step": self.step,
             "fraction": self.fraction,

@@ -13,6 +13,9 @@ import pytest
         ({"rest_seconds": -1}, "rest_seconds is not a whole number"),
         ({"duration_seconds": "1\nexec_prerun=true"}, "duration_seconds is not a whole number"),
         ({"duration_seconds": 10**9}, "duration_seconds is not a whole number"),
+        ({"pause_seconds": [1] * 6}, "pause_seconds is not a list"),
+        ({"pause_seconds": ["1\nexec_prerun=true"]}, "pause_seconds is not a list"),
+        ({"pause_seconds": 10}, "pause_seconds is not a list"),
         ({"duration_seconds": True}, "duration_seconds is not a whole number"),
     ],
 )
