@@ -55,6 +55,10 @@ def analyse(files):
     return [measure(recording) for recording in read(files).recordings]
 
 
+def without_files(measurements):
+    return [figures | {"file": None} for figures in measurements]
+
+
 def curve_of(mb_per_second, window_ms=1000):
     return analyse({LOG_NAME: bandwidth_log(mb_per_second, window_ms)})[0]["curve"]
 

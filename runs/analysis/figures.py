@@ -1,9 +1,9 @@
 """The figures of one measurement, as `analyze --json`, the database and the API all hold them."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 # Raise this when a change to reading or analysis alters figures; `reanalyse` then redoes old runs.
-ANALYSIS_VERSION = 1
+ANALYSIS_VERSION = 2
 
 
 class Note(TypedDict):
@@ -23,6 +23,8 @@ class WorkloadFigures(TypedDict):
     span_bytes: int | None
     span_fraction: float | None
     ramp: bool | None
+    flushes: bool | None
+    repeats: bool | None
 
 
 class LatencyFigures(TypedDict):
@@ -43,6 +45,14 @@ class DirectionFigures(TypedDict):
     bytes: int
     seconds: float
     bytes_per_second: float
+    iops: float | None
+    latency_seconds: LatencyFigures
+
+
+class SyncFigures(TypedDict):
+    """How long a write takes to be safe: the flushes, or the writes under O_SYNC or O_DSYNC."""
+
+    count: int | None
     iops: float | None
     latency_seconds: LatencyFigures
 
@@ -88,15 +98,25 @@ class CurveFigures(TypedDict):
     longest_stalls: list[StallFigures]
     latency_before_cliff_seconds: LatencyFigures | None
     latency_after_cliff_seconds: LatencyFigures | None
+    # Bytes done at the end of each of a sequential write's first windows.
+    opening_bytes: NotRequired[list[int] | None]
 
 
 class MeasurementFigures(TypedDict):
     name: str
+    # A workload's name, or "other".
+    test: str
+    file: str | None
+    # Set only if the run's files seem to be of several drives.
+    drive_label: str | None
     fio_version: str | None
     workload: WorkloadFigures
     read: DirectionFigures | None
     write: DirectionFigures | None
     mixed: DirectionFigures | None
+    sync: SyncFigures | None
+    # Set only for a read that checks what it finds.
+    bad_blocks: int | None
     curve: CurveFigures | None
     latency_histogram: list[HistogramBar]
     warnings: list[Note]

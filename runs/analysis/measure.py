@@ -8,26 +8,34 @@ from runs.analysis.figures import (
     DirectionFigures,
     MeasurementFigures,
     Note,
+    SyncFigures,
     WorkloadFigures,
     is_sequential_write,
 )
 from runs.analysis.latency import histogram_bars, whole_latency
 from runs.fio.records import Latency, Recording, Totals
+from runs.workloads.definitions import workload_naming
+from runs.workloads.identify import identify
 
 
 def measure(recording: Recording) -> MeasurementFigures:
     trace, totals = recording.trace, recording.totals
     main_totals = totals.get("write") or next(iter(totals.values()))
     figures = MeasurementFigures(
-        name=recording.name,
+        name=recording.job_name if workload_naming(recording.job_name) else recording.name,
+        test=identify(recording),
+        file=recording.file,
+        drive_label=recording.drive_label,
         fio_version=recording.fio_version,
         workload=cast(WorkloadFigures, asdict(recording.workload)),
         read=_direction(recording, "read"),
         write=_direction(recording, "write"),
         mixed=_direction(recording, "mixed"),
+        sync=_sync(recording.sync) if recording.sync else None,
+        bad_blocks=recording.bad_blocks,
         curve=None,
         latency_histogram=histogram_bars(main_totals.latency, trace),
-        warnings=[Note(code=each.code, message=each.message) for each in recording.warnings],
+        warnings=[Note(code=str(each.code), message=each.message) for each in recording.warnings],
     )
     if trace:
         logged = Totals(round(trace.bytes[-1]), float(trace.seconds[-1]), None, Latency())
@@ -36,6 +44,14 @@ def measure(recording: Recording) -> MeasurementFigures:
         )
         figures["warnings"] += warnings
     return figures
+
+
+def _sync(flushes: Totals) -> SyncFigures:
+    return SyncFigures(
+        count=round(flushes.io_count) if flushes.io_count else None,
+        iops=flushes.io_count / flushes.seconds if flushes.io_count else None,
+        latency_seconds=whole_latency(flushes.latency, None),
+    )
 
 
 def _direction(recording: Recording, name: str) -> DirectionFigures | None:

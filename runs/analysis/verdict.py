@@ -19,19 +19,33 @@ CLOSE = 0.05
 NOTABLY_SLOWER = 0.8
 
 
-def verdict(curve: CurveFigures, baseline_bytes_per_second: float | None) -> str:
+def verdict(
+    curve: CurveFigures,
+    baseline_bytes_per_second: float | None,
+    *,
+    from_empty: bool = True,
+    covered_drive: bool = True,
+    waves: bool = False,
+) -> str:
+    """`from_empty` and `covered_drive` say what is known of the run; `waves` is its warning."""
+    writes = "When empty, writes" if from_empty else "Writes"
     sustained = curve["sustained_bytes_per_second"]
-    if cliff := curve["cliff"]:
+    written = format_bytes(curve["phases"][-1]["end_bytes"])
+    if waves:
+        mean = format_speed(sustained := curve["mean_bytes_per_second"])
+        sentence = f"{writes} {written} in waves, at {mean} on average"
+    elif cliff := curve["cliff"]:
         burst = curve["burst_bytes_per_second"] or 0
         # The burst is the fastest phase, and there may have been slower ones before the cliff.
         steady = cliff["at_bytes"] / cliff["at_seconds"] > (1 - CLOSE) * burst
         sentence = (
-            f"When empty, writes {format_bytes(cliff['at_bytes'])} at "
+            f"{writes} {format_bytes(cliff['at_bytes'])} at "
             f"{'' if steady else 'up to '}{format_speed(burst)}, then {format_speed(sustained)}"
         )
     else:
-        written = format_bytes(curve["phases"][-1]["end_bytes"])
-        sentence = f"When empty, writes {written} at {format_speed(sustained)} with no cliff"
+        sentence = f"{writes} {written} at {format_speed(sustained)} with no cliff"
+        if not covered_drive:
+            return f"{sentence}, but may never have left its cache."
     if baseline_bytes_per_second:
         sentence += f": {relative_speed(sustained / baseline_bytes_per_second)}"
     if curve["stall_count"]:

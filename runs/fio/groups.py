@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from posixpath import basename, dirname
 
 from runs.fio.names import stem, workload_from_name
-from runs.fio.observed import as_observed, job_count, span_bytes, warnings_of
+from runs.fio.observed import as_observed, bad_blocks, job_count, repeats, span_bytes, warnings_of
 from runs.fio.options import (
     fill_unknown,
+    opens_synchronously,
     workload_from_options,
 )
 from runs.fio.records import Job, Notice, Options, Report, Totals, Workload
@@ -27,6 +28,9 @@ class Group:
     # fio numbers its logs across all the jobs that one host ran.
     job_numbers: dict[str, range]
     warnings: list[Notice]
+    job_name: str = ""
+    sync: Totals | None = None
+    bad_blocks: int | None = None
 
 
 def log_prefixes(job_name: str, options: Options) -> set[str]:
@@ -89,7 +93,9 @@ def _group(report: Report, jobs: list[Job], numbers: dict[str, range], *, alone:
     asked = workload_from_options(main_job.options, complete=main_job.options_complete)
     asked = replace(asked, jobs=sum(map(len, numbers.values())))
     if main_job.options_complete:
-        asked = replace(asked, span_bytes=span_bytes(movers, direction))
+        reached_bytes = span_bytes(movers, direction)
+        again = repeats(main_job, direction) or reached_bytes < totals[direction].bytes
+        asked = replace(asked, span_bytes=reached_bytes, repeats=again)
     if alone:
         asked = fill_unknown(asked, workload_from_name(dirname(report.file), stem(report.file)))
     only_job = alone and asked.jobs == 1
@@ -102,4 +108,13 @@ def _group(report: Report, jobs: list[Job], numbers: dict[str, range], *, alone:
         log_prefixes={prefix for job in jobs for prefix in log_prefixes(job.name, job.options)},
         job_numbers=numbers,
         warnings=warnings_of(report, jobs, asked, workload),
+        job_name=printable(jobs[0].name),
+        sync=_sync(jobs, totals),
+        bad_blocks=bad_blocks(jobs),
     )
+
+
+def _sync(jobs: list[Job], totals: dict[str, Totals]) -> Totals | None:
+    if flushes := [job.sync for job in jobs if job.sync]:
+        return sum_totals(flushes)
+    return totals.get("write") if any(opens_synchronously(job.options) for job in jobs) else None

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
@@ -145,7 +146,18 @@ def _job(entry: Json, shared: Json, version: tuple[int, ...]) -> Job:
             int(depth.lstrip(">=")): _number(percent or 0)
             for depth, percent in entry.get("iodepth_level", {}).items()
         },
+        sync=_sync(entry.get("sync", {}), seconds, version),
+        error_count=int(_number(entry["total_err"])) if "total_err" in entry else None,
     )
+
+
+def _sync(found: Json, seconds: float, version: tuple[int, ...]) -> Totals | None:
+    latency = _latency(found, version)
+    if not latency.mean or not seconds:
+        return None
+    # total_ios leaves out fdatasync.
+    count = _number(found["lat_ns"].get("N") or found.get("total_ios", 0))
+    return Totals(0, seconds, count or None, replace(latency, percentile_source="sync"))
 
 
 def _least_jobs(entry: Json, longest_seconds: float) -> int:

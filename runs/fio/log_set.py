@@ -14,6 +14,7 @@ from runs.fio.options import whole_number
 from runs.fio.pairing import Pairing
 from runs.fio.records import BadFileError, Notice, Skipped
 from runs.fio.tracks import Delays, Flow
+from runs.fio.warnings import WarningCode
 
 
 @dataclass
@@ -103,7 +104,7 @@ class LogSet:
                 f"Time restarts in {log.file}. Its {len(jobs)} parts are summed as jobs that ran "
                 "together, but without the report they could be separate runs."
             )
-            self.groups[0].warnings.append(Notice("log_ambiguous", message))
+            self.groups[0].warnings.append(Notice(WarningCode.LOG_AMBIGUOUS, message))
         owners = owners or self.groups * len(jobs)
         before = sum(owner.points for owner in {id(o): o for o in owners}.values())
         for owner, job in zip(owners, jobs, strict=False):
@@ -112,7 +113,7 @@ class LogSet:
         budget.spend_points(sum(o.points for o in {id(o): o for o in owners}.values()) - before)
         if rows.cut_at_line:
             message = f"{log.file} is cut short in line {rows.cut_at_line}; the rest is missing."
-            owners[-1].warnings.append(Notice("log_truncated", message))
+            owners[-1].warnings.append(Notice(WarningCode.LOG_TRUNCATED, message))
 
     def _owners(self, log: LogFile) -> list[GroupLogs]:
         """The group of each job in this file. Empty if nothing says how many there are."""

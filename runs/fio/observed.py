@@ -3,14 +3,17 @@
 import os
 from collections import defaultdict
 from dataclasses import replace
-from math import isclose
+from math import inf, isclose
 
 import numpy as np
 
 from runs.fio.options import is_on, parse_seconds, whole_number, workload_from_options
 from runs.fio.records import Job, Notice, Report, Totals, Workload
+from runs.fio.warnings import WarningCode
 
 MIN_TELLING_IOPS = 20
+# Linux's EILSEQ, which fio reports for a block that fails its check.
+BAD_BLOCK_ERROR = 84
 
 
 def job_count(jobs: list[Job]) -> int:
@@ -43,6 +46,18 @@ def span_bytes(jobs: list[Job], direction: str) -> int:
     return round(sum(by_area.values()))
 
 
+def repeats(job: Job, direction: str) -> bool:
+    """Whether the job may have started over at the end of its target."""
+    # JSON before 3.39 drops a bare time_based, so a job that ran to its time limit may have had it.
+    limit_seconds = parse_seconds(job.options.get("runtime", "")) or inf
+    return (
+        is_on(job.options, "time_based")
+        or job.totals[direction].seconds >= limit_seconds
+        or (whole_number(job.options, "loops") or 1) > 1
+        or "io_size" in job.options
+    )
+
+
 def as_observed(asked: Workload, job: Job, totals: Totals, *, only_job: bool) -> Workload:
     depths = job.percent_at_depth
     usual_depth = max(depths, key=depths.__getitem__) if any(depths.values()) else None
@@ -72,19 +87,32 @@ def nearest_block_bytes(mean_bytes: int | None) -> int | None:
     return power if abs(mean_bytes - power) < 0.05 * power else mean_bytes
 
 
+def bad_blocks(jobs: list[Job]) -> int | None:
+    """How many blocks failed their check. None unless the jobs only read and check."""
+    if not all("verify" in job.options and set(job.totals) == {"read"} for job in jobs):
+        return None
+    if any(job.error_number and job.error_count is None for job in jobs):
+        return None  # fio stopped at the first one.
+    return sum(job.error_count or 0 for job in jobs)
+
+
 def warnings_of(report: Report, jobs: list[Job], asked: Workload, ran: Workload) -> list[Notice]:
     warnings = []
     error_number = next((job.error_number for job in jobs if job.error_number), 0)
-    if error_number:
+    if error_number and not (error_number == BAD_BLOCK_ERROR and bad_blocks(jobs)):
         cause = os.strerror(error_number) if 0 < error_number < 256 else "unknown error"
-        warnings.append(Notice("io_error", f"fio reported error {error_number} ({cause})."))
+        warnings.append(
+            Notice(WarningCode.IO_ERROR, f"fio reported error {error_number} ({cause}).")
+        )
     if report.interrupted or (not error_number and any(map(_stopped_early, jobs))):
-        warnings.append(Notice("interrupted", "fio was stopped before the end of the job."))
+        warnings.append(
+            Notice(WarningCode.INTERRUPTED, "fio was stopped before the end of the job.")
+        )
     if asked.queue_depth and asked.queue_depth != ran.queue_depth:
         message = f"Queue depth {asked.queue_depth} was asked for, but the engine ran at depth 1."
-        warnings.append(Notice("depth_ignored", message))
+        warnings.append(Notice(WarningCode.DEPTH_IGNORED, message))
     if why := _unlike_jobs(jobs, asked, ran):
-        warnings.append(Notice("unlike_jobs", why))
+        warnings.append(Notice(WarningCode.UNLIKE_JOBS, why))
     return warnings
 
 

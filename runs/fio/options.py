@@ -100,7 +100,18 @@ def workload_from_options(options: Options, *, complete: bool) -> Workload:
         span_bytes=size_bytes and size_bytes * areas,
         span_fraction=int(percent[1]) * areas / 100 if percent else None,
         ramp=bool(parse_seconds(options.get("ramp_time", ""))),
+        flushes=not pattern.endswith("read") and _flushes_each_block(options),
     )
+
+
+def opens_synchronously(options: Options) -> bool:
+    """With O_SYNC or O_DSYNC, a write returns only once it is safe."""
+    return options.get("sync", "0").lower() not in ("0", "none")
+
+
+def _flushes_each_block(options: Options) -> bool:
+    every = (whole_number(options, "fsync"), whole_number(options, "fdatasync"))
+    return 1 in every or opens_synchronously(options)
 
 
 def _bypasses_os(options: Options) -> bool:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import IO, Any
 
 from runs.fio.inventory import LogFile, as_text, take_inventory
+from runs.fio.labels import with_distinct_names, with_drive_labels
 from runs.fio.limits import Budget, Limits
 from runs.fio.log_set import LogSet
 from runs.fio.pairing import pair
@@ -38,6 +39,7 @@ def read_fio(sources: Sequence[Source], limits: Limits, stated: Workload | None 
     if not recordings:
         raise InputError(explain_skipped(skipped + inventory.empty_logs))
     recordings.sort(key=lambda recording: _natural_order(recording.name.partition(": ")[0]))
+    recordings = with_distinct_names(with_drive_labels(recordings))
     return Reading(recordings, skipped, inventory.job_files)
 
 

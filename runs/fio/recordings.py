@@ -13,6 +13,7 @@ from runs.fio.pairing import Pairing
 from runs.fio.records import Latency, Notice, Recording, Report, Totals, Trace, Workload
 from runs.fio.trace import reconcile, throughput_logs, trace_of, with_latency, without_ragged_end
 from runs.fio.tracks import Flow
+from runs.fio.warnings import WarningCode
 
 MAX_DOUBTFUL_SHARE = 0.02
 RATE_ROUNDING = 0.001
@@ -62,6 +63,10 @@ def _from_report(report: Report, group: Group, logs: GroupLogs, stated: Workload
         warnings=group.warnings + logs.warnings + warnings,
         fio_version=".".join(map(str, report.version)) or None,
         unix_seconds=report.unix_seconds,
+        file=report.file,
+        job_name=group.job_name,
+        sync=group.sync,
+        bad_blocks=group.bad_blocks,
     )
 
 
@@ -75,7 +80,7 @@ def _checked_trace(
     totals = group.totals.get(direction) or group.totals.get("mixed")
     if not totals or direction not in flows:
         message = "The logs and the report disagree on whether the job wrote; there is no curve."
-        return None, [Notice("log_unusable", message)]
+        return None, [Notice(WarningCode.LOG_UNUSABLE, message)]
     counted = flows.values() if "mixed" in group.totals else [flows[direction]]
     logged_bytes = sum(flow.amounts.sum() for flow in counted) * unit_bytes
     trace = trace_of(direction, flows[direction], unit_bytes)
@@ -112,6 +117,8 @@ def _from_logs(pairing: Pairing, logs: GroupLogs, stated: Workload) -> Recording
         totals={d: _totals_of(traces[d], io_counts[d], workload.block_bytes) for d in traces},
         trace=trace,
         warnings=logs.warnings + _doubts(pairing, workload, summed, trace),
+        file=min(pairing.logs, key=lambda log: (log.name.kind != "bw", log.file)).file,
+        job_name=name.prefix,
     )
 
 
@@ -138,23 +145,23 @@ def _doubts(pairing: Pairing, workload: Workload, summed: Summed, trace: Trace) 
         > MAX_DOUBTFUL_SHARE * len(trace.seconds) * logged_jobs + 2
     ):
         message = "Many single rows are missing. Only the report can tell if those were stalls."
-        doubts.append(Notice("log_ambiguous", message))
+        doubts.append(Notice(WarningCode.LOG_AMBIGUOUS, message))
     numbers = {log.name.job_number or 1 for log in pairing.logs}
     expected_jobs = workload.jobs or (max(numbers) if len(numbers) > 1 else 1)
     if logged_jobs < expected_jobs:
         message = (
             f"Only {logged_jobs} of {expected_jobs} jobs have a usable log: speeds are too low."
         )
-        doubts.append(Notice("log_missing", message))
+        doubts.append(Notice(WarningCode.LOG_MISSING, message))
     elif workload.jobs and logged_jobs > workload.jobs:
         message = f"There are logs of {logged_jobs} jobs, but only {workload.jobs} ran."
-        doubts.append(Notice("log_ambiguous", message))
+        doubts.append(Notice(WarningCode.LOG_AMBIGUOUS, message))
     elif not workload.jobs and len(numbers) > 1:
         message = f"With no report, the {logged_jobs} jobs are taken to have run at the same time."
-        doubts.append(Notice("jobs_assumed_together", message))
+        doubts.append(Notice(WarningCode.JOBS_ASSUMED_TOGETHER, message))
     if trace.latency and pairing.logs[0].layout.column_count <= 4:
         message = "With no report, latency is read as nanoseconds; fio 2.x logged microseconds."
-        doubts.append(Notice("latency_unit_assumed", message))
+        doubts.append(Notice(WarningCode.LATENCY_UNIT_ASSUMED, message))
     if pairing.interrupted:
-        doubts.append(Notice("interrupted", "fio was stopped before the end of the job."))
+        doubts.append(Notice(WarningCode.INTERRUPTED, "fio was stopped before the end of the job."))
     return doubts

@@ -48,6 +48,10 @@ class Workload:
     span_bytes: int | None = None
     span_fraction: float | None = None
     ramp: bool | None = None
+    # A flush, O_SYNC or O_DSYNC makes each block safe before the next is written.
+    flushes: bool | None = None
+    # The bytes may be of several passes over the same area.
+    repeats: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,9 @@ class Job:
     host: str = ""
     least_jobs: int = 1
     percent_at_depth: dict[int, float] = field(default_factory=dict)
+    # The flushes: their count and latency. They move no bytes.
+    sync: Totals | None = None
+    error_count: int | None = None
 
 
 @dataclass(frozen=True)
@@ -138,6 +145,18 @@ class Recording:
     warnings: list[Notice]
     fio_version: str | None = None
     unix_seconds: int | None = None
+    # The report, or without one the first log.
+    file: str = ""
+    job_name: str = ""
+    # Where it ran, if known. These may hold a serial number, so they are never stored or shown.
+    host: str = ""
+    device: str = ""
+    # Set only if the files seem to be of several drives.
+    drive_label: str | None = None
+    # The flushes, or under O_SYNC and O_DSYNC the writes themselves.
+    sync: Totals | None = None
+    # Set only for a read that checks what it finds.
+    bad_blocks: int | None = None
 
 
 @dataclass(frozen=True)

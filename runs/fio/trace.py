@@ -9,6 +9,7 @@ from runs.fio.grid import HISTOGRAM_GRID
 from runs.fio.log_set import GroupLogs, Summed
 from runs.fio.records import Floats, Histograms, LatencyTrace, Notice, Totals, Trace, Workload
 from runs.fio.tracks import MIN_STALL_MS, Flow
+from runs.fio.warnings import WarningCode
 
 GROSS_MISMATCH = 0.1
 ROUNDING = 0.02
@@ -66,8 +67,12 @@ def reconcile(
         f"but the report says {format_bytes(totals.bytes)} in {format_seconds(totals.seconds)}"
     )
     if unexplained > GROSS_MISMATCH or too_long or not trace.bytes[-1]:
-        return None, [Notice("log_unusable", f"{comparison}. The totals stand; there is no curve.")]
-    warnings = [Notice("log_mismatch", f"{comparison}.")] if unexplained > ROUNDING else []
+        return None, [
+            Notice(WarningCode.LOG_UNUSABLE, f"{comparison}. The totals stand; there is no curve.")
+        ]
+    warnings = (
+        [Notice(WarningCode.LOG_MISMATCH, f"{comparison}.")] if unexplained > ROUNDING else []
+    )
     if missing_bytes < 0:
         trace = replace(trace, bytes=trace.bytes * totals.bytes / logged_bytes)
     if missing_bytes <= allowed_bytes + ROUNDING * totals.bytes:

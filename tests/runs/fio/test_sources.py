@@ -10,7 +10,7 @@ import pytest
 from runs.fio.limits import LimitError, Limits
 from runs.fio.records import InputError
 from tests.archives import tarred, zipped
-from tests.logs import LOG_NAME, analyse, cliff_log, fio_files, read
+from tests.logs import LOG_NAME, analyse, cliff_log, fio_files, read, without_files
 
 FILES = fio_files("device-cliff")
 MAC_FILES = {f"__MACOSX/._{name}": b"\0\5\26\7" for name in FILES} | {"._run_bw.1.log": b"\0"}
@@ -35,7 +35,7 @@ def zip_link():
 
 @pytest.mark.parametrize("files", PACKED.values(), ids=PACKED)
 def test_packed_files_read_like_loose_ones(files):
-    assert analyse(files) == analyse(FILES)
+    assert without_files(analyse(files)) == without_files(analyse(FILES))
     assert read(files).skipped == []
 
 

@@ -1,0 +1,44 @@
+"""Every warning that a measurement can carry, and what each means for its figures."""
+
+from enum import Enum, StrEnum
+from typing import Self
+
+
+class Soundness(Enum):
+    SOUND = "sound"
+    # Right as far as it goes, but the run or its log ended early.
+    CUT_SHORT = "cut short"
+    # Not the drive's own figure, or not known to be.
+    UNSOUND = "unsound"
+
+
+class WarningCode(StrEnum):
+    """Stored and printed as plain strings. docs/fio-files.md explains each."""
+
+    soundness: Soundness
+
+    def __new__(cls, code: str, soundness: Soundness = Soundness.SOUND) -> Self:
+        member = str.__new__(cls, code)
+        member._value_ = code
+        member.soundness = soundness
+        return member
+
+    CPU_BOUND = "cpu_bound", Soundness.SOUND
+    DEPTH_IGNORED = "depth_ignored", Soundness.SOUND
+    JOBS_ASSUMED_TOGETHER = "jobs_assumed_together", Soundness.SOUND
+    LATENCY_UNIT_ASSUMED = "latency_unit_assumed", Soundness.SOUND
+    LOG_EMPTY = "log_empty", Soundness.SOUND
+    LOG_MISMATCH = "log_mismatch", Soundness.SOUND
+    LOG_UNUSABLE = "log_unusable", Soundness.SOUND
+    WAVES = "waves", Soundness.SOUND
+
+    INTERRUPTED = "interrupted", Soundness.CUT_SHORT
+    LOG_TRUNCATED = "log_truncated", Soundness.CUT_SHORT
+
+    IO_ERROR = "io_error", Soundness.UNSOUND
+    LOG_AMBIGUOUS = "log_ambiguous", Soundness.UNSOUND
+    LOG_MISSING = "log_missing", Soundness.UNSOUND
+    RATE_LIMITED = "rate_limited", Soundness.UNSOUND
+    REPORT_INCOMPLETE = "report_incomplete", Soundness.UNSOUND
+    SEVERAL_TARGETS = "several_targets", Soundness.UNSOUND
+    UNLIKE_JOBS = "unlike_jobs", Soundness.UNSOUND
