@@ -9,7 +9,9 @@ from typing import Any
 
 from django import forms
 
+from drives.editing import ChangesOnlyForm
 from drives.models import Drive, ExchangeRate, Price, site_currency
+from drives.prices import record_price
 from drives.spreadsheet.cells import Cell
 from drives.spreadsheet.money import choose_currency, currencies_meant, parse_amount, split_price
 from drives.spreadsheet.quantities import parse_number, parse_size, parse_speed
@@ -62,7 +64,7 @@ class SpeedField(forms.Field):
             return parse_speed(Cell(value)) if value and value.strip() else None
 
 
-class DriveForm(forms.ModelForm[Drive]):
+class DriveForm(ChangesOnlyForm[Drive]):
     capacity_bytes = SizeField(label="Capacity", help_text="Such as 240 GB or 1 TB.")
     dram_bytes = SizeField(label="DRAM size", required=False)
     advertised_write_bytes_per_second = SpeedField(
@@ -70,7 +72,7 @@ class DriveForm(forms.ModelForm[Drive]):
     )
 
 
-class PriceForm(forms.ModelForm[Price]):
+class PriceForm(ChangesOnlyForm[Price]):
     amount = forms.CharField(help_text="Such as 15.99, € 15,99 or $20.")
     currency = forms.CharField(
         required=False, help_text="If the amount does not say, and it is not the site's."
@@ -100,8 +102,15 @@ class PriceForm(forms.ModelForm[Price]):
                 given["amount"] = parse_amount(Cell(text), given["currency"])
         return given
 
+    def save(self, commit: bool = True) -> Price:
+        if self.instance.pk or not commit:
+            return super().save(commit)
+        price = super().save(commit=False)
+        price.pk = record_price(price).pk  # The admin goes on with this very object.
+        return price
 
-class ExchangeRateForm(forms.ModelForm[ExchangeRate]):
+
+class ExchangeRateForm(ChangesOnlyForm[ExchangeRate]):
     rate = NumberField(help_text="What one unit of this currency is worth in the site's.")
 
     def clean_currency(self) -> str:

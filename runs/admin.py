@@ -1,12 +1,18 @@
+from functools import cached_property
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from drives.admin import link_to_list
+from drives.editing import ChangesOnlyAdmin
 from runs.ingest.analysis_jobs import request_analysis
 from runs.ingest.corrections import STATED_FIELDS, save_correction
 from runs.models import Device, Host, Measurement, RawFile, Run
+
+ROWS_SHOWN = 20
 
 
 class ReadOnlyInline(admin.TabularInline[Any, Any]):
@@ -26,18 +32,66 @@ class DeviceInline(ReadOnlyInline):
     fields = ["name", "kind", "model", "identity", "size_bytes", "erase_allowed", "offered"]
 
 
+class FirstRowsFormSet(forms.BaseInlineFormSet[Any, Any, Any]):
+    def get_queryset(self) -> QuerySet[Any]:
+        return self._rows
+
+    @cached_property
+    def _rows(self) -> QuerySet[Any]:
+        return super().get_queryset()[:ROWS_SHOWN]
+
+    def initial_form_count(self) -> int:
+        """Nothing here is edited, so it is no fault if an analysis replaced the rows since."""
+        return 0 if self.is_bound else super().initial_form_count()
+
+    def total_form_count(self) -> int:
+        return self.initial_form_count()
+
+
 class RawFileInline(ReadOnlyInline):
     model = RawFile
+    formset = FirstRowsFormSet
+    verbose_name_plural = "First raw files"
     fields = ["name", "size_bytes", "sha256"]
 
 
 class MeasurementInline(ReadOnlyInline):
     model = Measurement
+    formset = FirstRowsFormSet
+    verbose_name_plural = "First measurements"
     fields = ["pattern", "block_bytes", "queue_depth", "jobs"]
 
 
+class RunPartAdmin(admin.ModelAdmin[Any]):
+    """A paged list to look at. Its rows come and go with their run."""
+
+    list_select_related = ["run"]
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return False  # Reached from a run, not from the index.
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@admin.register(Measurement)
+class MeasurementAdmin(RunPartAdmin):
+    list_display = fields = ["run", "position", *MeasurementInline.fields]
+
+
+@admin.register(RawFile)
+class RawFileAdmin(RunPartAdmin):
+    list_display = fields = ["run", *RawFileInline.fields]
+
+
 @admin.register(Host)
-class HostAdmin(admin.ModelAdmin[Host]):
+class HostAdmin(ChangesOnlyAdmin[Host]):
     list_display = ["name", "cpu", "controller", "last_seen", "simulated"]
     search_fields = ["name"]
     inlines = [DeviceInline]
@@ -48,13 +102,16 @@ class HostAdmin(admin.ModelAdmin[Host]):
 
 
 @admin.register(Run)
-class RunAdmin(admin.ModelAdmin[Run]):
+class RunAdmin(ChangesOnlyAdmin[Run]):
     list_display = ["id", "drive", "host", "state", "status", "published", "measured_at"]
     list_filter = ["state", "status", "origin", "published"]
     list_select_related = ["drive", "host"]
     search_fields = ["drive__manufacturer", "drive__model", "host__name"]
     autocomplete_fields = ["drive", "host"]
-    readonly_fields = ["state", "status", "error", "origin", "measured_at", "analysis_version"]
+    readonly_fields = [
+        *("state", "status", "error", "origin", "measured_at", "analysis_version"),
+        *("all_measurements", "all_files"),
+    ]
     fields = ["drive", "host", "published", *readonly_fields, *STATED_FIELDS]
     inlines = [MeasurementInline, RawFileInline]
     actions = ["reanalyse"]
@@ -64,6 +121,24 @@ class RunAdmin(admin.ModelAdmin[Run]):
 
     def has_delete_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
         return not (obj and obj.is_open) and super().has_delete_permission(request, obj)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Counts a run's parts, which go with it, instead of naming thousands."""
+        runs = list(objs)
+        counts = {"runs": len(runs)} | {
+            str(part._meta.verbose_name_plural): part.objects.filter(run__in=runs).count()
+            for part in (Measurement, RawFile)
+        }
+        allowed = all(self.has_delete_permission(request, run) for run in runs)
+        return [str(run) for run in runs], counts, set() if allowed else {"run"}, []
+
+    @admin.display(description="Measurements")
+    def all_measurements(self, run: Run) -> str:
+        return link_to_list(run.measurements.all(), run=run.pk)
+
+    @admin.display(description="Raw files")
+    def all_files(self, run: Run) -> str:
+        return link_to_list(run.files.all(), run=run.pk)
 
     def save_model(self, request: HttpRequest, obj: Run, form: Any, change: bool) -> None:
         save_correction(obj, form.changed_data)

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from benchcatalog.api.fields import RecordSerializer
 from benchcatalog.api.lists import RENDERERS
 from drives.models import Drive, ExchangeRate, Price, site_currency
+from drives.prices import record_price
 from runs.models import Standing
 from runs.rankings.filters import (
     DEFAULT_ORDERING,
@@ -95,11 +96,11 @@ class DriveViewSet(viewsets.ModelViewSet[Drive]):
     @extend_schema(responses={201: PriceSerializer})
     @prices.mapping.post
     def add_price(self, request: Request, slug: str) -> Response:
+        """Add a price. One that repeats the newest of its day and source makes no second row."""
         drive, serializer = self.get_object(), PriceSerializer(data=request.data)
         serializer.is_valid(raise_exception=True)
-        with transaction.atomic():
-            serializer.save(drive=drive)
-        return Response(serializer.data, status=201)
+        price = record_price(Price(drive=drive, **serializer.validated_data))
+        return Response(PriceSerializer(price).data, status=201)
 
 
 class PriceViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Price]):

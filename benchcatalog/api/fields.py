@@ -66,6 +66,13 @@ class RecordSerializer(serializers.ModelSerializer[ModelT]):
                 raise ValidationError({field: error}) from error
         return attrs
 
+    def update(self, instance: ModelT, validated_data: dict[str, Any]) -> ModelT:
+        """Writes only the given fields, so that another's change to the rest survives."""
+        for name, value in validated_data.items():
+            setattr(instance, name, value)
+        instance.save(update_fields=validated_data)
+        return instance
+
 
 def validated(serializer: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
     """A read's query, or a write's body."""

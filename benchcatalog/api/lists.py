@@ -45,7 +45,8 @@ class CsvRenderer(BaseRenderer):
         records = [dict(_cells(record)) for record in data.get("results", [data])] if data else []
         names = dict.fromkeys(name for record in records for name in record)
         # An object that is null in one row has its dotted columns from another.
-        columns = [name for name in names if not any(n.startswith(f"{name}.") for n in names)]
+        objects = {name[:at] for name in names for at, mark in enumerate(name) if mark == "."}
+        columns = [name for name in names if name not in objects]
         return to_csv([columns, *([record.get(name) for name in columns] for record in records)])
 
 

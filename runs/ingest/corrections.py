@@ -5,23 +5,13 @@ from collections.abc import Iterable
 from django.db import transaction
 
 from runs.ingest.analysis_jobs import request_analysis
-from runs.models import Run
+from runs.models import Run, State
 from runs.rankings.standings import lock_drive
+from runs.workloads.conditions import STATED_CONDITIONS
 
 # These change how the files are read. The others change only the verdict.
 WORKLOAD_FIELDS = ["workload", "block_bytes", "queue_depth"]
-CONDITION_FIELDS = [
-    *WORKLOAD_FIELDS,
-    "target",
-    "trimmed",
-    "filled_first",
-    "rest_seconds",
-    "controller",
-    "behind_raid",
-    "link_speed",
-    "link_below_best",
-    "firmware",
-]
+CONDITION_FIELDS = [*WORKLOAD_FIELDS, *STATED_CONDITIONS]
 STATED_FIELDS = [*CONDITION_FIELDS, "credit", "licence"]
 
 
@@ -31,6 +21,10 @@ def save_correction(run: Run, changed_fields: Iterable[str]) -> None:
     changed = set(changed_fields)
     lock_drive(run.drive_id)
     run.save(update_fields=changed)
+    if "published" in changed:
+        # Whoever withdraws a queued erase means that it must not happen.
+        withdrawn = Run.objects.filter(pk=run.pk, state=State.QUEUED, published=False)
+        withdrawn.update(state=State.CANCELLED)
     if changed.intersection(WORKLOAD_FIELDS):
         request_analysis(run)
     run.refresh_from_db()
