@@ -7,5 +7,5 @@ class RunsConfig(AppConfig):
     name = "runs"
 
     def ready(self) -> None:
-        import_module("runs.rankings.standings")
+        import_module("runs.rankings.signals")
         import_module("runs.ingest.raw_files")

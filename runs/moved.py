@@ -20,7 +20,12 @@ MOVED = {
     "benchcatalog.uploads": ["benchcatalog.http.uploads"],
     "runs.analysing": ["runs.ingest.analysis_jobs"],
     "runs.analysis.measure": ["runs.analysis.curve"],
-    "runs.comparison": ["runs.rankings.comparison"],
+    "runs.analysis.validity": [
+        "runs.analysis.caveats",
+        "runs.analysis.ranking_rules",
+        "runs.analysis.retired",
+    ],
+    "runs.comparison": ["runs.rankings.comparison", "runs.rankings.like_for_like"],
     "runs.corrections": ["runs.ingest.corrections"],
     "runs.filters": ["runs.rankings.filters"],
     "runs.host_reports": ["runs.hosts.reports"],
@@ -30,7 +35,7 @@ MOVED = {
     "runs.results": ["runs.ingest.results"],
     "runs.revision": ["runs.rankings.revision"],
     "runs.scheduling": ["runs.hosts.orders"],
-    "runs.standings": ["runs.rankings.standings"],
+    "runs.standings": ["runs.rankings.standings", "runs.rankings.judging"],
     "runs.sweep": ["runs.upkeep"],
     "runs.value": ["runs.rankings.value"],
     "runs.worker.workloads": [

@@ -4,8 +4,7 @@ from math import isnan
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.plumbing import resolve_type_hint
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound
@@ -14,17 +13,10 @@ from rest_framework.response import Response
 
 from benchcatalog.api.fields import validated
 from benchcatalog.api.lists import RENDERERS
+from benchcatalog.api.typed_json import typed_field
 from runs.analysis.figures import MeasurementFigures
 from runs.models import Measurement, Run
 from runs.rankings.filters import MeasurementFilter
-
-
-def typed_field(hint: Any, **options: Any) -> serializers.ReadOnlyField:
-    """Stored JSON, passed through and described in the schema by its Python type."""
-    field_class = type("TypedField", (serializers.ReadOnlyField,), {})
-    schema = resolve_type_hint(hint)  # type: ignore[no-untyped-call]
-    field: serializers.ReadOnlyField = extend_schema_field(schema)(field_class)(**options)
-    return field
 
 
 class MeasurementSerializer(serializers.Serializer[Measurement]):
@@ -70,7 +62,9 @@ class MeasurementViewSet(viewsets.ReadOnlyModelViewSet[Measurement]):
     renderer_classes = RENDERERS
 
     def get_queryset(self) -> QuerySet[Measurement]:
-        return Measurement.objects.prefetch_related("run__drive")
+        # Prefetching a foreign key takes one OR for each row, and SQLite stops at 1,000.
+        shown = ("figures", "run__origin", "run__drive__slug")
+        return Measurement.objects.select_related("run__drive").only(*shown)
 
     def filter_queryset(self, queryset: Any) -> QuerySet[Measurement, Any]:
         """Withdrawn runs are left out last, so that only matching rows are checked for it."""

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any, TypedDict
 
+from django.db.models import F
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
@@ -42,7 +43,7 @@ class RankingSerializer(StandingSerializer):
     simulated = serializers.BooleanField(source="drive.simulated", read_only=True)
     role = serializers.CharField(source="drive.role", read_only=True)
     capacity_bytes = serializers.IntegerField(source="drive.capacity_bytes", read_only=True)
-    host = serializers.CharField(source="run.host", allow_null=True, read_only=True)
+    host = serializers.CharField(source="drive.host_name", allow_null=True, read_only=True)
 
     class Meta(StandingSerializer.Meta):
         exclude = ["tier", "status"]
@@ -54,7 +55,9 @@ class RankingSerializer(StandingSerializer):
 class RankingViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Any]):
     """Drives with a ranked run, fastest first. Those without a comparable price sort last."""
 
-    queryset = in_order(ranked_drives(), DEFAULT_ORDERING).prefetch_related("standing__run__host")
+    queryset = in_order(ranked_drives(), DEFAULT_ORDERING).annotate(
+        host_name=F("standing__run__host__name")
+    )
     serializer_class = RankingSerializer
     filterset_class = DriveFilter
     renderer_classes = RENDERERS

@@ -5,8 +5,10 @@ from typing import Any, TypedDict
 from rest_framework import serializers
 
 from benchcatalog.api.fields import AnyCaseChoiceField, DriveField, RecordSerializer
-from benchcatalog.api.measurements import MeasurementSerializer, typed_field
+from benchcatalog.api.measurements import MeasurementSerializer
+from benchcatalog.api.typed_json import typed_field
 from runs.analysis.figures import Note
+from runs.analysis.findings import Findings
 from runs.ingest.corrections import STATED_FIELDS, save_correction
 from runs.models import Host, RawFile, Run
 from runs.models.hosts import validate_host_name
@@ -15,6 +17,7 @@ from runs.models.hosts import validate_host_name
 class ValidityFigures(TypedDict):
     ranked: bool
     status: str
+    sound: bool
     reasons: list[Note]
     caveats: list[Note]
 
@@ -53,18 +56,23 @@ class RunSerializer(RecordSerializer[Run]):
     )
     simulated = serializers.BooleanField(read_only=True)
     validity = serializers.SerializerMethodField()
+    tests = typed_field(list[str], help_text="The tests that its measurements are.")
 
     class Meta:
         model = Run
         fields = [
             *("id", "drive", "host", "origin", "simulated", "state", "error", "published"),
             *("created_at", "measured_at", "analysis_version", "validity"),
-            *("sustained_bytes_per_second", *STATED_FIELDS),
+            *("tests", "picked_measurement", "sustained_bytes_per_second", *STATED_FIELDS),
         ]
 
     def get_validity(self, run: Run) -> ValidityFigures:
         return ValidityFigures(
-            ranked=run.ranked, status=run.status, reasons=run.reasons, caveats=run.caveats
+            ranked=run.ranked,
+            status=run.status,
+            sound=run.ranked or run.sound,
+            reasons=run.reasons,
+            caveats=run.caveats,
         )
 
     def update(self, instance: Run, validated_data: dict[str, Any]) -> Run:
@@ -78,6 +86,7 @@ class RunSerializer(RecordSerializer[Run]):
 class RunDetailSerializer(RunSerializer):
     measurements = MeasurementSerializer(many=True, read_only=True)
     files = RawFileSerializer(many=True, read_only=True)
+    findings = typed_field(Findings)
     skipped = typed_field(list[SkippedFile])
     progress = typed_field(Progress | None)
     temperatures = typed_field(list[list[float]], help_text="Pairs of seconds and °C.")
@@ -87,6 +96,7 @@ class RunDetailSerializer(RunSerializer):
         fields = [
             *RunSerializer.Meta.fields,
             *("measurements", "files", "skipped", "progress", "temperatures", "job_files"),
+            "findings",
         ]
 
 

@@ -1,27 +1,29 @@
-"""Whether a run may be ranked, and what a reader should know about it."""
+"""Which of a run's measurements may stand for its drive, and whether the run is ranked."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
-from drives.units import format_block, format_bytes
+from runs.analysis.caveats import caveats_of, note
 from runs.analysis.figures import MeasurementFigures, Note, is_sequential_write, main_direction
+from runs.analysis.ranking_rules import faults_of, is_only_short, reasons_not_to_rank
+from runs.fio.warnings import WarningCode
 
-MIN_COVERAGE = 0.9
-MIN_BLOCK_BYTES = 128 * 1024
-HOT_CELSIUS = 70
-# A drive sold as 120 GB may hold 128.
-OVER_CAPACITY = 1.15
-BLOCKING_WARNINGS = {
-    "interrupted",
-    "io_error",
-    "log_ambiguous",
-    "log_missing",
-    "log_truncated",
-    "unlike_jobs",
-}
-# A run that is only too short is sound as far as it goes.
-ONLY_SHORT = {"short", "interrupted", "log_truncated"}
+# Under its own name it would hide the `Conditions` that release 0.1.0 had here.
+from runs.workloads.conditions import Conditions as RunConditions
+from runs.workloads.identify import OTHER
+
+RANKED_TEST = "sustained-write"
+# Sustained speeds that differ by more than this may be of different hardware.
+DISAGREEMENT = 0.15
+
+SEVERAL_DRIVES = note(
+    "several_drives", "Its files seem to be of several drives, so it counts for none."
+)
+FAILED_UNIT = note("failed_unit", "This unit failed verify: it does not keep what is written.")
+NO_SEQUENTIAL_WRITE = note("not_sequential_write", "Only a sustained write can be ranked.")
+UNFINISHED = note(WarningCode.INTERRUPTED.value, "The run did not finish.")
 
 
 class Status(StrEnum):
@@ -31,16 +33,33 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True)
-class Conditions:
-    """What is known about a run beyond its files."""
+class Evidence:
+    """All that a run is judged by."""
 
+    measurements: Sequence[MeasurementFigures]
+    capacity_bytes: int
+    conditions: RunConditions = field(default_factory=RunConditions)
     completed: bool = True
-    target: str | None = None
-    trimmed: bool | None = None
-    filled_first: bool | None = None
-    behind_raid: bool | None = None
-    link_below_best: bool | None = None
-    highest_celsius: float | None = None
+    unit_failed: bool = False
+    # The name of the measurement that a maintainer says is of this drive.
+    picked: str = ""
+
+    @cached_property
+    def own(self) -> dict[int, MeasurementFigures]:
+        """By index. A pick leaves out the other drives, and any other sustained write."""
+        picked = next((each for each in self.measurements if each["name"] == self.picked), None)
+        if not picked:
+            return dict(enumerate(self.measurements))
+        return {
+            index: each
+            for index, each in enumerate(self.measurements)
+            if each["drive_label"] == picked["drive_label"]
+            and (each is picked or not each["test"] == picked["test"] == RANKED_TEST)
+        }
+
+    @property
+    def is_of_one_drive(self) -> bool:
+        return len({each["drive_label"] for each in self.own.values()}) <= 1
 
 
 @dataclass(frozen=True)
@@ -48,106 +67,78 @@ class Validity:
     status: Status
     reasons: list[Note]
     caveats: list[Note]
+    # The sequential write that the status is about.
     measurement_index: int | None = None
-    """The sequential write that the verdict is about."""
+    # The measurements of other tests that may stand for the drive.
+    sound_indexes: frozenset[int] = frozenset()
 
 
-def judge(
-    measurements: Sequence[MeasurementFigures], capacity_bytes: int, conditions: Conditions
-) -> Validity:
+def judge_run(run: Evidence) -> Validity:
     """A run is as good as its best sequential write; of equals, the longest counts."""
-    verdicts = [
-        _judge_write(index, figures, capacity_bytes, conditions)
-        for index, figures in sorted(
-            enumerate(measurements), key=lambda each: -main_direction(each[1])["bytes"]
-        )
-        if is_sequential_write(figures)
+    own = run.own
+    writes = sorted(
+        (_judge_write(index, run) for index, each in own.items() if _is_plain_write(each)),
+        key=lambda each: _preference(each, run),
+    )
+    caveats = _distinct(
+        caveat
+        for figures in own.values()
+        for caveat in caveats_of(figures, run.capacity_bytes, run.conditions)
+    )
+    best = writes[0] if writes else Validity(Status.UNRANKED, [NO_SEQUENTIAL_WRITE], caveats)
+    if obstacles := _obstacles(run, writes):
+        kept = [reason for reason in best.reasons if reason != NO_SEQUENTIAL_WRITE]
+        return replace(best, status=Status.UNRANKED, reasons=[*obstacles, *kept])
+    sound = (
+        index
+        for index, figures in own.items()
+        if run.completed and figures["test"] not in (RANKED_TEST, OTHER) and not faults_of(figures)
+    )
+    return replace(best, sound_indexes=frozenset(sound))
+
+
+def disagree(speeds: Sequence[float]) -> bool:
+    return bool(speeds) and max(speeds) > (1 + DISAGREEMENT) * min(speeds)
+
+
+def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
+    """What keeps the whole run from counting."""
+    ranked_speeds = [
+        curve["sustained_bytes_per_second"]
+        for each in writes
+        if each.status == Status.RANKED
+        and (curve := run.measurements[each.measurement_index or 0]["curve"])
     ]
-    if verdicts:
-        return min(verdicts, key=lambda verdict: list(Status).index(verdict.status))
-    reason = _note("not_sequential_write", "Only a sequential write can be ranked.")
-    caveats = list(_host_caveats(conditions))
-    if conditions.filled_first is False and any(figures["read"] for figures in measurements):
-        message = "The drive was not filled first. Reads of trimmed flash look too fast."
-        caveats.append(_note("not_filled", message))
-    return Validity(Status.UNRANKED, [reason], caveats)
+    obstacles = [FAILED_UNIT] if run.unit_failed else []
+    if not run.is_of_one_drive or disagree(ranked_speeds):
+        obstacles.append(SEVERAL_DRIVES)
+    return obstacles
 
 
-def coverage(figures: MeasurementFigures, capacity_bytes: int) -> float:
-    """Writing one small area over and over covers only that area."""
-    workload = figures["workload"]
-    covered_bytes = min(main_direction(figures)["bytes"], workload["span_bytes"] or capacity_bytes)
-    return min(covered_bytes / capacity_bytes, workload["span_fraction"] or 1)
+def _is_plain_write(figures: MeasurementFigures) -> bool:
+    """A buffered or slowed write is judged too, so that its run can say why it is not ranked."""
+    return is_sequential_write(figures) and figures["test"] in (RANKED_TEST, OTHER)
 
 
-def _judge_write(
-    index: int, figures: MeasurementFigures, capacity_bytes: int, conditions: Conditions
-) -> Validity:
-    reasons = list(_reasons(figures, capacity_bytes, conditions))
+def _judge_write(index: int, run: Evidence) -> Validity:
+    figures = run.measurements[index]
+    reasons = list(reasons_not_to_rank(figures, run.capacity_bytes, run.conditions))
+    ended_early = {WarningCode.INTERRUPTED, WarningCode.IO_ERROR} & {r["code"] for r in reasons}
+    if not run.completed and not ended_early:
+        reasons.insert(0, UNFINISHED)
+    if figures["test"] == OTHER and all(map(is_only_short, reasons)):
+        reasons.append(NO_SEQUENTIAL_WRITE)
     status = Status.UNRANKED if reasons else Status.RANKED
     passed_cliff = figures["curve"] and figures["curve"]["cliff"]
-    if reasons and passed_cliff and {reason["code"] for reason in reasons} <= ONLY_SHORT:
+    if reasons and passed_cliff and all(map(is_only_short, reasons)):
         status = Status.PROVISIONAL
-    caveats = [*_write_caveats(figures, capacity_bytes, conditions), *_host_caveats(conditions)]
-    return Validity(status, reasons, caveats, index)
+    return Validity(status, reasons, caveats_of(figures, run.capacity_bytes, run.conditions), index)
 
 
-def _reasons(
-    figures: MeasurementFigures, capacity_bytes: int, conditions: Conditions
-) -> Iterator[Note]:
-    workload, curve = figures["workload"], figures["curve"]
-    blocking = [each for each in figures["warnings"] if each["code"] in BLOCKING_WARNINGS]
-    yield from blocking
-    if not conditions.completed and not {"interrupted", "io_error"} & {b["code"] for b in blocking}:
-        yield _note("interrupted", "The run did not finish.")
-    if not curve:
-        yield _note("no_curve", "Without a usable bandwidth log, the cliff cannot be found.")
-    if (covered := coverage(figures, capacity_bytes)) < MIN_COVERAGE:
-        share = f"{int(covered * 100)}%" if covered >= 0.01 else "under 1%"
-        outlook = (
-            "The drive may fall again later."
-            if curve and curve["cliff"]
-            else "It may never have left the cache, so it says nothing about sustained speed."
-        )
-        yield _note("short", f"It covered {share} of the drive; ranking needs 90%. {outlook}")
-    if curve and curve["cliff"] and curve["cliff"]["at_bytes"] > OVER_CAPACITY * capacity_bytes:
-        yield _note("wrong_drive", "Its cache is larger than the drive. Is the drive right?")
-    if workload["direct"] is False:
-        yield _note("buffered", "Writes went through the host's page cache (no direct=1).")
-    if workload["writes_zeros"]:
-        yield _note("zeros", "It wrote zeros, which some drives compress away.")
-    if workload["engine"] == "null":
-        yield _note("no_io", "fio's null engine does not touch a drive.")
-    if (block_bytes := workload["block_bytes"]) and block_bytes < MIN_BLOCK_BYTES:
-        size = format_block(block_bytes)
-        yield _note("small_blocks", f"It wrote {size} blocks; ranking needs at least 128 KiB.")
+def _preference(write: Validity, run: Evidence) -> tuple[int, int]:
+    written_bytes = main_direction(run.measurements[write.measurement_index or 0])["bytes"]
+    return list(Status).index(write.status), -written_bytes
 
 
-def _write_caveats(
-    figures: MeasurementFigures, capacity_bytes: int, conditions: Conditions
-) -> Iterator[Note]:
-    workload = figures["workload"]
-    if (conditions.target or workload["target"]) == "file":
-        yield _note("file_target", "It wrote to a file, so the file system is measured too.")
-    if conditions.trimmed is False:
-        yield _note("no_trim", "There was no TRIM beforehand, so an SSD's cache may look smaller.")
-    if workload["direct"] is None:
-        yield _note("options_unknown", "fio's options are unknown; direct writes are assumed.")
-    if workload["ramp"]:
-        yield _note("ramp", "An unrecorded ramp came first, so the cache may look smaller.")
-    if (written_bytes := main_direction(figures)["bytes"]) > OVER_CAPACITY * capacity_bytes:
-        written = format_bytes(written_bytes)
-        yield _note("over_capacity", f"It wrote {written}, more than the drive holds.")
-
-
-def _host_caveats(conditions: Conditions) -> Iterator[Note]:
-    if conditions.behind_raid:
-        yield _note("raid", "The drive was behind a RAID controller, which can shape the curve.")
-    if conditions.link_below_best:
-        yield _note("slow_link", "The link was slower than the drive's best.")
-    if (celsius := conditions.highest_celsius) and celsius >= HOT_CELSIUS:
-        yield _note("hot", f"The drive reached {celsius:.0f} °C and may have throttled.")
-
-
-def _note(code: str, message: str) -> Note:
-    return Note(code=code, message=message)
+def _distinct(notes: Iterable[Note]) -> list[Note]:
+    return list({each["code"]: each for each in notes}.values())

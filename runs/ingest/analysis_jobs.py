@@ -9,24 +9,25 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, OperationalError, connection, transaction
-from django.db.models import F, Q
+from django.db import DatabaseError, connection, transaction
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from runs import nudges
+from runs.analysis.figures import ANALYSIS_VERSION
 from runs.fio.records import InputError
 from runs.ingest.raw_files import damage, source_of
-from runs.ingest.results import Result, analyse_sources, storable, store_result
-from runs.models import Run, State
+from runs.ingest.results import Result, analyse_sources, lock_drive_of, storable, store_result
+from runs.models import RawFile, Run, State
 from runs.models.runs import OPEN_STATES, RunQuerySet
+from runs.outages import database_is_down
 from runs.rankings.revision import mark_changed
-from runs.rankings.standings import lock_drive
 
 log = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 4
-# Not the upload's fault, such as a full disk or a database that is down.
-OUTAGES = (OSError, OperationalError)
+# After an upgrade, no more than this many old runs stand in an upload's way.
+MAX_WAITING_FOR_UPGRADE = 20
 GIVE_BACK_SECONDS = 60
 
 
@@ -52,6 +53,16 @@ def request_analysis(run: Run, *, nudge: bool = True) -> bool:
     return bool(requested)
 
 
+def request_outdated_analyses() -> None:
+    """A few runs at a time that this version has not tried, newest first. Upkeep calls it."""
+    room = MAX_WAITING_FOR_UPGRADE - Run.objects.filter(state=State.ANALYSING).count()
+    outdated = Run.objects.filter(
+        Exists(RawFile.objects.filter(run=OuterRef("pk"))), tried_version__lt=ANALYSIS_VERSION
+    ).exclude(state__in=OPEN_STATES)
+    for run in outdated.only("pk")[: max(room, 0)]:
+        request_analysis(run)
+
+
 def analyse_run(run_id: int) -> None:
     nonce = secrets.token_hex(16)
     ours = Run.objects.filter(pk=run_id, state=State.ANALYSING, analysis_nonce=nonce)
@@ -59,16 +70,23 @@ def analyse_run(run_id: int) -> None:
         if _claim(run_id, nonce):
             log.info("run %s: analysing", run_id)
             _analyse_claimed(run_id, ours)
-    except OUTAGES as error:
+    except Exception as error:
+        if not _is_not_the_files_fault(error):
+            raise
         log.warning("run %s: its analysis waits for the database or storage: %s", run_id, error)
         _give_attempt_back(ours)
         raise
+
+
+def _is_not_the_files_fault(error: Exception) -> bool:
+    return isinstance(error, OSError) or database_is_down(error)
 
 
 def _claim(run_id: int, nonce: str) -> bool:
     claimable = waiting_for_analysis().filter(pk=run_id, analysis_attempts__lt=MAX_ATTEMPTS)
     claimed = claimable.update(
         analysis_nonce=nonce,
+        tried_version=ANALYSIS_VERSION,
         analysis_attempts=F("analysis_attempts") + 1,
         analysis_lease_until=_lease_end(),
     )
@@ -81,16 +99,16 @@ def _analyse_claimed(run_id: int, ours: RunQuerySet) -> None:
         with _renewing_lease(ours):
             result = _analyse(run)
         with transaction.atomic():
-            lock_drive(run.drive_id)
+            lock_drive_of(run_id)
             if not ours.update(analysis_nonce=""):
                 return
             store_result(run, result)
         log.info("run %s: analysed", run_id)
     except InputError as error:
         give_up(ours, str(error))
-    except OUTAGES:
-        raise
-    except Exception:
+    except Exception as error:
+        if _is_not_the_files_fault(error):
+            raise
         log.exception("run %s: the analysis crashed", run_id)
         give_up(ours, "The analysis crashed on these files. The site's log has the details.")
 

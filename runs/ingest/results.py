@@ -1,6 +1,7 @@
 """The analysis of a run's files, and storing what it found."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from itertools import islice
@@ -9,6 +10,7 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 
+from drives.models import Drive
 from runs.analysis.figures import ANALYSIS_VERSION
 from runs.analysis.measure import measure
 from runs.analysis.series import Series
@@ -16,10 +18,12 @@ from runs.fio.reader import read_fio
 from runs.fio.records import Recording, Skipped
 from runs.fio.sources import Source
 from runs.models import Measurement, Run, State
-from runs.rankings.standings import lock_drive, refresh_standing, rejudge
+from runs.rankings.judging import rejudge
+from runs.rankings.standings import lock_drive, refresh_standing
 
 MAX_SKIPPED_LISTED = 200
 MAX_JOB_FILES_SHOWN = 10
+FILTER_FIELDS = ["test", "pattern", "block_bytes", "queue_depth", "jobs"]
 
 
 @dataclass(frozen=True)
@@ -62,15 +66,25 @@ def _measurement(position: int, recording: Recording) -> Measurement:
         jobs=workload.jobs,
     )
     measurement.figures = storable(measure(recording))
+    measurement.test = measurement.figures["test"]
     if recording.trace:
         series = Series.from_trace(recording.trace, measurement.turns_seconds)
         measurement.series_blob = series.to_blob()
     return measurement
 
 
+def lock_drive_of(run_id: int) -> None:
+    """Locks the drive that the run has now, which may not be the one it had when it was read."""
+    drive_ids = Run.objects.filter(pk=run_id).values_list("drive", flat=True)
+    locked = None
+    while (drive_id := drive_ids.first()) and drive_id != locked:
+        with suppress(Drive.DoesNotExist):
+            locked = lock_drive(drive_id).pk
+
+
 @transaction.atomic
 def store_result(run: Run, result: Result) -> None:
-    lock_drive(run.drive_id)
+    lock_drive_of(run.pk)
     for measurement in result.measurements:
         measurement.run = run
     # Updated in place, so that a measurement's id outlives a new analysis.
@@ -79,7 +93,7 @@ def store_result(run: Run, result: Result) -> None:
         batch_size=100,
         update_conflicts=True,
         unique_fields=["run", "position"],
-        update_fields=["pattern", "block_bytes", "queue_depth", "jobs", "figures", "series_blob"],
+        update_fields=[*FILTER_FIELDS, "figures", "series_blob"],
     )
     run.measurements.filter(position__gte=len(result.measurements)).delete()
     reported_at = datetime.fromtimestamp(result.unix_seconds, UTC) if result.unix_seconds else None
@@ -87,6 +101,7 @@ def store_result(run: Run, result: Result) -> None:
         state=run.outcome or State.DONE,
         error=run.worker_error,
         analysis_version=ANALYSIS_VERSION,
+        tried_version=ANALYSIS_VERSION,
         analysis_lease_until=None,
         # A test host's clock may be wrong, and one in the future would stay newest for ever.
         measured_at=min(reported_at, run.created_at)

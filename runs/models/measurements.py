@@ -1,12 +1,34 @@
-"""The stored figures and reduced curve of one fio reporting group."""
+"""The stored figures and reduced curve of one fio reporting group on one drive."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
 
-from runs.analysis.figures import MeasurementFigures
+from runs.analysis.caveats import caveats_of
+from runs.analysis.figures import CurveFigures, MeasurementFigures, WorkloadFigures
+from runs.analysis.provenance import Provenance
 from runs.analysis.series import Series
 from runs.models.runs import Run
+from runs.workloads.identify import OTHER
+
+
+class FiguresField(models.JSONField):  # type: ignore[type-arg]
+    """A figure that is newer than a stored analysis reads as unknown, until that is redone."""
+
+    def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
+        stored = super().from_db_value(value, expression, connection)
+        if not isinstance(stored, dict) or "workload" not in stored:
+            return stored
+        figures = _with_every_key(stored, MeasurementFigures)
+        figures["workload"] = _with_every_key(stored["workload"], WorkloadFigures)
+        if stored["curve"]:
+            figures["curve"] = _with_every_key(stored["curve"], CurveFigures)
+        return figures
+
+
+def _with_every_key(stored: dict[str, Any], shape: type) -> dict[str, Any]:
+    return dict.fromkeys(shape.__annotations__) | stored
 
 
 class MeasurementManager(models.Manager["Measurement"]):
@@ -20,15 +42,18 @@ class MeasurementManager(models.Manager["Measurement"]):
 class Measurement(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="measurements")
     position = models.PositiveIntegerField()
-    # Copies of figures["workload"], to filter by.
+    # Copies of figures, to filter by.
+    test = models.CharField(max_length=20, default=OTHER)
     pattern = models.CharField(max_length=10, blank=True)
     block_bytes = models.PositiveBigIntegerField(null=True)
     queue_depth = models.PositiveBigIntegerField(null=True)
     jobs = models.PositiveBigIntegerField(null=True)
+    # Whether it may stand for its drive. A sustained write has its run's status instead.
+    sound = models.BooleanField(default=False)
     if TYPE_CHECKING:
         figures: MeasurementFigures
     else:
-        figures = models.JSONField()
+        figures = FiguresField()
     series_blob = models.BinaryField(null=True)
 
     objects = MeasurementManager()
@@ -38,7 +63,10 @@ class Measurement(models.Model):
         # Has every column that lists filter by, so that counting never reads the large rows.
         indexes = [
             models.Index(
-                fields=["run", "position", "pattern", "block_bytes", "queue_depth", "jobs"],
+                fields=[
+                    *("run", "position", "test", "sound"),
+                    *("pattern", "block_bytes", "queue_depth", "jobs"),
+                ],
                 name="measurement_filters",
             )
         ]
@@ -57,3 +85,27 @@ class Measurement(models.Model):
     def turns_seconds(self) -> list[float]:
         curve = self.figures["curve"]
         return [phase["start_seconds"] for phase in curve["phases"][1:]] if curve else []
+
+    @property
+    def provenance(self) -> Provenance:
+        run = self.run
+        conditions = run.known_conditions
+        return Provenance(
+            host=run.host.name if run.host else "",
+            measured_on=run.measured_at.date(),
+            began_empty=conditions.began_empty,
+            caveats=caveats_of(self.figures, run.drive.capacity_bytes, conditions),
+            credit=run.credit_line,
+        )
+
+
+def with_runs(rows: models.QuerySet[Measurement], ids: Collection[int]) -> dict[int, Measurement]:
+    """By id, with each run, its drive and its host loaded once however many steps it has."""
+    measurements = rows.in_bulk(ids)
+    runs = Run.objects.select_related("drive", "host").defer("job_files", "skipped", "progress")
+    runs_by_id = runs.in_bulk({each.run_id for each in measurements.values()})
+    # A run may have been deleted between the two queries.
+    kept = {pk: each for pk, each in measurements.items() if each.run_id in runs_by_id}
+    for each in kept.values():
+        each.run = runs_by_id[each.run_id]
+    return kept

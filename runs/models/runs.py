@@ -1,6 +1,6 @@
 """One benchmark of one drive, and the files that it left."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
@@ -10,9 +10,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from drives.models import Drive, Kind, one_of
-from runs.analysis.validity import Conditions, Status
+from runs.analysis import retired
+from runs.analysis.findings import Findings
+from runs.analysis.provenance import credit_line
+from runs.analysis.validity import SEVERAL_DRIVES, Status
 from runs.fio.records import Workload
 from runs.models.hosts import Device, Host
+from runs.workloads.conditions import CONDITIONS, Conditions
 from runs.workloads.definitions import WORKLOADS
 
 WORKLOAD_CHOICES = [(name, workload.title) for name, workload in WORKLOADS.items()]
@@ -22,6 +26,10 @@ STATUS_CHOICES = [(status.value, status.value.capitalize()) for status in Status
 def workload_choices() -> list[tuple[str, str]]:
     """A function, so that a new workload needs no migration."""
     return WORKLOAD_CHOICES
+
+
+def no_findings() -> dict[str, None]:
+    return dict.fromkeys(Findings.__annotations__)
 
 
 class State(models.TextChoices):
@@ -59,7 +67,7 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def listed(self) -> Self:
         """With what a list shows, and without the columns that can be large."""
-        bulky = ("job_files", "skipped", "temperatures", "progress")
+        bulky = ("job_files", "skipped", "temperatures", "progress", "findings")
         return self.select_related("drive", "host").defer(*bulky)
 
 
@@ -91,6 +99,10 @@ class Run(models.Model):
     link_below_best = models.BooleanField("link below the drive's best", null=True, blank=True)
     firmware = models.CharField(max_length=200, blank=True)
 
+    picked_measurement = models.TextField(
+        blank=True, help_text="The name of this drive's measurement, if the files hold several."
+    )
+
     # What the analysis found.
     fingerprint = models.CharField(max_length=64, blank=True, editable=False)
     analysis_version = models.PositiveIntegerField(null=True, editable=False)
@@ -101,6 +113,16 @@ class Run(models.Model):
     caveats = models.JSONField(default=list, editable=False)
     judged_position = models.PositiveIntegerField(null=True, editable=False)
     sustained_bytes_per_second = models.FloatField(null=True, editable=False)
+    tests = models.JSONField(default=list, editable=False)
+    # It has a result that may stand for its drive, of a test other than the sustained write.
+    sound = models.BooleanField(default=False, editable=False)
+    if TYPE_CHECKING:
+        findings: Findings
+    else:
+        findings = models.JSONField(default=no_findings, editable=False)
+    failed_verify = models.BooleanField(default=False, editable=False)
+    # This run, or another of the same unit, failed verify.
+    unit_failed = models.BooleanField(default=False, editable=False)
 
     # The order to a test host. The identity is for maintainers only.
     device = models.ForeignKey(
@@ -122,6 +144,8 @@ class Run(models.Model):
 
     # Who is analysing it, and when the broker was last told.
     nudged_at = models.DateTimeField(null=True, editable=False)
+    # The last version of the analysis that took it on, with or without success.
+    tried_version = models.PositiveIntegerField(default=0, editable=False, db_index=True)
     analysis_attempts = models.PositiveIntegerField(default=0, editable=False)
     analysis_nonce = models.CharField(max_length=64, blank=True, editable=False)
     analysis_lease_until = models.DateTimeField(null=True, editable=False)
@@ -191,6 +215,12 @@ class Run(models.Model):
         same_files = Run.objects.filter(drive=self.drive_id, fingerprint=self.fingerprint)
         if self.fingerprint and same_files.exclude(pk=self.pk).exists():
             raise ValidationError({"drive": "That drive already has a run of these files."})
+        picked = self.measurements.filter(figures__name=self.picked_measurement)
+        stored = Run.objects.filter(pk=self.pk, picked_measurement=self.picked_measurement)
+        if self.picked_measurement and not stored.exists() and not picked.exists():
+            raise ValidationError(
+                {"picked_measurement": "The run has no measurement of that name."}
+            )
         if self.device and self.host != self.device.host:
             raise ValidationError({"host": "A test host's run stays with that host."})
         # Otherwise a queued read could be turned into an erase that nobody confirmed.
@@ -214,21 +244,51 @@ class Run(models.Model):
     def ranked(self) -> bool:
         return self.status == Status.RANKED
 
+    @property
+    def completed(self) -> bool:
+        return self.outcome in ("", State.DONE)
+
+    @property
+    def holds_several_drives(self) -> bool:
+        return any(reason["code"] == SEVERAL_DRIVES["code"] for reason in self.reasons)
+
+    @property
+    def unit(self) -> tuple[int, str | int]:
+        """The physical drive. Where its identity is not known, the run stands alone."""
+        return self.drive_id, self.device_identity or self.pk
+
+    @property
+    def title(self) -> str:
+        """What it measured, or else what it was meant to."""
+        tests = [WORKLOADS[test].title for test in self.tests if test in WORKLOADS]
+        if len(tests) > 2:
+            return f"{len(tests)} tests"
+        if self.tests and not tests:
+            return "Other test"
+        return " and ".join(tests).capitalize() or self.get_workload_display()
+
+    @property
+    def credit_line(self) -> str:
+        return credit_line(self.credit, self.licence)
+
     def stated_workload(self) -> Workload:
         pattern = WORKLOADS[self.workload].jobs[0].pattern if self.workload else None
         return Workload(pattern, self.block_bytes, self.queue_depth)
 
-    def conditions(self) -> Conditions:
-        return Conditions(
-            completed=self.outcome in ("", State.DONE),
-            target=self.target or None,
+    @property
+    def known_conditions(self) -> Conditions:
+        conditions = Conditions(**{name: getattr(self, name) for name in CONDITIONS})
+        if self.drive.kind == Kind.HDD:
             # Most hard drives have no TRIM to leave out.
-            trimmed=None if self.drive.kind == Kind.HDD else self.trimmed,
-            filled_first=self.filled_first,
-            behind_raid=self.behind_raid,
-            link_below_best=self.link_below_best,
-            highest_celsius=max((celsius for _, celsius in self.temperatures), default=None),
-        )
+            conditions.trimmed = None
+        return conditions
+
+    def conditions(self) -> retired.Conditions:
+        """For programs written against release 0.1.0."""
+        known = self.known_conditions
+        names = retired.Conditions.__annotations__.keys() - {"completed", "target"}
+        stated = {name: getattr(known, name) for name in names}
+        return retired.Conditions(self.completed, self.target or None, **stated)
 
 
 class RawFile(models.Model):

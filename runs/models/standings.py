@@ -1,11 +1,30 @@
-"""Derived rows that keep pages fast. `runs.rankings.standings` rebuilds them from the others."""
+"""Derived rows that keep pages fast. `runs.rankings` rebuilds them from the others."""
+
+from typing import TYPE_CHECKING, TypedDict
 
 from django.db import models
 
 from drives.models import Drive, Price
+from runs.analysis.figures import Note
 from runs.analysis.validity import Status
 from runs.models.measurements import Measurement
 from runs.models.runs import STATUS_CHOICES, Run
+
+
+class PublishedResult(TypedDict):
+    """The run that stands for a drive in one test, and what must be said beside its figures."""
+
+    run: int
+    measurements: list[int]
+    caveats: list[Note]
+    credit: str
+    licence: str
+
+
+class FailedUnit(TypedDict):
+    run: int
+    good_bytes: int
+    bad_bytes: int
 
 
 class Standing(models.Model):
@@ -24,6 +43,26 @@ class Standing(models.Model):
     latency_seconds = models.FloatField(null=True)
     latency_source = models.CharField(max_length=10, blank=True)
     longest_stall_seconds = models.FloatField(null=True)
+    began_empty = models.BooleanField(
+        default=False, help_text="The sustained write is known to have begun on an empty drive."
+    )
+    runs_disagree = models.BooleanField(
+        default=False, help_text="Its ranked runs differ by more than 15%."
+    )
+    slowest_run_bytes_per_second = models.FloatField(null=True, help_text="Of its ranked runs.")
+    fastest_run_bytes_per_second = models.FloatField(null=True, help_text="Of its ranked runs.")
+    sequential_read_bytes_per_second = models.FloatField(null=True)
+    random_read_iops = models.FloatField(null=True, help_text="4 KiB at queue depth 1.")
+    random_read_latency_seconds = models.FloatField(null=True, help_text="The mean of those.")
+    sync_latency_seconds = models.FloatField(null=True, help_text="The mean.")
+    sync_p99_seconds = models.FloatField(null=True)
+    sync_iops = models.FloatField(null=True)
+    if TYPE_CHECKING:
+        results: dict[str, PublishedResult]
+        failed_units: list[FailedUnit]
+    else:
+        results = models.JSONField(default=dict)
+        failed_units = models.JSONField(default=list)
     price = models.ForeignKey(Price, models.SET_NULL, null=True, related_name="+")
     site_price = models.FloatField(null=True, help_text="In the site's currency.")
     price_per_tb = models.FloatField(null=True)

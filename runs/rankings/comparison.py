@@ -1,24 +1,19 @@
 """Drives side by side, with their references. The pages and the API both start here."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-
-from django.db.models import Q
 
 from drives.models import Drive, Role
 from runs.analysis.copy_time import CopyTime, break_even_bytes, copy_time
 from runs.analysis.figures import CurveFigures, main_direction
 from runs.models import Measurement
 from runs.rankings.filters import drives_with_standings
+from runs.rankings.like_for_like import published_results
+from runs.workloads.definitions import SUITES, WORKLOADS
 
 MAX_COMPARED = 8
 MAX_REFERENCES = 7
 OTHER_PATTERNS = ("read", "randread", "randwrite", "randrw")
-UNSOUND_WARNINGS = {"interrupted", "io_error", "log_missing", "log_ambiguous", "unlike_jobs"}
-USUAL_RANDOM_BLOCK_BYTES = 4096
-# Ranked runs of one drive that differ by more than this may be of different hardware.
-DISAGREEMENT = 0.15
 
 
 @dataclass(frozen=True)
@@ -88,46 +83,20 @@ def baseline_of(contenders: Sequence[Contender]) -> Contender | None:
 
 def disagreeing_speeds(drive: Drive) -> tuple[float, float] | None:
     """The slowest and fastest of a drive's ranked runs, if they are far apart."""
-    ranked = drive.runs.published().filter(status="ranked")
-    speeds = [s for s in ranked.values_list("sustained_bytes_per_second", flat=True) if s]
-    if speeds and max(speeds) > (1 + DISAGREEMENT) * min(speeds):
-        return min(speeds), max(speeds)
-    return None
+    standing = drive.standing
+    if not standing.runs_disagree:
+        return None
+    return standing.slowest_run_bytes_per_second or 0, standing.fastest_run_bytes_per_second or 0
 
 
 def other_tests(drives: Sequence[Drive]) -> dict[tuple[int, str], list[Measurement]]:
-    """For each drive's id and each other pattern, one like-for-like set from its newest run."""
-    sound_runs = Q(run__published=True, run__outcome__in=("", "done"), run__drive__in=drives)
-    candidates = Measurement.objects.filter(sound_runs, pattern__in=OTHER_PATTERNS)
-    rows = candidates.order_by("run__measured_at", "run_id")
-    newest = {
-        (drive_id, pattern): run_id
-        for drive_id, pattern, run_id in rows.values_list("run__drive", "pattern", "run").distinct()
+    """For each drive's id and each other pattern, its published measurements."""
+    return {
+        (drive_id, WORKLOADS[test].jobs[0].pattern): steps
+        for drive_id, results in published_results([drive.pk for drive in drives]).items()
+        for test, steps in results.items()
+        if test in SUITES["suite"]
     }
-    owners = {(run_id, key[1]): key for key, run_id in newest.items()}
-    found = defaultdict(list)
-    for each in Measurement.objects.filter(run__in=set(newest.values())).prefetch_related(
-        "run__drive", "run__host"
-    ):
-        unsound = UNSOUND_WARNINGS & {warning["code"] for warning in each.figures["warnings"]}
-        if (key := owners.get((each.run_id, each.pattern))) and not unsound:
-            found[key].append(each)
-    return {key: like_for_like(measurements) for key, measurements in found.items()}
-
-
-def like_for_like(measurements: Sequence[Measurement]) -> list[Measurement]:
-    """Those of the most usual block size and the fewest jobs, one for each queue depth."""
-
-    def setup(each: Measurement) -> tuple[bool, int, int]:
-        unusual = each.pattern != "read" and each.block_bytes != USUAL_RANDOM_BLOCK_BYTES
-        return unusual, -(each.block_bytes or 0), each.jobs or 1
-
-    best = min(map(setup, measurements))
-    alike = sorted(
-        (each for each in measurements if setup(each) == best),
-        key=lambda each: (each.queue_depth or 0, main_direction(each.figures)["seconds"]),
-    )
-    return list({each.queue_depth: each for each in alike}.values())
 
 
 def best_within(sweep: Sequence[Measurement], budget_seconds: float) -> Measurement | None:

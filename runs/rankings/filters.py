@@ -15,14 +15,25 @@ from runs.analysis.validity import Status
 from runs.models import Measurement, Origin, Run, State
 from runs.models.runs import STATUS_CHOICES, WORKLOAD_CHOICES
 from runs.rankings.standings import TIERS
+from runs.workloads.identify import OTHER
 
 DEFAULT_ORDERING = "-sustained_bytes_per_second"
-STANDING_ORDERINGS = (
+# These come from the sustained write, so provisional figures sort apart from ranked ones.
+TIERED_ORDERINGS = (
     "sustained_bytes_per_second",
     "price_per_sustained_mb_s",
-    "price_per_tb",
     "cache_bytes",
     "latency_seconds",
+)
+STANDING_ORDERINGS = (
+    *TIERED_ORDERINGS,
+    "price_per_tb",
+    "sequential_read_bytes_per_second",
+    "random_read_iops",
+    "random_read_latency_seconds",
+    "sync_latency_seconds",
+    "sync_p99_seconds",
+    "sync_iops",
 )
 ORDERING_COLUMNS = {name: f"standing__{name}" for name in STANDING_ORDERINGS} | {
     "price": "standing__site_price",
@@ -46,11 +57,13 @@ def in_order(drives: QuerySet[Drive], ordering: str) -> QuerySet[Drive]:
     name = ordering.removeprefix("-")
     column = F(ORDERING_COLUMNS[name])
     order = column.desc(nulls_last=True) if ordering != name else column.asc(nulls_last=True)
-    return drives.order_by(*["standing__tier"] * sorts_by_tier(ordering), order, "slug")
+    if sorts_by_tier(ordering):
+        return drives.order_by("standing__tier", order, "slug")
+    return drives.order_by(order, "slug")
 
 
 def sorts_by_tier(ordering: str) -> bool:
-    return ordering.removeprefix("-") in set(STANDING_ORDERINGS) - {"price_per_tb"}
+    return ordering.removeprefix("-") in TIERED_ORDERINGS
 
 
 def _either_way(names: Iterable[str]) -> list[tuple[str, str]]:
@@ -72,6 +85,10 @@ class NumberFilter(filters.NumberFilter):  # type: ignore[misc]
 
 class IntegerFilter(filters.NumberFilter):  # type: ignore[misc]
     field_class = forms.IntegerField
+
+    def filter(self, rows: QuerySet[Any], value: int | None) -> Any:
+        """No row holds a number that a database cannot take."""
+        return rows.none() if value and abs(value) >= 2**63 else super().filter(rows, value)
 
 
 class DriveFilter(filters.FilterSet):  # type: ignore[misc]
@@ -131,6 +148,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
 
 class MeasurementFilter(filters.FilterSet):  # type: ignore[misc]
     run = IntegerFilter("run_id")
+    test = ChoiceFilter(choices=[*WORKLOAD_CHOICES, (OTHER, "Other")])
     drive = filters.CharFilter("run__drive__slug")
     block_bytes = IntegerFilter()
     queue_depth = IntegerFilter()

@@ -1,58 +1,24 @@
-"""Keeps what is derived in step with what is stored: validity and standings."""
+"""Rebuilds standings from runs and prices, for any number of drives in a few queries."""
 
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
-from django.db.models import FloatField, Q, QuerySet
+from django.db.models import F, FloatField, Q
 from django.db.models.functions import Cast
-from django.db.models.signals import post_delete, post_save
-from django.dispatch import receiver
 
-from drives.models import Drive, ExchangeRate, Price, site_currency
-from drives.units import MB, TB
-from runs.analysis.figures import sustained_latency
-from runs.analysis.validity import Status, judge
-from runs.models import Host, Measurement, Run, Standing
+from drives.models import Drive, site_currency
+from runs.analysis.validity import RANKED_TEST, Status, disagree
+from runs.models import Measurement, Run, Standing
+from runs.models.standings import FailedUnit
+from runs.rankings.judging import in_batches, mark_failed_units, rejudge_runs
+from runs.rankings.like_for_like import published_results
+from runs.rankings.pricing import PRICE_FIELDS, set_prices
+from runs.rankings.published_figures import set_figures
 from runs.rankings.revision import mark_changed
 
 TIERS = {status.value: tier for tier, status in enumerate(Status)}
-
-
-def rejudge(run: Run) -> None:
-    measurements = [each.figures for each in Measurement.objects.filter(run=run)]
-    if not measurements:
-        return
-    validity = judge(measurements, run.drive.capacity_bytes, run.conditions())
-    rated = validity.status != Status.UNRANKED
-    curve = measurements[validity.measurement_index or 0]["curve"] if rated else None
-    Run.objects.filter(pk=run.pk).update(
-        status=validity.status.value,
-        reasons=validity.reasons,
-        caveats=validity.caveats,
-        judged_position=validity.measurement_index,
-        sustained_bytes_per_second=curve["sustained_bytes_per_second"] if curve else None,
-    )
-
-
-@transaction.atomic
-def refresh_standing(drive_id: int) -> None:
-    drive = lock_drive(drive_id)
-    runs = drive.runs.published().order_by("-measured_at", "-id")
-    run = (
-        runs.filter(status=Status.RANKED).first() or runs.filter(status=Status.PROVISIONAL).first()
-    )
-    standing = Standing(drive=drive, run=run, status=run.status if run else Status.UNRANKED.value)
-    standing.tier = TIERS[standing.status]
-    if run:
-        _copy_figures(standing, run.measurements.get(position=run.judged_position or 0))
-    standing.price = drive.prices.first()
-    if standing.price and (amount := standing.price.in_site_currency()):
-        standing.site_price = float(amount)
-        standing.price_per_tb = float(amount) / (drive.capacity_bytes / TB)
-        if speed := standing.sustained_bytes_per_second:
-            standing.price_per_sustained_mb_s = float(amount) / (speed / MB)
-    standing.save()
-    mark_changed()
+ALL_FIELDS = [each.name for each in Standing._meta.concrete_fields if not each.primary_key]
 
 
 def lock_drive(drive_id: int) -> Drive:
@@ -60,63 +26,41 @@ def lock_drive(drive_id: int) -> Drive:
     return Drive.objects.select_for_update(no_key=True).get(pk=drive_id)
 
 
-def _copy_figures(standing: Standing, measurement: Measurement) -> None:
-    if not (curve := measurement.figures["curve"]):
-        return
-    latency = sustained_latency(measurement.figures)
-    standing.measurement = measurement
-    standing.sustained_bytes_per_second = curve["sustained_bytes_per_second"]
-    standing.burst_bytes_per_second = curve["burst_bytes_per_second"]
-    standing.slowest_phase_bytes_per_second = curve["slowest_phase_bytes_per_second"]
-    standing.cache_bytes = curve["cliff"]["at_bytes"] if curve["cliff"] else None
-    standing.longest_stall_seconds = curve["longest_stall_seconds"]
-    standing.latency_seconds = latency["mean"] if latency else None
-    standing.latency_source = (latency and latency["mean_source"]) or ""
+def _lock_drives(drive_ids: Sequence[int]) -> list[Drive]:
+    return list(
+        Drive.objects.select_for_update(no_key=True).filter(pk__in=drive_ids).order_by("pk")
+    )
 
 
-# Signals, because `drives` may not import `runs`, and because the admin, the API and the
-# spreadsheet all edit these rows. `raw` is set while a backup is being restored.
+def refresh_standing(drive_id: int) -> None:
+    refresh_standings([drive_id])
 
 
-@receiver(post_save, sender=Drive)
-def _drive_saved(instance: Drive, raw: bool, **_: Any) -> None:
-    if not raw:
-        with transaction.atomic():
-            for run in lock_drive(instance.pk).runs.all():
-                rejudge(run)
-            refresh_standing(instance.pk)
+@transaction.atomic
+def refresh_standings(drive_ids: Iterable[int], *, rejudge: bool = False) -> None:
+    """`rejudge` is for a change to the drives themselves, whose capacity their runs are held to."""
+    for batch in in_batches(sorted(set(drive_ids))):
+        drives = _lock_drives(batch)
+        if rejudge:
+            rejudge_runs(list(Run.objects.filter(drive__in=batch).values_list("pk", flat=True)))
+        mark_failed_units(batch)
+        standings = _standings_of(drives)
+        set_prices(standings)
+        _save(standings, ALL_FIELDS)
+    mark_changed()
 
 
-@receiver([post_save, post_delete], sender=Price)
-def _price_changed(instance: Price, raw: bool = False, origin: Any = None, **_: Any) -> None:
-    deleted_model = origin.model if isinstance(origin, QuerySet) else type(origin)
-    if not raw and deleted_model is not Drive:
-        _refresh(instance.drive_id, Q(price=instance.pk))
-
-
-@receiver([post_save, post_delete], sender=ExchangeRate)
-def _rate_changed(raw: bool = False, **_: Any) -> None:
-    if not raw:
-        refresh_foreign_prices()
-
-
-@receiver(post_save, sender=Run)
-def _run_saved(instance: Run, raw: bool, created: bool, **_: Any) -> None:
-    if created:
-        mark_changed()
-    elif not raw:
-        rejudge(Run.objects.get(pk=instance.pk))
-        _refresh(instance.drive_id, Q(run=instance.pk))
-
-
-@receiver(post_delete, sender=Run)
-def _run_deleted(instance: Run, **_: Any) -> None:
-    refresh_standing(instance.drive_id)
-
-
-@receiver([post_save, post_delete], sender=Host)
-@receiver(post_delete, sender=Drive)
-def _shown_record_changed(**_: Any) -> None:
+@transaction.atomic
+def refresh_prices(drive_ids: Iterable[int]) -> None:
+    for batch in in_batches(sorted(set(drive_ids))):
+        drives = {drive.pk: drive for drive in _lock_drives(batch)}
+        standings = list(Standing.objects.filter(pk__in=batch))
+        for standing in standings:
+            standing.drive = drives[standing.pk]
+        before = [_price_of(each) for each in standings]
+        set_prices(standings)
+        changed = [new for new, old in zip(standings, before, strict=True) if _price_of(new) != old]
+        _save(changed, PRICE_FIELDS)
     mark_changed()
 
 
@@ -124,12 +68,65 @@ def refresh_foreign_prices() -> None:
     """Redo every conversion that a new rate or another site currency may have changed."""
     as_given = Q(price__currency=site_currency(), site_price=Cast("price__amount", FloatField()))
     converted = Standing.objects.filter(price__isnull=False).exclude(as_given)
-    for drive_id in converted.values_list("pk", flat=True):
-        refresh_standing(drive_id)
+    refresh_prices(converted.values_list("pk", flat=True))
 
 
-def _refresh(drive_id: int, former_owner: Q) -> None:
-    """A price or run may have just moved here from another drive."""
-    formers = Standing.objects.filter(former_owner).values_list("pk", flat=True)
-    for each in sorted({drive_id, *formers}):
-        refresh_standing(each)
+def _price_of(standing: Standing) -> list[object]:
+    return [standing.serializable_value(name) for name in PRICE_FIELDS]
+
+
+def _save(standings: Sequence[Standing], fields: list[str]) -> None:
+    Standing.objects.bulk_create(
+        standings, update_conflicts=True, unique_fields=["drive"], update_fields=fields
+    )
+
+
+def _standings_of(drives: Sequence[Drive]) -> list[Standing]:
+    drive_ids = [drive.pk for drive in drives]
+    rated = _rated_runs(drive_ids)
+    writes = _judged_writes([runs[0].pk for runs in rated.values()])
+    other_results, failed_units = published_results(drive_ids), _failed_units(drive_ids)
+    standings = []
+    for drive in drives:
+        runs = rated.get(drive.pk, [])
+        status = runs[0].status if runs else Status.UNRANKED.value
+        standing = Standing(drive=drive, status=status, tier=TIERS[status])
+        write = {RANKED_TEST: [writes[runs[0].pk]]} if runs else {}
+        set_figures(standing, write | other_results.get(drive.pk, {}))
+        speeds = [run.sustained_bytes_per_second or 0 for run in runs if run.ranked]
+        standing.runs_disagree = disagree(speeds)
+        standing.slowest_run_bytes_per_second = min(speeds, default=None)
+        standing.fastest_run_bytes_per_second = max(speeds, default=None)
+        standing.failed_units = failed_units.get(drive.pk, [])
+        standings.append(standing)
+    return standings
+
+
+def _rated_runs(drive_ids: Sequence[int]) -> dict[int, list[Run]]:
+    """Each drive's ranked runs, newest first, and then its provisional ones."""
+    runs = Run.objects.published().filter(drive__in=drive_ids).exclude(status=Status.UNRANKED)
+    newest_first = runs.only("drive", "status", "sustained_bytes_per_second").order_by(
+        "-measured_at", "-id"
+    )
+    by_drive = defaultdict(list)
+    for run in sorted(newest_first, key=lambda run: TIERS[run.status]):
+        by_drive[run.drive_id].append(run)
+    return by_drive
+
+
+def _judged_writes(run_ids: Sequence[int]) -> dict[int, Measurement]:
+    judged = Measurement.objects.filter(run__in=run_ids, position=F("run__judged_position"))
+    return {each.run_id: each for each in judged.select_related("run__drive", "run__host")}
+
+
+def _failed_units(drive_ids: Sequence[int]) -> dict[int, list[FailedUnit]]:
+    """Each unit once, by its newest failure."""
+    runs = Run.objects.published().filter(drive__in=drive_ids, failed_verify=True)
+    newest = {run.unit: run for run in runs.order_by("measured_at", "id")}
+    by_drive = defaultdict(list)
+    for run in newest.values():
+        if found := run.findings["verify"]:
+            by_drive[run.drive_id].append(
+                FailedUnit(run=run.pk, good_bytes=found["good_bytes"], bad_bytes=found["bad_bytes"])
+            )
+    return by_drive

@@ -1,15 +1,16 @@
 import pytest
 
-from runs.analysis.validity import Conditions, Status, judge
+from runs.analysis.validity import Evidence, Status, judge_run
+from runs.workloads.conditions import Conditions
 from tests.logs import FIO_OUTPUT, LOG_NAME, analyse, bandwidth_log, cliff_log, codes
 
 GB = 10**9
 
 
-def verdict(capacity_bytes=20 * GB, log=None, conditions=None, **workload):
+def verdict(capacity_bytes=20 * GB, log=None, conditions=None, completed=True, **workload):
     measurements = analyse({LOG_NAME: log or cliff_log()})
     measurements[0]["workload"] |= workload
-    return judge(measurements, capacity_bytes, conditions or Conditions())
+    return judge_run(Evidence(measurements, capacity_bytes, conditions or Conditions(), completed))
 
 
 def test_a_write_of_nine_tenths_of_the_drive_is_ranked():
@@ -32,6 +33,7 @@ def test_a_short_run_inside_the_cache_says_nothing():
         ({"direct": False}, "buffered"),
         ({"writes_zeros": True}, "zeros"),
         ({"block_bytes": 65536}, "small_blocks"),
+        ({"flushes": True}, "flushes"),
         ({"engine": "null"}, "no_io"),
         ({"pattern": "randwrite"}, "not_sequential_write"),
     ],
@@ -46,22 +48,44 @@ def test_writing_one_area_over_and_over_does_not_cover_the_drive():
 
 def test_a_cache_larger_than_the_drive_means_the_wrong_drive():
     assert (verdict(8 * GB).status, codes(verdict(8 * GB).reasons)) == ("unranked", {"wrong_drive"})
-    assert "over_capacity" in codes(verdict(15 * GB).caveats)
+
+
+def test_one_pass_may_exceed_the_drive_by_15_percent_and_several_by_any():
+    assert verdict(18 * GB).status == Status.RANKED
+    assert (verdict(17 * GB).status, codes(verdict(17 * GB).reasons)) == (
+        "unranked",
+        {"wrong_drive"},
+    )
+    again = verdict(15 * GB, repeats=True)
+    assert (again.status, "over_capacity" in codes(again.caveats)) == ("ranked", True)
+    assert verdict(15 * GB, repeats=True, span_bytes=19 * GB).status == Status.UNRANKED
+
+
+def test_a_write_that_began_on_a_full_drive_is_not_ranked():
+    assert codes(verdict(conditions=Conditions(filled_first=True)).reasons) == {"began_full"}
+
+
+def test_the_released_way_to_judge_still_works():
+    from runs.analysis.validity import Conditions, judge
+
+    found = judge(analyse({LOG_NAME: cliff_log()}), 20 * GB, Conditions(False, highest_celsius=80))
+    assert (found.status, codes(found.reasons)) == ("provisional", {"interrupted"})
+    assert "hot" in codes(found.caveats)
 
 
 def test_a_run_that_did_not_finish_is_not_ranked():
-    assert codes(verdict(conditions=Conditions(completed=False)).reasons) == {"interrupted"}
+    assert codes(verdict(completed=False).reasons) == {"interrupted"}
 
 
 def test_totals_without_a_curve_are_not_ranked():
     assert "no_curve" in codes(
-        judge(analyse(FIO_OUTPUT / "compressed-qd32"), 1, Conditions()).reasons
+        judge_run(Evidence(analyse(FIO_OUTPUT / "compressed-qd32"), 1)).reasons
     )
 
 
 def test_caveats_do_not_block():
     conditions = Conditions(
-        target="file", trimmed=False, behind_raid=True, link_below_best=True, highest_celsius=74
+        target="file", trimmed=False, behind_raid=True, link_below_best=True, temperatures=[(0, 74)]
     )
     found = verdict(conditions=conditions, direct=True)
     assert found.status == Status.RANKED

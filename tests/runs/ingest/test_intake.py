@@ -37,7 +37,7 @@ def test_a_folder_of_many_files_is_kept_as_one_zip_and_reads_the_same(monkeypatc
     before = run.measurements.get().figures
     call_command("reanalyse")
     assert [each.name for each in run.files.all()] == ["files.zip"]
-    assert run.measurements.get().figures == before
+    assert run.measurements.get().figures == before | {"file": "files.zip/result.json"}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,92 @@
+"""Stores what the rules of validity say about runs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from runs.analysis.findings import Findings, find
+from runs.analysis.validity import Evidence, Status, judge_run
+from runs.models import Measurement, Run
+
+T = TypeVar("T")
+
+# SQLite takes only so many values in one query.
+BATCH_SIZE = 400
+
+
+def in_batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def rejudge(run: Run) -> None:
+    rejudge_runs([run.pk])
+
+
+def rejudge_runs(run_ids: Iterable[int]) -> None:
+    # A run may have thousands of measurements, so few runs are held at once.
+    for batch in in_batches(run_ids, size=50):
+        measurements = defaultdict(list)
+        for each in Measurement.objects.filter(run__in=batch):
+            measurements[each.run_id].append(each)
+        for run in Run.objects.filter(pk__in=measurements).select_related("drive"):
+            _judge(run, measurements[run.pk])
+
+
+def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
+    figures = [each.figures for each in measurements]
+    evidence = Evidence(
+        figures,
+        run.drive.capacity_bytes,
+        run.known_conditions,
+        completed=run.completed,
+        unit_failed=run.unit_failed,
+        picked=run.picked_measurement,
+    )
+    validity = judge_run(evidence)
+    rated = validity.status != Status.UNRANKED
+    curve = figures[validity.measurement_index or 0]["curve"] if rated else None
+    findings = _findings(evidence)
+    verdict = {
+        "status": validity.status.value,
+        "reasons": validity.reasons,
+        "caveats": validity.caveats,
+        "judged_position": validity.measurement_index,
+        "sustained_bytes_per_second": curve["sustained_bytes_per_second"] if curve else None,
+        "sound": bool(validity.sound_indexes),
+        "tests": list(dict.fromkeys(each["test"] for each in figures)),
+        "findings": findings,
+        "failed_verify": bool(findings["verify"] and findings["verify"]["bad_bytes"]),
+    }
+    if any(getattr(run, name) != value for name, value in verdict.items()):
+        Run.objects.filter(pk=run.pk).update(**verdict)
+    for sound in (True, False):
+        changed = (
+            each.pk
+            for each in measurements
+            if each.sound != sound and (each.position in validity.sound_indexes) == sound
+        )
+        for batch in in_batches(changed):
+            Measurement.objects.filter(pk__in=batch).update(sound=sound)
+
+
+def _findings(evidence: Evidence) -> Findings:
+    """Of the drive's own measurements, with each part pointing to its place among them all."""
+    own = evidence.own if evidence.is_of_one_drive else {}
+    findings = find(list(own.values()))
+    for part in [*(findings["cache_by_fill"] or []), *(findings["cache_recovery"] or [])]:
+        part["measurement_index"] = list(own)[part["measurement_index"]]
+    return findings
+
+
+def mark_failed_units(drive_ids: Sequence[int]) -> None:
+    """A unit that failed `verify` takes its own runs out of the rankings, and no other unit's."""
+    runs = Run.objects.filter(drive__in=drive_ids).only("drive", "device_identity", "unit_failed")
+    failed = {run.unit for run in runs.published().filter(failed_verify=True)}
+    doubtful = runs if failed else runs.filter(unit_failed=True)
+    changed = [run for run in doubtful if run.unit_failed != (run.unit in failed)]
+    for run in changed:
+        Run.objects.filter(pk=run.pk).update(unit_failed=run.unit in failed)
+    rejudge_runs(run.pk for run in changed)

@@ -1,0 +1,75 @@
+"""Which measurements stand for a drive in each test but the sustained write."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db.models import F
+
+from runs.analysis.figures import main_direction
+from runs.models import Measurement
+from runs.models.measurements import with_runs
+from runs.workloads.definitions import WORKLOADS
+
+
+def published_results(drive_ids: Sequence[int]) -> dict[int, dict[str, list[Measurement]]]:
+    """For each drive's id and each test, the measurements of the one run that counts."""
+    sound = Measurement.objects.filter(
+        run__drive__in=drive_ids, run__published=True, sound=True, test__in=WORKLOADS
+    )
+    rivals: dict[tuple[int, str], dict[tuple[datetime, int], list[Measurement]]]
+    rivals = defaultdict(lambda: defaultdict(list))
+    for each in sound.defer("figures").annotate(
+        drive_id=F("run__drive"), measured_at=F("run__measured_at")
+    ):
+        rivals[each.drive_id, each.test][each.measured_at, each.run_id].append(each)
+    chosen = {key: _best_run(by_run) for key, by_run in rivals.items()}
+    whole = with_runs(
+        Measurement.objects.all(), [each.pk for steps in chosen.values() for each in steps]
+    )
+    results: dict[int, dict[str, list[Measurement]]] = defaultdict(dict)
+    for (drive_id, test), steps in chosen.items():
+        results[drive_id][test] = like_for_like([whole[each.pk] for each in steps])
+    return results
+
+
+def like_for_like(measurements: Sequence[Measurement]) -> list[Measurement]:
+    """Those of the most usual setup, one for each step: of repeats, the longest."""
+    alike = sorted(
+        _most_usual(measurements),
+        key=lambda each: (_step(each), main_direction(each.figures)["seconds"]),
+    )
+    return list({_step(each): each for each in alike}.values())
+
+
+def has_standard_blocks(measurement: Measurement) -> bool:
+    workload = WORKLOADS.get(measurement.test)
+    return workload is not None and measurement.block_bytes == workload.jobs[0].block_bytes
+
+
+def _best_run(by_run: dict[tuple[datetime, int], list[Measurement]]) -> list[Measurement]:
+    """The standard block size first, then the fullest sweep, then the newest."""
+    usual = {age: _most_usual(measurements) for age, measurements in by_run.items()}
+
+    def merit(age: tuple[datetime, int]) -> tuple[bool, int, tuple[datetime, int]]:
+        return has_standard_blocks(usual[age][0]), len(set(map(_step, usual[age]))), age
+
+    return usual[max(usual, key=merit)]
+
+
+def _most_usual(measurements: Sequence[Measurement]) -> list[Measurement]:
+    """The standard block size, or else the largest; and the fewest jobs."""
+
+    def oddness(each: Measurement) -> tuple[bool, int, int]:
+        return not has_standard_blocks(each), -(each.block_bytes or 0), each.jobs or 1
+
+    least = min(map(oddness, measurements))
+    return [each for each in measurements if oddness(each) == least]
+
+
+def _step(measurement: Measurement) -> int:
+    """A sweep's steps are its queue depths. In a staged workload each job is a step."""
+    workload = WORKLOADS.get(measurement.test)
+    if workload and workload.known_by_job_names:
+        return measurement.position
+    return measurement.queue_depth or 0

@@ -1,0 +1,63 @@
+"""The figures that a standing copies from a drive's published measurements."""
+
+from collections.abc import Mapping, Sequence
+
+from drives.models import Kind
+from runs.analysis.figures import main_direction, sustained_latency
+from runs.analysis.validity import RANKED_TEST
+from runs.fio.warnings import WarningCode
+from runs.models import Measurement, Standing
+from runs.models.standings import PublishedResult
+from runs.rankings.like_for_like import has_standard_blocks
+
+
+def set_figures(standing: Standing, results: Mapping[str, Sequence[Measurement]]) -> None:
+    standing.results = {test: _describe(steps) for test, steps in results.items()}
+    if writes := results.get(RANKED_TEST):
+        _set_sustained_write(standing, writes[0])
+    if reads := results.get("sequential-read"):
+        deepest = main_direction(reads[-1].figures)
+        standing.sequential_read_bytes_per_second = deepest["bytes_per_second"]
+    if reads := results.get("random-read"):
+        _set_random_read(standing, reads[0])
+    if (writes := results.get("sync-write")) and (sync := writes[0].figures["sync"]):
+        standing.sync_latency_seconds = sync["latency_seconds"]["mean"]
+        standing.sync_p99_seconds = sync["latency_seconds"]["p99"]
+        standing.sync_iops = sync["iops"]
+
+
+def _describe(steps: Sequence[Measurement]) -> PublishedResult:
+    caveats = {caveat["code"]: caveat for each in steps for caveat in each.provenance.caveats}
+    return PublishedResult(
+        run=steps[0].run_id,
+        measurements=[each.pk for each in steps],
+        caveats=list(caveats.values()),
+        credit=steps[0].run.credit,
+        licence=steps[0].run.licence,
+    )
+
+
+def _set_sustained_write(standing: Standing, measurement: Measurement) -> None:
+    if not (curve := measurement.figures["curve"]):
+        return
+    standing.run, standing.measurement = measurement.run, measurement
+    standing.began_empty = measurement.provenance.began_empty
+    standing.sustained_bytes_per_second = curve["sustained_bytes_per_second"]
+    standing.slowest_phase_bytes_per_second = curve["slowest_phase_bytes_per_second"]
+    standing.longest_stall_seconds = curve["longest_stall_seconds"]
+    in_waves = WarningCode.WAVES in {each["code"] for each in measurement.figures["warnings"]}
+    if curve["cliff"] and not (in_waves and standing.drive.kind == Kind.HDD):
+        standing.cache_bytes = curve["cliff"]["at_bytes"]
+        standing.burst_bytes_per_second = curve["burst_bytes_per_second"]
+    if latency := sustained_latency(measurement.figures):
+        standing.latency_seconds = latency["mean"]
+        standing.latency_source = latency["mean_source"] or ""
+
+
+def _set_random_read(standing: Standing, shallowest: Measurement) -> None:
+    """Only single 4 KiB reads, so that drives are sorted by like figures."""
+    single = shallowest.queue_depth == 1 and (shallowest.jobs or 1) == 1
+    totals = main_direction(shallowest.figures)
+    if single and has_standard_blocks(shallowest) and totals["latency_seconds"]["mean"]:
+        standing.random_read_iops = totals["iops"]
+        standing.random_read_latency_seconds = totals["latency_seconds"]["mean"]

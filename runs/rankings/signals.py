@@ -1,0 +1,87 @@
+"""Keeps validity and standings in step with what is stored.
+
+These are signals because `drives` may not import `runs`, and because the admin, the API and the
+spreadsheet all edit these rows. `raw` is set while a backup is being restored.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import QuerySet
+from django.db.models.signals import post_delete, post_migrate, post_save, pre_save
+from django.dispatch import receiver
+
+from drives.models import Drive, ExchangeRate, Price
+from drives.signals import drives_changed
+from runs.models import Host, Run
+from runs.rankings.judging import rejudge
+from runs.rankings.revision import mark_changed
+from runs.rankings.standings import refresh_foreign_prices, refresh_prices, refresh_standings
+
+
+@receiver(post_save, sender=Drive)
+def _drive_saved(instance: Drive, raw: bool, **_: Any) -> None:
+    if not raw:
+        refresh_standings([instance.pk], rejudge=True)
+
+
+@receiver(drives_changed)
+def _drives_saved_in_bulk(drive_ids: Iterable[int], **_: Any) -> None:
+    refresh_standings(drive_ids, rejudge=True)
+
+
+@receiver(pre_save, sender=Price)
+@receiver(pre_save, sender=Run)
+def _note_stored_drive(sender: Any, instance: Any, **_: Any) -> None:
+    """A price or run may be moving to another drive, and both standings then change."""
+    stored = sender.objects.filter(pk=instance.pk).values_list("drive", flat=True)
+    instance._drive_ids_before = list(stored) if instance.pk else []
+
+
+def _drive_ids_of(instance: Price | Run) -> list[int]:
+    return [instance.drive_id, *getattr(instance, "_drive_ids_before", [])]
+
+
+@receiver([post_save, post_delete], sender=Price)
+def _price_changed(instance: Price, raw: bool = False, origin: Any = None, **_: Any) -> None:
+    deleted_model = origin.model if isinstance(origin, QuerySet) else type(origin)
+    if not raw and deleted_model is not Drive:
+        refresh_prices(_drive_ids_of(instance))
+
+
+@receiver([post_save, post_delete], sender=ExchangeRate)
+def _rate_changed(raw: bool = False, **_: Any) -> None:
+    if not raw:
+        refresh_foreign_prices()
+
+
+@receiver(post_save, sender=Run)
+def _run_saved(instance: Run, raw: bool, created: bool, **_: Any) -> None:
+    if created:
+        mark_changed()
+    elif not raw:
+        with transaction.atomic():
+            rejudge(instance)
+            refresh_standings(_drive_ids_of(instance))
+
+
+@receiver(post_delete, sender=Run)
+def _run_deleted(instance: Run, **_: Any) -> None:
+    refresh_standings([instance.drive_id])
+
+
+@receiver([post_save, post_delete], sender=Host)
+@receiver(post_delete, sender=Drive)
+def _shown_record_changed(**_: Any) -> None:
+    mark_changed()
+
+
+@receiver(post_migrate)
+def _upgraded(app_config: Any, plan: Sequence[object] = (), **_: Any) -> None:
+    """A release may add to what is derived, so it is all made again from the stored figures."""
+    if app_config.label == "runs" and plan:
+        executor = MigrationExecutor(connection)
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            refresh_standings(Drive.objects.values_list("pk", flat=True), rejudge=True)
