@@ -5,6 +5,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
 from benchcatalog.backup.archive import BackupError
+from benchcatalog.backup.stopping import cleaning_up_if_stopped
 from benchcatalog.backup.writing import write_backup
 
 
@@ -17,7 +18,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         try:
-            manifest = write_backup(file)
+            with cleaning_up_if_stopped():
+                manifest = write_backup(file)
         except (BackupError, OperationalError, OSError) as error:
             raise CommandError(f"{file} was not written: {error}") from error
         self.stdout.write(f"Wrote {manifest.summary()} to {file}.")

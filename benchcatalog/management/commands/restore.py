@@ -6,6 +6,7 @@ from django.db import OperationalError
 
 from benchcatalog.backup.archive import BackupError
 from benchcatalog.backup.restoring import restore_backup
+from benchcatalog.backup.stopping import cleaning_up_if_stopped
 
 
 class Command(BaseCommand):
@@ -17,7 +18,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         try:
-            manifest = restore_backup(file)
+            with cleaning_up_if_stopped():
+                manifest = restore_backup(file)
         except (BackupError, OperationalError, OSError) as error:
             raise CommandError(f"{file} was not restored: {error}") from error
         self.stdout.write(f"Restored {manifest.summary()}, as of {manifest.made_at}.")
