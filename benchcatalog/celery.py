@@ -1,5 +1,6 @@
 """The site's Celery app. A test host's worker builds its own."""
 
+import logging
 import sqlite3
 from contextlib import closing
 
@@ -8,6 +9,8 @@ from django.conf import settings
 
 from runs.nudges import ANALYSIS_QUEUE
 from runs.worker.protocol import celery_settings
+
+log = logging.getLogger(__name__)
 
 app = Celery("benchcatalog", include=["runs.tasks"])
 app.conf.update(
@@ -29,10 +32,20 @@ app.set_default()
 
 
 def prepare_embedded_broker() -> None:
-    """Make its tables before processes race to, and drop delivered messages, which it keeps."""
+    """Make its tables before processes race to."""
     if settings.REDIS_URL:
         return
     with app.connection_for_write() as broker, broker.SimpleQueue(ANALYSIS_QUEUE) as queue:
         queue.qsize()
-    with closing(sqlite3.connect(settings.EMBEDDED_BROKER_FILE, timeout=30)) as database, database:
-        database.execute("DELETE FROM kombu_message WHERE NOT visible")
+    purge_embedded_broker()
+
+
+def purge_embedded_broker() -> None:
+    """It keeps every message that it has delivered. Plain sqlite3, as SQLAlchemy takes 60 MB."""
+    if settings.REDIS_URL or not settings.EMBEDDED_BROKER_FILE.exists():
+        return
+    try:
+        with closing(sqlite3.connect(settings.EMBEDDED_BROKER_FILE)) as database, database:
+            database.execute("DELETE FROM kombu_message WHERE NOT visible")
+    except sqlite3.OperationalError as error:
+        log.warning("The broker's delivered messages stay for now: %s", error)
