@@ -35,6 +35,7 @@ UPKEEP_SECONDS = SWEEP_SECONDS = whole_number(
 LOST_AFTER_SECONDS = whole_number("BENCHCATALOG_LOST_AFTER_SECONDS", 120)
 ANALYSIS_LEASE_SECONDS = whole_number("BENCHCATALOG_ANALYSIS_LEASE_SECONDS", 30)
 WEB_PROCESSES = whole_number("BENCHCATALOG_WEB_PROCESSES", 2)
+CLIENT_TIMEOUT_SECONDS = whole_number("BENCHCATALOG_CLIENT_TIMEOUT_SECONDS", 60)
 ANALYSIS_PROCESSES = whole_number("BENCHCATALOG_ANALYSIS_PROCESSES", 1)
 PAGE_CACHE_SECONDS = whole_number("BENCHCATALOG_PAGE_CACHE_SECONDS", 60, least=0)
 
@@ -85,7 +86,7 @@ STORAGES: dict[str, dict[str, Any]] = {
 }
 if bucket := env.str("BENCHCATALOG_S3_BUCKET", ""):
     STORAGES["default"] = {
-        "BACKEND": "storages.backends.s3.S3Storage",
+        "BACKEND": "runs.ingest.s3.ImpatientS3Storage",
         "OPTIONS": {"bucket_name": bucket, "location": "raw", "max_memory_size": 2**23},
     }
 
@@ -133,6 +134,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
 ]
+CSRF_FAILURE_VIEW = "benchcatalog.pages.stale_form.stale_form"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "manage"
 LOGOUT_REDIRECT_URL = "home"
@@ -169,17 +171,21 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "benchcatalog.http.page_cache.page_cache",
-    "benchcatalog.http.compression.TextGZipMiddleware",
-    "django.middleware.http.ConditionalGetMiddleware",
     "corsheaders.middleware.CorsMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "benchcatalog.http.privacy.private_replies",
+    "benchcatalog.http.bodies.limit_request_size",
+    "benchcatalog.http.bodies.receive_whole_body",
+    # What comes before this may wait for the client. What comes after it may use the database.
+    "benchcatalog.http.turns.take_turns",
+    "benchcatalog.http.page_cache.page_cache",
+    "benchcatalog.http.compression.TextGZipMiddleware",
+    "django.middleware.http.ConditionalGetMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "benchcatalog.http.uploads.limit_request_size",
     "django.contrib.messages.middleware.MessageMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
@@ -221,6 +227,8 @@ REST_FRAMEWORK = {
     "DEFAULT_THROTTLE_RATES": {
         "public": f"{whole_number('BENCHCATALOG_API_REQUESTS_PER_MINUTE', 600)}/min"
     },
+    # Or the schema would put any ?version= into a header.
+    "ALLOWED_VERSIONS": ["1"],
     "NUM_PROXIES": PROXY_COUNT,
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],

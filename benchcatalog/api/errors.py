@@ -1,6 +1,5 @@
 """One shape for every error: {"errors": [{"field": …, "code": …, "message": …}]}."""
 
-import errno
 import logging
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +10,7 @@ from django.core.exceptions import (
     TooManyFilesSent,
     ValidationError,
 )
-from django.db import IntegrityError, OperationalError
+from django.db import IntegrityError
 from django.db.models import ProtectedError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -21,6 +20,7 @@ from rest_framework.response import Response
 
 from runs.fio.limits import LimitError
 from runs.fio.records import InputError
+from runs.outages import StorageError, database_is_down, disk_is_full
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +55,25 @@ def plain_error(
     return render(None, "error.html", {"status": status, "message": message}, status=status)
 
 
+def plain_refusal(request: HttpRequest, refusal: exceptions.APIException) -> HttpResponse:
+    error: Any = next(_flatten(refusal.detail, None))
+    response = plain_error(request, refusal.status_code, **error)
+    if refusal.status_code == 401:
+        response["WWW-Authenticate"] = "Token"
+    return response
+
+
+def outage_refusal(error: BaseException | None) -> RefusalError | None:
+    """What to answer if the error is an outage. Any other is a fault in the code, and a 500."""
+    if database_is_down(error):
+        return RefusalError(503, "unavailable", "The database is unavailable. Try again.")
+    if disk_is_full(error):
+        return RefusalError(507, "disk_full", DISK_FULL)
+    if isinstance(error, StorageError):
+        return RefusalError(503, "unavailable", "The store of files is unavailable. Try again.")
+    return None
+
+
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     # Imported here because DRF's views module imports this one through its settings.
     from rest_framework.views import exception_handler
@@ -85,12 +104,9 @@ def _translate(error: Exception) -> Exception:
             return RefusalError(409, "in_use", "It has runs, so it cannot be deleted.")
         case IntegrityError():
             return RefusalError(409, "conflict", "It clashes with a change just made. Try again.")
-        case OperationalError():
-            log.error("The database failed: %s", error)
-            return RefusalError(503, "unavailable", "The database is unavailable. Try again.")
-        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
-            log.error("The data disk is full.")
-            return RefusalError(507, "disk_full", DISK_FULL)
+    if refusal := outage_refusal(error):
+        log.error("A request met an outage: %s", error)
+        return refusal
     return error
 
 

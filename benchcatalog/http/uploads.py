@@ -1,45 +1,23 @@
-"""Receiving files over HTTP: bounded, and spooled to one nameless file however many they are."""
+"""The files of a request, spooled to one nameless file however many they are."""
 
 import io
 import json
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import IO, Any, cast
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 
-from benchcatalog.api.errors import plain_error
-from drives.units import format_bytes
 from runs.fio.records import BadFileError, InputError
 from runs.fio.sources import Source, printable, safe_name
 
-Handler = Callable[[HttpRequest], HttpResponse]
-
 MAX_NAME_CHARACTERS = 500
-
-
-def limit_request_size(get_response: Handler) -> Handler:
-    """Refuse by the declared length, before a byte of the body is read."""
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        declared = request.META.get("CONTENT_LENGTH") or "0"
-        size_bytes = int(declared) if declared.isdecimal() else 0
-        if size_bytes > settings.LIMITS.upload_bytes:
-            limit = format_bytes(settings.LIMITS.upload_bytes)
-            message = f"An upload may be at most {limit} (BENCHCATALOG_MAX_UPLOAD_BYTES)."
-            return plain_error(request, 413, "too_large", message, field="files")
-        # The API checks a token before it reads a body; Django's CSRF check would not.
-        large = size_bytes > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if large and not request.path.startswith("/api/") and not request.user.is_staff:
-            return plain_error(request, 403, "not_authenticated", "Log in again to upload.")
-        return get_response(request)
-
-    return middleware
 
 
 class _Slice(io.RawIOBase):
@@ -93,6 +71,24 @@ class SpoolingUploadHandler(FileUploadHandler):
         self.spool.flush()
         part = _Slice(self.spool, self.spool.tell() - file_size, file_size)
         return SpooledFile(part, self.file_name)
+
+    def upload_complete(self) -> None:
+        """Free the body as it was received, since the files are about to be copied once more."""
+        if self.request:
+            self.request.META["wsgi.input"].close()
+
+    def close(self) -> None:
+        if "spool" in vars(self):
+            # Closing flushes, which fails again if the disk is full.
+            with suppress(OSError):
+                self.spool.close()
+
+
+def close_spools(request: HttpRequest) -> None:
+    """Django closes only whole files, and leaves the rest to the garbage collector."""
+    for handler in request.upload_handlers:
+        if isinstance(handler, SpoolingUploadHandler):
+            handler.close()
 
 
 def sources_of(files: Sequence[SpooledFile], paths_json: str = "") -> list[Source]:

@@ -1,18 +1,21 @@
 """Addresses of static files that change when the files do, and plotly's script."""
 
 import gzip
+import threading
 import zlib
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.templatetags.static import static
 from django.urls import reverse
 from django.views.decorators.cache import cache_control
 
 A_YEAR_SECONDS = 365 * 86_400
+
+_compressing = threading.Lock()
 
 
 @cache
@@ -26,15 +29,24 @@ def plotly_url() -> str:
 
 
 @cache
+def _plotly_path() -> Path:
+    return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
+
+
+@cache
 def _compressed_plotly() -> bytes:
-    script = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
-    return gzip.compress(Path(str(script)).read_bytes(), compresslevel=6)
+    return gzip.compress(_plotly_path().read_bytes(), compresslevel=6, mtime=0)
 
 
 @cache_control(public=True, max_age=A_YEAR_SECONDS, immutable=True)
-def plotly_script(request: HttpRequest) -> HttpResponse:
-    """From the installed package, compressed once: it is 4.7 MB."""
-    headers = {"Content-Type": "text/javascript; charset=utf-8", "Vary": "Accept-Encoding"}
-    if "gzip" in request.headers.get("Accept-Encoding", ""):
+def plotly_script(request: HttpRequest) -> HttpResponseBase:
+    """From the installed package. It is 4.7 MB, so it is compressed once and no reply copies it."""
+    headers = {
+        "Content-Type": "text/javascript; charset=utf-8",
+        "Vary": "Accept-Encoding",
+        "ETag": f'W/"{plotly_url()}"',
+    }
+    if "gzip" not in request.headers.get("Accept-Encoding", ""):
+        return FileResponse(_plotly_path().open("rb"), headers=headers)
+    with _compressing:
         return HttpResponse(_compressed_plotly(), headers=headers | {"Content-Encoding": "gzip"})
-    return HttpResponse(gzip.decompress(_compressed_plotly()), headers=headers)

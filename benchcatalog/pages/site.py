@@ -1,6 +1,7 @@
 """The rest of a site: feed, sitemap, health and error pages."""
 
 import re
+import sys
 from datetime import datetime
 from typing import Any
 
@@ -16,17 +17,27 @@ from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
 from django.views.decorators.cache import never_cache
 
-from benchcatalog.api.errors import TOO_MANY_FILES, plain_error
+from benchcatalog.api.errors import TOO_MANY_FILES, outage_refusal, plain_error, plain_refusal
 from drives.models import Drive
 from drives.units import format_speed
 from runs.models import Revision, Run, State
+from runs.outages import database_is_down
 
 FEED_LENGTH = 30
-NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class WellFormedAtom(Atom1Feed):
+    """XML cannot hold some characters even when escaped, and one of them spoils the whole feed."""
+
+    def add_item(self, *args: Any, **fields: Any) -> None:
+        texts = {name: text for name, text in fields.items() if isinstance(text, str)}
+        fields |= {name: NOT_IN_XML.sub("", text) for name, text in texts.items()}
+        super().add_item(*args, **fields)
 
 
 class NewRunsFeed(Feed[Run, None]):
-    feed_type = Atom1Feed
+    feed_type = WellFormedAtom
     title = "benchcatalog: new runs"
     link = "/runs/"
     author_name = "benchcatalog"
@@ -35,7 +46,7 @@ class NewRunsFeed(Feed[Run, None]):
         return Run.objects.published().listed().filter(state=State.DONE)[:FEED_LENGTH]
 
     def item_title(self, item: Run) -> str:
-        return NOT_IN_XML.sub("", f"{item.drive}: {item.get_workload_display() or item}")
+        return f"{item.drive}: {item.get_workload_display() or item}"
 
     def item_description(self, item: Run) -> str:
         speed = item.sustained_bytes_per_second
@@ -84,7 +95,9 @@ def health(request: HttpRequest) -> HttpResponse:
     """Healthy while the database answers. Pages and uploads do not need the broker."""
     try:
         Revision.objects.exists()
-    except DatabaseError:
+    except DatabaseError as error:
+        if not database_is_down(error):
+            raise
         return JsonResponse({"status": "the database is unavailable"}, status=503)
     return JsonResponse({"status": "ok"})
 
@@ -105,5 +118,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls this while it handles the error, be that a view's or a middleware's."""
+    if refusal := outage_refusal(sys.exception()):
+        return plain_refusal(request, refusal)
     message = "Something went wrong on our side, and it has been logged. Please try again soon."
     return plain_error(request, 500, "server_error", message)

@@ -25,6 +25,7 @@ from django.utils.text import get_valid_filename
 
 from runs.fio.sources import Source
 from runs.models import RawFile
+from runs.outages import StorageError, disk_is_full
 
 # Past this, files are kept in one zip: syncing thousands one by one takes minutes on an SD card.
 MAX_LOOSE_FILES = 300
@@ -73,7 +74,7 @@ def storing(sources: Sequence[Source]) -> Iterator[list[RawFile]]:
                 raw_file = RawFile(name=source.name, size_bytes=source.size_bytes, file=name)
                 raw_files.append(raw_file)
                 raw_file.sha256 = checksum(source)
-                with source.open() as stream:
+                with source.open() as stream, _using_storage():
                     raw_file.file = default_storage.save(name, File(stream, name))
         yield raw_files
     finally:
@@ -81,8 +82,10 @@ def storing(sources: Sequence[Source]) -> Iterator[list[RawFile]]:
         saved = True
         with suppress(DatabaseError):
             saved = bool(raw_files) and _is_saved(raw_files[0])
-        for raw_file in [] if saved else raw_files:
-            default_storage.delete(str(raw_file.file))
+        # If the store is down, `verify` finds these later.
+        with suppress(StorageError), _using_storage():
+            for raw_file in [] if saved else raw_files:
+                default_storage.delete(str(raw_file.file))
 
 
 def _is_saved(raw_file: RawFile) -> bool:
@@ -139,14 +142,26 @@ def stored_damage(stored_name: str, sha256: str) -> str | None:
 @contextmanager
 def reading(stored_name: str) -> Iterator[IO[bytes]]:
     """Fails with OSError, whatever the storage."""
+    with _using_storage(), default_storage.open(stored_name) as stream:
+        yield stream
+
+
+def open_for_download(stored_name: str) -> IO[bytes]:
+    """For reading once from the start. A remote file is not copied to this machine first."""
+    with _using_storage():
+        stream: IO[bytes] = getattr(default_storage, "stream", default_storage.open)(stored_name)
+        return stream
+
+
+@contextmanager
+def _using_storage() -> Iterator[None]:
     try:
-        with default_storage.open(stored_name) as stream:
-            yield stream
-    except OSError:
-        raise
+        yield
     except Exception as error:
+        if isinstance(error, FileNotFoundError) or disk_is_full(error):
+            raise
         # Each remote store has errors of its own, and none says that the file is bad.
-        raise OSError(f"the storage failed: {error}") from error
+        raise StorageError(f"the storage failed: {error}") from error
 
 
 def orphans() -> list[str]:
@@ -165,4 +180,6 @@ def _stored_names(folder: str) -> Iterator[str]:
 
 @receiver(post_delete, sender=RawFile)
 def _remove_with_its_row(instance: RawFile, **_: Any) -> None:
-    transaction.on_commit(partial(default_storage.delete, str(instance.file)))
+    # The row is gone by then, so a store that is down must not make the deletion seem to fail.
+    name = str(instance.file)
+    transaction.on_commit(lambda: default_storage.delete(name), robust=True)

@@ -2,10 +2,13 @@
 
 import os
 import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 import httpx
 
 from tests.programs import BENCHCATALOG, free_port, wait_for
+from tests.rig.processes import child_named, children
 
 
 class Api:
@@ -73,6 +76,28 @@ class Site:
 
     def api(self):
         return Api(self.url, self.command("create_token", "tester").strip())
+
+    def logged_in(self):
+        """A client with a maintainer's session, as a browser has after the login page."""
+        script = (
+            "from benchcatalog.maintainers import ensure_maintainer\n"
+            "user = ensure_maintainer('reader')\nuser.set_password('for tests')\nuser.save()"
+        )
+        self.command("shell", "-v0", "-c", script)
+        browser = httpx.Client(base_url=self.url, timeout=60)
+        token = browser.get("/manage/login/").cookies["csrftoken"]
+        form = {"username": "reader", "password": "for tests", "csrfmiddlewaretoken": token}
+        assert browser.post("/manage/login/", data=form).is_redirect
+        return browser
+
+    def spool_files(self):
+        """The temporary files that the web processes hold open. They have no names to list."""
+        targets = []
+        for pid in children(child_named(self.process.pid, "gunicorn")):
+            for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+                with suppress(FileNotFoundError):
+                    targets.append(descriptor.readlink())
+        return [target for target in targets if target.parent == self.data_dir / "tmp"]
 
     def start(self):
         command = [self.program, "serve", "--bind", self.address, *self.flags]

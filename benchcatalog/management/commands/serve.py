@@ -21,7 +21,10 @@ from runs.rankings.revision import mark_changed
 from runs.rankings.standings import refresh_foreign_prices
 
 ANY_ADDRESS = ("", "0.0.0.0", "[::]")
-THREADS_PER_WEB_PROCESS = 4
+# A thread starts only when a client needs it, and only waits: see benchcatalog.http.turns.
+# With a socket and a file for each, these stay under the usual limit of 1,024 open files.
+THREADS_PER_WEB_PROCESS = 300
+CONNECTIONS_PER_WEB_PROCESS = 400
 
 
 class Command(BaseCommand):
@@ -56,6 +59,8 @@ class Command(BaseCommand):
         mark_changed()
         _apart(prepare_embedded_broker)
 
+        # glibc would keep a heap for each of many threads, of which Python runs one at a time.
+        os.environ.setdefault("MALLOC_ARENA_MAX", "2")
         gunicorn = _gunicorn(f"{address or '0.0.0.0'}:{port}")
         children = [Child("web server", gunicorn, is_ready=partial(_listens, reachable, port))]
         if not options["web_only"]:
@@ -121,7 +126,8 @@ def _gunicorn(bind: str) -> list[str]:
         f"--chdir={settings.FILE_UPLOAD_TEMP_DIR}",
         f"--env=BENCHCATALOG_DATA_DIR={settings.DATA_DIR}",
         f"--workers={settings.WEB_PROCESSES}",
-        # Threads, so that a slow upload neither blocks a process nor runs into its timeout.
+        "--worker-class=benchcatalog.serving.web_worker.WebWorker",
+        f"--worker-connections={CONNECTIONS_PER_WEB_PROCESS}",
         f"--threads={THREADS_PER_WEB_PROCESS}",
         # gunicorn waits this long for idle browser connections too, which Ctrl-C would feel.
         "--graceful-timeout=2",

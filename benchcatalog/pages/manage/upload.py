@@ -1,5 +1,6 @@
 """The upload page."""
 
+import logging
 from typing import Any, cast
 
 from django import forms
@@ -8,27 +9,20 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
+from benchcatalog.api.errors import outage_refusal
 from benchcatalog.http.uploads import SpooledFile, sources_of
 from benchcatalog.pages.manage.access import maintainer_required
 from benchcatalog.pages.manage.fields import DriveChoiceField
 from drives.forms import SizeField
 from drives.models import Drive, Kind
 from runs.fio.records import InputError
+from runs.ingest.corrections import STATED_FIELDS
 from runs.ingest.intake import accept_upload
 from runs.models import Host, Run
 from runs.models.hosts import validate_host_name
 
-STATED = [
-    "workload",
-    "block_bytes",
-    "queue_depth",
-    "target",
-    "trimmed",
-    "controller",
-    "behind_raid",
-    "credit",
-    "licence",
-]
+log = logging.getLogger(__name__)
+
 NEW_DRIVE = {
     "manufacturer": "manufacturer",
     "model": "model",
@@ -53,7 +47,7 @@ class UploadForm(forms.ModelForm[Run]):
 
     class Meta:
         model = Run
-        fields = STATED
+        fields = STATED_FIELDS
         labels = {"block_bytes": "Block size in bytes", "target": "fio wrote to"}
 
     def clean(self) -> dict[str, Any]:
@@ -79,25 +73,36 @@ def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(
         request.POST if request.method == "POST" else None, initial=request.GET.dict()
     )
-    run = _store(request, form) if form.is_valid() else None
+    run, status = None, 200
+    try:
+        run = _store(request, form) if form.is_valid() else None
+    except OSError as error:
+        # Shown in the form, which keeps what was typed.
+        if not (refusal := outage_refusal(error)):
+            raise
+        log.error("An upload met an outage: %s", error)
+        form.add_error(None, str(refusal))
+        status = refusal.status_code
     if request.method == "POST" and not request.accepts("text/html"):
         errors = [
             f"{form[name].label}: {message}" if name in form.fields else message
             for name, found in form.errors.items()
             for message in found
         ]
-        return JsonResponse({"url": run and run.get_absolute_url(), "errors": errors})
+        return JsonResponse(
+            {"url": run and run.get_absolute_url(), "errors": errors}, status=status
+        )
     if run:
         return redirect(run)
     cast(DriveChoiceField, form.fields["drive"]).offer_newest(form["drive"].value())
     context = {
         "form": form,
         "new_drive_fields": [form[name] for name in NEW_DRIVE],
-        "stated_fields": [form[name] for name in STATED],
+        "stated_fields": [form[name] for name in STATED_FIELDS],
         "hosts": Host.objects.filter(simulated=False),
         "limits": settings.LIMITS,
     }
-    return render(request, "manage/upload.html", context)
+    return render(request, "manage/upload.html", context, status=status)
 
 
 def _store(request: HttpRequest, form: UploadForm) -> Run | None:
@@ -109,9 +114,6 @@ def _store(request: HttpRequest, form: UploadForm) -> Run | None:
         run, created = accept_upload(form.instance, sources, form.cleaned_data["host_name"])
     except (InputError, forms.ValidationError) as error:
         form.add_error(None, getattr(error, "messages", None) or str(error))
-        return None
-    except OSError as error:
-        form.add_error(None, f"Nothing was stored: {error.strerror}.")
         return None
     if not created:
         messages.info(request, "These files were uploaded before. This is their run.")
