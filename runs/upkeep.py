@@ -8,8 +8,13 @@ from django.db.models import Q
 from django.utils import timezone
 
 from runs import nudges
-from runs.hosts.orders import next_run
-from runs.ingest.analysis_jobs import MAX_ATTEMPTS, give_up, waiting_for_analysis
+from runs.hosts.orders import cancel, next_run
+from runs.ingest.analysis_jobs import (
+    MAX_ATTEMPTS,
+    give_up,
+    request_outdated_analyses,
+    waiting_for_analysis,
+)
 from runs.models import Host, Run, State
 from runs.rankings.revision import mark_changed
 
@@ -23,10 +28,14 @@ MAX_NUDGES_PER_ROUND = 20
 def keep_up() -> None:
     now = timezone.now()
     _mark_silent_runs_lost()
+    # Release 0.1.0 left a withdrawn run in the queue.
+    for run in Run.objects.listed().filter(state=State.QUEUED, published=False):
+        cancel(run)
     give_up(
         waiting_for_analysis().filter(analysis_attempts__gte=MAX_ATTEMPTS),
         f"The analysis died {MAX_ATTEMPTS} times on these files, perhaps for lack of memory.",
     )
+    request_outdated_analyses()
     last_nudge = now - timedelta(seconds=ROUNDS_BETWEEN_NUDGES * settings.UPKEEP_SECONDS)
     overdue = waiting_for_analysis().filter(Q(nudged_at=None) | Q(nudged_at__lt=last_nudge))
     for run_id in overdue.order_by("id").values_list("pk", flat=True)[:MAX_NUDGES_PER_ROUND]:

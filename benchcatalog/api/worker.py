@@ -1,5 +1,6 @@
 """The routes that a test host's worker calls. A host's token reaches only that host's runs."""
 
+from dataclasses import fields
 from math import isfinite
 from typing import Any, cast
 
@@ -14,11 +15,14 @@ from benchcatalog.api.access import IsHost
 from benchcatalog.api.errors import RefusalError
 from benchcatalog.api.fields import validated
 from benchcatalog.http.uploads import sources_of
-from runs.hosts import reports
+from runs.hosts import reports, results
 from runs.models import Device, Host, Run, State
+from runs.worker.payloads import ClaimReply, DeviceReport, Heartbeat
+from runs.workloads.conditions import CONDITIONS, Conditions
 
 MAX_DEVICES = 256
 MAX_POINTS = 2000
+MAX_WORKLOADS = 200
 
 
 class FiniteField(serializers.FloatField):
@@ -44,13 +48,26 @@ class ReportedDeviceSerializer(serializers.ModelSerializer[Device]):
 
     class Meta:
         model = Device
-        exclude = ["id", "host", "offered"]
+        fields = [each.name for each in fields(DeviceReport)]
+
+
+class ReadinessSerializer(serializers.Serializer[Any]):
+    # Not choices: a newer worker may know more than this site does.
+    workloads = serializers.ListField(
+        child=serializers.CharField(max_length=100), max_length=MAX_WORKLOADS, required=False
+    )
+    broker = serializers.CharField(max_length=10, required=False)
+    broker_problem = serializers.CharField(max_length=200, allow_blank=True, required=False)
 
 
 class ReportSerializer(serializers.Serializer[Any]):
     facts = FactsSerializer()
     devices = serializers.ListField(child=ReportedDeviceSerializer(), max_length=MAX_DEVICES)
     busy_run_ids = serializers.ListField(child=serializers.IntegerField(max_value=2**62))
+    readiness = ReadinessSerializer(required=False)
+
+    def validate_devices(self, devices: list[Any]) -> list[DeviceReport]:
+        return [DeviceReport(**device) for device in devices]
 
 
 class NonceSerializer(serializers.Serializer[Any]):
@@ -69,10 +86,7 @@ class ConditionsSerializer(serializers.ModelSerializer[Run]):
 
     class Meta:
         model = Run
-        fields = [
-            *("target", "trimmed", "filled_first", "rest_seconds", "controller", "behind_raid"),
-            *("link_speed", "link_below_best", "firmware", "temperatures"),
-        ]
+        fields = CONDITIONS
 
 
 class ResultSerializer(NonceSerializer):
@@ -81,8 +95,8 @@ class ResultSerializer(NonceSerializer):
     conditions = serializers.JSONField()
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), default=list)
 
-    def validate_conditions(self, given: Any) -> Any:
-        return ConditionsSerializer().run_validation(given)
+    def validate_conditions(self, given: Any) -> Conditions:
+        return Conditions(**ConditionsSerializer().run_validation(given))
 
 
 @extend_schema(exclude=True)
@@ -101,22 +115,23 @@ class WorkerViewSet(viewsets.ViewSet):
         if not reports.claim(self._host(), run, **validated(NonceSerializer, request)):
             raise RefusalError(409, "wrong_state", "This run is not this host's next.")
         return Response(
-            {
-                "id": run.pk,
-                "workload": run.workload,
-                "device": str(run.device),
-                "identity": run.device_identity,
-                "confirmed_identity": run.device_identity if run.erase_confirmed else "",
-                "size_bytes": run.device_size_bytes,
-                "rest_seconds": run.ordered_rest_seconds,
-                "duration_seconds": run.duration_seconds,
-            }
+            ClaimReply(
+                id=run.pk,
+                workload=run.workload,
+                device=str(run.device),
+                identity=run.device_identity,
+                confirmed_identity=run.device_identity if run.erase_confirmed else "",
+                size_bytes=run.device_size_bytes,
+                rest_seconds=run.ordered_rest_seconds,
+                duration_seconds=run.duration_seconds,
+                pause_seconds=run.pause_seconds,
+            )
         )
 
     @action(detail=False, methods=["post"], url_path=r"runs/(?P<run_id>\d+)/heartbeat")
     def heartbeat(self, request: Request, run_id: str) -> Response:
         run, progress = self._run(run_id), validated(HeartbeatSerializer, request)
-        carry_on = reports.record_heartbeat(run, progress.pop("nonce"), progress)
+        carry_on = reports.record_heartbeat(run, progress.pop("nonce"), cast(Heartbeat, progress))
         return Response({"cancel": not carry_on})
 
     @action(detail=False, methods=["post"], url_path=r"runs/(?P<run_id>\d+)/result")
@@ -124,8 +139,8 @@ class WorkerViewSet(viewsets.ViewSet):
         run, result = self._run(run_id), validated(ResultSerializer, request)
         if result.pop("nonce") != run.worker_nonce:
             raise RefusalError(409, "wrong_state", "Another claim owns this run.", "nonce")
-        reports.record_result(run, sources=sources_of(result.pop("files")), **result)
-        return Response({"id": run.pk}, status=202)
+        results.record_result(run, sources=sources_of(result.pop("files")), **result)
+        return Response(results.receipt(run), status=202)
 
     def _host(self) -> Host:
         return cast(Host, self.request.auth)

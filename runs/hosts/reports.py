@@ -2,43 +2,65 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+from contextlib import suppress
+from datetime import timedelta
 
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from runs import nudges
-from runs.fio.sources import Source
 from runs.hosts.orders import next_run, nudge_next, release
-from runs.ingest.intake import attach_files, survey
-from runs.ingest.raw_files import storing
 from runs.models import Device, Host, Run, State
 from runs.models.runs import HOLDING_STATES
 from runs.rankings.revision import mark_changed
+from runs.worker.payloads import DeviceReport, Fields, Heartbeat, HostFacts, Readiness, fields_of
 
 log = logging.getLogger(__name__)
+
+# A report that left the worker before it claimed a run may arrive this much later.
+REPORT_TRAVELS_FOR = timedelta(seconds=20)
+ABANDONED = "Its worker came back without a result. It was probably killed, or the host restarted."
 
 
 @transaction.atomic
 def record_report(
-    host: Host, facts: dict[str, Any], devices: list[dict[str, Any]], busy_run_ids: list[int]
+    host: Host,
+    facts: HostFacts,
+    devices: Sequence[DeviceReport | Fields],
+    busy_run_ids: list[int],
+    readiness: Readiness | None = None,
 ) -> None:
-    controllers = ", ".join(sorted({device.get("controller", "") for device in devices} - {""}))[
-        :200
-    ]
-    facts = facts | {"controller": controllers or host.controller}
-    Host.objects.filter(pk=host.pk).update(**facts, last_seen=timezone.now())
-    if not host.online or any(getattr(host, name) != value for name, value in facts.items()):
+    rows = [fields_of(device) for device in devices]
+    controllers = ", ".join(sorted({str(row.get("controller", "")) for row in rows} - {""}))
+    readiness = readiness or Readiness()
+    stated = {
+        **facts,
+        "controller": controllers[:200] or host.controller,
+        "reported_workloads": readiness.get("workloads"),
+        "broker": readiness.get("broker", ""),
+        "broker_problem": readiness.get("broker_problem", ""),
+    }
+    Host.objects.filter(pk=host.pk).update(**stated, last_seen=timezone.now())
+    changed = not host.online or any(getattr(host, name) != new for name, new in stated.items())
+    host.devices.exclude(name__in=[row["name"] for row in rows]).update(offered=False)
+    for row in rows:
+        defaults = {"remedy": ""} | row | {"offered": True}
+        Device.objects.update_or_create(host=host, name=row["name"], defaults=defaults)
+    _end_abandoned_runs(host, busy_run_ids)
+    if changed:
         mark_changed()
-    host.devices.exclude(name__in=[device["name"] for device in devices]).update(offered=False)
-    for device in devices:
-        Device.objects.update_or_create(
-            host=host, name=device["name"], defaults=device | {"offered": True}
-        )
-    for run in host.runs.filter(state=State.LOST).exclude(pk__in=busy_run_ids):
+        nudge_next(host)
+
+
+def _end_abandoned_runs(host: Host, busy_run_ids: list[int]) -> None:
+    """fio dies with its worker, so a run that the worker no longer has is over."""
+    disowned = host.runs.exclude(pk__in=busy_run_ids)
+    for run in disowned.filter(state=State.LOST):
         release(run, "Its worker came back without a result.")
-    if not host.online:
+    begun = Q(progress__isnull=False) | Q(measured_at__lt=timezone.now() - REPORT_TRAVELS_FOR)
+    if disowned.filter(begun, state=State.RUNNING).update(state=State.FAILED, error=ABANDONED):
+        log.warning("%s: its run has failed, as its worker reports idle", host)
+        mark_changed()
         nudge_next(host)
 
 
@@ -52,7 +74,7 @@ def claim(host: Host, run: Run, nonce: str) -> bool:
     now = timezone.now()
     try:
         with transaction.atomic():
-            claimed = this.filter(state=State.QUEUED).update(
+            claimed = this.filter(state=State.QUEUED, published=True).update(
                 state=State.RUNNING, worker_nonce=nonce, heartbeat_at=now, measured_at=now
             )
     except IntegrityError:
@@ -63,38 +85,18 @@ def claim(host: Host, run: Run, nonce: str) -> bool:
     return bool(claimed)
 
 
-def record_heartbeat(run: Run, nonce: str, progress: dict[str, Any]) -> bool:
-    """Whether the worker should carry on. A late heartbeat revives a lost run."""
-    ours = Run.objects.filter(pk=run.pk, worker_nonce=nonce, state__in=HOLDING_STATES)
-    ours.update(state=State.RUNNING, heartbeat_at=timezone.now(), progress=progress)
-    if run.state == State.LOST:
-        mark_changed()
-    return ours.filter(cancel_requested=False).exists()
+def record_heartbeat(run: Run, nonce: str, progress: Heartbeat) -> bool:
+    """Whether the worker should carry on.
 
-
-def record_result(
-    run: Run, outcome: str, error: str, conditions: dict[str, Any], sources: Sequence[Source]
-) -> None:
-    """The first result counts, even for a run that was given up. Repeats change nothing."""
-    if run.outcome:
-        return
-    found = survey(sources) if sources else None
-    if not found and outcome == State.DONE:
-        outcome, error = State.FAILED, "The worker sent no files."
-    with storing(found.sources if found else []) as raw_files, transaction.atomic():
-        if not Run.objects.filter(pk=run.pk, outcome="").update(
-            state=State.ANALYSING if found else outcome,
-            outcome=outcome,
-            error=error,
-            progress=None,
-            nudged_at=None,
-            skipped=[asdict(each) | {"stored": False} for each in found.left_out] if found else [],
-            **conditions,
-        ):
-            return
-        attach_files(run, raw_files)
-        log.info("run %s: its worker reports %s", run.pk, outcome)
+    A heartbeat revives a lost run, and one that a much delayed report had disowned.
+    """
+    ours = Run.objects.filter(pk=run.pk, worker_nonce=nonce)
+    alive = Q(state__in=HOLDING_STATES) | Q(state=State.FAILED, error=ABANDONED)
+    # Another run may have taken the host in the meantime.
+    with suppress(IntegrityError), transaction.atomic():
+        ours.filter(alive).update(
+            state=State.RUNNING, error="", heartbeat_at=timezone.now(), progress=progress
+        )
+    if run.state != State.RUNNING:
         mark_changed()
-        if found:
-            nudges.nudge_analysis(run.pk)
-        nudge_next(run.host)
+    return ours.filter(state=State.RUNNING, cancel_requested=False).exists()

@@ -3,14 +3,17 @@
 import secrets
 from datetime import timedelta
 from hashlib import sha256
+from typing import Any, Self
 
 from django.core.validators import RegexValidator
 from django.db import models
+from django.db.models import Exists, OuterRef
 from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
 from drives.models import one_of
+from runs.workloads.definitions import SUITES, WORKLOADS
 
 TOKEN_PREFIX = "host_"
 ONLINE_FOR = timedelta(seconds=90)
@@ -31,6 +34,13 @@ class HostQuerySet(models.QuerySet["Host"]):
         validate_host_name(name)
         return self.get_or_create(name__iexact=name, defaults={"name": name})[0]
 
+    def visible_to(self, user: Any) -> Self:
+        """A host that only withdrawn runs name is withdrawn with them."""
+        if user.is_staff:
+            return self
+        runs = self.model.runs.field.model.objects.filter(host=OuterRef("pk"))
+        return self.filter(Exists(runs.filter(published=True)) | ~Exists(runs))
+
 
 class Host(models.Model):
     name = models.CharField(max_length=60, unique=True, validators=[validate_host_name])
@@ -43,7 +53,13 @@ class Host(models.Model):
     )
     last_seen = models.DateTimeField(null=True, editable=False)
     token_digest = models.CharField(max_length=64, blank=True, editable=False, db_index=True)
+    token_changed_at = models.DateTimeField(null=True, editable=False)
     simulated = models.BooleanField(default=False, editable=False)
+
+    # As its worker last reported them. A 0.1.0 worker reports none of these.
+    reported_workloads = models.JSONField(null=True, editable=False)
+    broker = models.CharField(max_length=10, blank=True, editable=False)
+    broker_problem = models.CharField(max_length=200, blank=True, editable=False)
 
     objects = HostQuerySet.as_manager()
 
@@ -65,18 +81,36 @@ class Host(models.Model):
 
     @property
     def online(self) -> bool:
-        return self.last_seen is not None and timezone.now() - self.last_seen < ONLINE_FOR
+        """Its worker has reported lately, with the token that is valid now."""
+        if self.last_seen is None or self.token_unused:
+            return False
+        return timezone.now() - self.last_seen < ONLINE_FOR
 
-    def issue_token(self) -> str:
+    @property
+    def token_unused(self) -> bool:
+        """No worker has reported since the token was made, replaced or revoked."""
+        if self.token_changed_at is None:
+            return False
+        return self.last_seen is None or self.last_seen < self.token_changed_at
+
+    @property
+    def workloads(self) -> list[str]:
+        """Those that both its worker and this site know."""
+        known = SUITES["suite"] if self.reported_workloads is None else self.reported_workloads
+        return [name for name in WORKLOADS if name in known]
+
+    def issue_token(self, secret: str = "") -> str:
         """Revokes the last one. Only the digest is stored, so it can be shown just once."""
-        token = TOKEN_PREFIX + secrets.token_hex(32)
-        self.token_digest = token_digest(token)
-        self.save(update_fields=["token_digest"])
+        token = TOKEN_PREFIX + (secret or secrets.token_hex(32))
+        self._store_digest(token_digest(token))
         return token
 
     def revoke_token(self) -> None:
-        self.token_digest = ""
-        self.save(update_fields=["token_digest"])
+        self._store_digest("")
+
+    def _store_digest(self, digest: str) -> None:
+        self.token_digest, self.token_changed_at = digest, timezone.now()
+        self.save(update_fields=["token_digest", "token_changed_at"])
 
 
 class DeviceKind(models.TextChoices):
@@ -85,7 +119,7 @@ class DeviceKind(models.TextChoices):
 
 
 class Device(models.Model):
-    """As its worker last reported it. Identity, serial and problem are for maintainers only."""
+    """As its worker last reported it. Identity, serial, problem and remedy are for maintainers."""
 
     host = models.ForeignKey(Host, models.CASCADE, related_name="devices")
     name = models.CharField(max_length=40)
@@ -101,6 +135,9 @@ class Device(models.Model):
     controller = models.CharField(max_length=200, blank=True)
     erase_allowed = models.BooleanField(default=False)
     problem = models.CharField(max_length=1000, blank=True)
+    remedy = models.CharField(
+        max_length=1000, blank=True, help_text="A command for the test host that cures the problem."
+    )
     offered = models.BooleanField(default=True, help_text="Still in the worker's config.")
 
     class Meta:
@@ -116,3 +153,9 @@ class Device(models.Model):
     @property
     def is_disk(self) -> bool:
         return self.kind == DeviceKind.DISK
+
+    @property
+    def workloads(self) -> list[str]:
+        """Those that its host knows, and that make sense on it."""
+        known = self.host.workloads
+        return [name for name in known if self.is_disk or WORKLOADS[name].on_directory]

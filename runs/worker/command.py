@@ -16,6 +16,7 @@ from kombu import Queue
 
 from runs.worker.background import repeating
 from runs.worker.benchmark import Stopped
+from runs.worker.broker import check_broker
 from runs.worker.config import ConfigError, load_config
 from runs.worker.host import Host
 from runs.worker.protocol import TASK_NAME, celery_settings, queue_name
@@ -67,14 +68,19 @@ def _serve(host: Host) -> int:
         host.stopping = True
         celery_state.should_stop = os.EX_OK  # type: ignore[assignment]
 
+    def report() -> None:
+        host.readiness.update(check_broker(host.config.broker))
+        host.report()
+
     # Celery's own handlers would wait hours for a running benchmark to finish.
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGINT, stop)
     host.spool.recover()
+    host.readiness.update(check_broker(host.config.broker))
     queue = queue_name(host.register())
     logger.info("Taking runs from the queue %s.", queue)
     with (
-        repeating(host.report, REPORT_SECONDS, wait_first=True),
+        repeating(report, REPORT_SECONDS, wait_first=True),
         repeating(host.send_results, RESEND_SECONDS),
     ):
         return _consume(host, queue)

@@ -5,20 +5,22 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import TypeVar
 
-from runs.worker.background import repeating
 from runs.worker.benchmark import Benchmark, Stopped
 from runs.worker.claim import parse_claim
 from runs.worker.config import Config
 from runs.worker.errors import Refusal, RunError
 from runs.worker.fills import Fills
+from runs.worker.heartbeats import heartbeats
+from runs.worker.payloads import ClaimReply, DeviceReport, HostFacts, Readiness
 from runs.worker.progress import thin
 from runs.worker.site import Rejected, Result, Site, SiteError, Unavailable
 from runs.worker.spool import Spool
 from runs.worker.survey import survey
 from runs.worker.system import host_facts
+from runs.workloads.definitions import WORKLOADS
 
 logger = logging.getLogger(__name__)
 
@@ -35,10 +37,12 @@ class Host:
         self.spool = Spool(config.state_dir)
         # A plain flag, because a signal handler sets it and must not wait for a lock.
         self.stopping = False
+        self.readiness = Readiness(workloads=list(WORKLOADS))
         self._run_id: int | None = None
+        self._reporting = threading.Lock()
         self._devices_in_use = threading.Lock()
-        self._facts: dict[str, Any] = {}
-        self._devices: list[dict[str, Any]] = []
+        self._facts: HostFacts = {}
+        self._devices: list[DeviceReport] = []
 
     def register(self) -> str:
         """Report until the site answers, and return this host's name."""
@@ -53,18 +57,24 @@ class Host:
     def send_results(self) -> None:
         self.spool.send(self.site)
 
-    def _report(self) -> str:
-        # While a run has the devices, the last survey stands.
+    def _survey(self) -> bool:
+        """Whether a device has changed. While a run has the devices, the last survey stands."""
+        before = self._devices
         if self._devices_in_use.acquire(blocking=False):
             try:
                 self._facts = host_facts()
-                self._devices = [asdict(survey(device)) for device in self.config.devices.values()]
+                self._devices = [survey(device) for device in self.config.devices.values()]
             finally:
                 self._devices_in_use.release()
-        # In this order: a run enters the spool before it stops being the current one.
-        current = self._run_id
-        busy = sorted(self.spool.run_ids() | ({current} if current else set()))
-        return self.site.report(self._facts, self._devices, busy)
+        return self._devices != before
+
+    def _report(self) -> str:
+        self._survey()
+        with self._reporting:
+            # In this order: a run enters the spool before it stops being the current one.
+            current = self._run_id
+            busy = sorted(self.spool.run_ids() | ({current} if current else set()))
+            return self.site.report(self._facts, self._devices, busy, self.readiness)
 
     def run_benchmark(self, run_id: object) -> None:
         """Answer a message. It may be a copy, stale or forged: only the claim starts a run."""
@@ -72,7 +82,9 @@ class Host:
             logger.warning("Dropping a message whose run id is %r.", run_id)
             return
         nonce = secrets.token_hex(16)
-        self._run_id = run_id
+        # A claim must not overtake a report that says idle: the site would end the run.
+        with self._reporting:
+            self._run_id = run_id
         try:
             reply = self._persist(lambda: self.site.claim(run_id, nonce))
         except Rejected as error:
@@ -86,7 +98,7 @@ class Host:
         # At once, since the site holds back this host's next run until it has the result.
         self.send_results()
 
-    def _run_claimed(self, run_id: int, nonce: str, reply: dict[str, Any]) -> None:
+    def _run_claimed(self, run_id: int, nonce: str, reply: ClaimReply) -> None:
         cancelled = threading.Event()
 
         def stop_reason() -> str:
@@ -94,24 +106,24 @@ class Host:
                 return "A maintainer cancelled the run."
             return "The worker was stopped." if self.stopping else ""
 
-        def heartbeat() -> None:
-            try:
-                if self.site.heartbeat(run_id, nonce, benchmark.progress.heartbeat()):
-                    cancelled.set()
-            except SiteError as error:
-                logger.warning("Run %d goes on without a heartbeat: %s", run_id, error)
-
         folder = self.spool.new_folder(run_id, nonce)
         benchmark = Benchmark(folder, Fills(self.config.state_dir / "fills"), stop_reason)
-        with repeating(heartbeat, self.config.heartbeat_seconds), self._devices_in_use:
+        seconds = self.config.heartbeat_seconds
+        with (
+            heartbeats(self.site, run_id, nonce, benchmark.progress, seconds, cancelled),
+            self._devices_in_use,
+        ):
             outcome, error = self._outcome(benchmark, run_id, reply)
             logger.info("Run %d: %s. %s", run_id, outcome, error)
-            conditions = asdict(benchmark.conditions)
-            conditions["temperatures"] = thin(conditions["temperatures"], MAX_TEMPERATURES)
+            temperatures = thin(benchmark.conditions.temperatures, MAX_TEMPERATURES)
+            conditions = replace(benchmark.conditions, temperatures=temperatures)
             names = [file.name for file in benchmark.files]
             self.spool.add(Result(run_id, nonce, outcome, error, conditions, names), folder)
+        # Before the result, so that a refused run's page can already show the device's problem.
+        if outcome == "failed" and self._survey():
+            self.report()
 
-    def _outcome(self, benchmark: Benchmark, run_id: int, reply: dict[str, Any]) -> tuple[str, str]:
+    def _outcome(self, benchmark: Benchmark, run_id: int, reply: ClaimReply) -> tuple[str, str]:
         try:
             claim = parse_claim(run_id, reply)
             if claim.device not in self.config.devices:

@@ -5,7 +5,7 @@ Either side may be the older one, so a reader ignores unknown keys and a new key
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Literal, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from runs.workloads.conditions import Conditions
 
@@ -24,7 +24,8 @@ class Readiness(TypedDict, total=False):
     """What the worker can run, and whether a message can reach it."""
 
     workloads: list[str]
-    broker: Literal["redis", "embedded"]
+    # "redis" or "embedded"
+    broker: str
     broker_problem: str
 
 

@@ -1,7 +1,7 @@
 """Results on their way to the site. A run's folder moves by rename, so it is whole or absent.
 
 running/   fio is writing here
-spool/     finished, and sent until the site accepts it
+spool/     finished, and sent until the site shows that it holds every file
 kept/      refused by the site or cut off by a crash, for a person to look at
 """
 
@@ -10,14 +10,17 @@ import logging
 import os
 import shutil
 import threading
+import time
 from dataclasses import asdict
 from pathlib import Path
 
-from runs.worker.site import Rejected, Result, Site, SiteError
+from runs.worker.site import Rejected, Result, Site, SiteError, Unconfirmed
 
 logger = logging.getLogger(__name__)
 
 RESULT_FILE = "result.json"
+# Only a change on the site can help, such as an upgrade, and each try is a whole upload.
+UNCONFIRMED_PAUSE_SECONDS = 3600
 
 
 class Spool:
@@ -26,6 +29,7 @@ class Spool:
             state_dir / name for name in ("running", "spool", "kept")
         ]
         self._sending = threading.Lock()
+        self._paused_until: dict[Path, float] = {}
         for folder in folders:
             folder.mkdir(exist_ok=True)
 
@@ -60,7 +64,8 @@ class Spool:
         """Try each waiting result once."""
         with self._sending:
             for folder in self._folders():
-                self._send_one(site, folder)
+                if time.monotonic() >= self._paused_until.get(folder, 0):
+                    self._send_one(site, folder)
 
     def _folders(self) -> list[Path]:
         return sorted(self._waiting.glob("[0-9]*-*"))
@@ -71,6 +76,9 @@ class Spool:
             site.send_result(result, folder)
         except Rejected as error:
             self._keep(folder, f"the site refused the result: {error}")
+        except Unconfirmed as error:
+            self._paused_until[folder] = time.monotonic() + UNCONFIRMED_PAUSE_SECONDS
+            logger.error("The result in %s stays and is sent again hourly: %s", folder, error)
         except SiteError as error:
             logger.warning("The result in %s is not sent yet: %s", folder, error)
         except (FileNotFoundError, ValueError, TypeError) as error:
@@ -80,7 +88,11 @@ class Spool:
             shutil.rmtree(folder)
 
     def _keep(self, folder: Path, reason: str) -> None:
-        logger.error("Keeping %s, because %s", folder.rename(self._kept / folder.name), reason)
+        kept = self._kept / folder.name
+        # A person may have copied it back to be sent again, instead of moving it.
+        while kept.exists():
+            kept = kept.with_name(f"{kept.name}-again")
+        logger.error("Keeping %s, because %s", folder.rename(kept), reason)
 
 
 def _flush(path: Path) -> None:

@@ -26,7 +26,14 @@ TABLE = {
         **dict.fromkeys(
             [
                 *("/", "/drives/", "/drives/{drive}/", "/compare/", "/value/", "/runs/"),
-                *("/runs/{run}/", "/hosts/bench/", "/method/", "/feed.atom", "/robots.txt"),
+                *(
+                    "/runs/{run}/",
+                    "/runs/{queued}/",
+                    "/hosts/bench/",
+                    "/method/",
+                    "/feed.atom",
+                    "/robots.txt",
+                ),
                 *(
                     "/sitemap.xml",
                     "/sitemap-drives.xml",
@@ -48,7 +55,10 @@ TABLE = {
             ALL,
         ),
         **dict.fromkeys(
-            ["runs/{hidden}/", "files/{hidden_file}/", "measurements/{hidden_measurement}/curve/"],
+            [
+                *("runs/{hidden}/", "files/{hidden_file}/", "hosts/hidden/"),
+                *("measurements/{hidden_measurement}/curve/", "hosts/bench/orders/{order}/"),
+            ],
             MAINTAINERS,
         ),
         **dict.fromkeys(
@@ -60,6 +70,8 @@ TABLE = {
                     "/manage/drives/{drive}/price/",
                     "/manage/hosts/bench/",
                     "/manage/hosts/bench/queue/",
+                    "/manage/hosts/bench/token/",
+                    "/manage/runs/{queued}/retry/",
                 ),
             ],
             LOGIN,
@@ -72,17 +84,19 @@ TABLE = {
                 *("drives/", "drives/{drive}/prices/", "exchange-rates/", "hosts/", "runs/"),
                 *("hosts/bench/runs/", "hosts/bench/token/", "runs/{run}/reanalyse/"),
                 *("runs/{queued}/cancel/", "runs/{run}/release/", "runs/{run}/retry/"),
+                "hosts/bench/orders/{order}/cancel/",
             ],
             MAINTAINERS,
         ),
         **{
             f"/manage/runs/{{run}}/{action}/": LOGIN
-            for action in ("withdraw", "publish", "reanalyse", "cancel", "release")
+            for action in ("withdraw", "publish", "reanalyse", "cancel", "cancel-suite", "release")
         },
         **{
             f"worker/runs/{{queued}}/{call}/": {"host"} for call in ("claim", "heartbeat", "result")
         },
         "worker/report/": {"host", "other host"},
+        "/manage/hosts/bench/token/": LOGIN,
         "/manage/logout/": ALL,
     },
     "PUT": dict.fromkeys(["drives/{drive}/", "exchange-rates/USD/"], MAINTAINERS),
@@ -104,13 +118,16 @@ ROWS = [
 @pytest.fixture
 def ids():
     drive = make_drive(price="10")
-    run, hidden = make_run(drive), make_run(drive, {LOG_NAME: cliff_log(slow=51)}, published=False)
-    (queued,) = orders.queue_runs(make_device(), drive, ["random-read"], rest_seconds=0)
+    run = make_run(drive)
+    hidden = make_run(drive, {LOG_NAME: cliff_log(slow=51)}, "hidden", published=False)
+    device = make_device(problem="It holds data.", remedy="wipefs --all /dev/SERIAL-bay1")
+    (queued,) = orders.queue_runs(device, drive, ["random-read"], rest_seconds=0)
     ExchangeRate.objects.create(currency="USD", rate=1)
     return {
         "drive": drive.slug,
         "price": drive.prices.get().pk,
         "queued": queued.pk,
+        "order": queued.order_key,
         "run": run.pk,
         "file": run.files.get().pk,
         "measurement": run.measurements.get().pk,

@@ -1,19 +1,25 @@
 """Test hosts and their queues."""
 
-from typing import Any, cast
+import re
+from dataclasses import replace
+from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 
+from benchcatalog.pages.manage import host_tokens
 from benchcatalog.pages.manage.access import maintainer_required
-from benchcatalog.pages.manage.fields import DriveChoiceField
-from runs.hosts import orders
-from runs.models import Device, Host, Run
-from runs.models.runs import OPEN_STATES
-from runs.workloads.steps import DEFAULT_REST_SECONDS, MAX_DURATION_SECONDS, MAX_REST_SECONDS
+from benchcatalog.pages.manage.order_form import OrderForm
+from runs.hosts import orders, review
+from runs.hosts.placed import orders_of
+from runs.models import Host, Run, State
+from runs.models.runs import HOLDING_STATES, OPEN_STATES
+from runs.workloads.definitions import WORKLOADS
 
 
 class HostForm(forms.ModelForm[Host]):
@@ -22,59 +28,28 @@ class HostForm(forms.ModelForm[Host]):
         fields = ["name"]
 
 
-class OrderForm(forms.Form):
-    device = forms.ModelChoiceField(Device.objects.none(), to_field_name="name", empty_label=None)
-    drive = DriveChoiceField(label="Catalog drive", empty_label="Choose a drive")
-    workload = forms.ChoiceField(choices=orders.ORDER_CHOICES)
-    rest_seconds = forms.IntegerField(
-        label="Rest, in seconds",
-        min_value=0,
-        max_value=MAX_REST_SECONDS,
-        initial=DEFAULT_REST_SECONDS,
-        help_text="Before each workload on a disk, so that its cache can empty.",
-    )
-    duration_seconds = forms.IntegerField(
-        label="Timed jobs, in seconds",
-        min_value=1,
-        max_value=MAX_DURATION_SECONDS,
-        required=False,
-        help_text="Leave empty for the standard lengths.",
-    )
-
-    def __init__(self, host: Host, data: Any, initial: Any = None) -> None:
-        super().__init__(data, initial=initial)
-        devices = cast(forms.ModelChoiceField[Device], self.fields["device"])
-        devices.queryset = host.devices.filter(offered=True)
-        cast(DriveChoiceField, self.fields["drive"]).offer_newest(self["drive"].value())
-
-    def clean(self) -> dict[str, Any]:
-        order = super().clean() or {}
-        if not self.errors:
-            order["workloads"] = orders.workloads_in(order.pop("workload"))
-            orders.check_order(order["device"], order["drive"], order["workloads"])
-        return order
-
-
 @maintainer_required
 @never_cache
 def host_list(request: HttpRequest) -> HttpResponse:
     form = HostForm(request.POST or None)
     if form.is_valid():
-        return _show_new_token(request, form.save())
-    hosts = Host.objects.filter(simulated=False).prefetch_related("devices")
-    return render(request, "manage/hosts.html", {"form": form, "hosts": hosts})
+        return host_tokens.issue_and_show(request, form.save())
+    if request.method == "POST" and (repeat := host_tokens.show_again(request)):
+        return repeat
+    context = {
+        "form": form,
+        "hosts": Host.objects.filter(simulated=False).prefetch_related("devices"),
+        "form_key": host_tokens.new_form_key(),
+    }
+    return render(request, "manage/hosts.html", context)
 
 
 @maintainer_required
 @never_cache
 def host_detail(request: HttpRequest, name: str) -> HttpResponse:
     host = get_object_or_404(Host, name=name)
-    if "revoke" in request.POST:
-        host.revoke_token()
-        messages.success(request, "The host's token is revoked.")
-        return redirect("manage-host", name)
     if request.method == "POST":
-        return _show_new_token(request, host)
+        return redirect("manage-host-token", name)
     return _host_page(request, host, OrderForm(host, None, initial=request.GET.dict()))
 
 
@@ -86,22 +61,74 @@ def queue(request: HttpRequest, name: str) -> HttpResponse:
     form = OrderForm(host, request.GET)
     if not form.is_valid():
         return _host_page(request, host, form)
-    order, problems = form.cleaned_data, []
+    order, problems = orders.Order(**form.cleaned_data), []
     if request.method == "POST":
         try:
-            runs = orders.queue_runs(**order, confirm_erase=request.POST.get("confirm_erase", ""))
-            return redirect(runs[0])
+            return redirect(_place_once(request, order))
         except forms.ValidationError as error:
             problems = error.messages
-    context = order | {
-        "host": host,
-        "title": dict(orders.ORDER_CHOICES)[request.GET["workload"]],
-        "erases": orders.erases(order["device"], order["workloads"]),
-        "estimate": orders.estimate_order(**order),
-        "warnings": orders.mismatches(order["device"], order["drive"]),
-        "problems": problems,
-    }
+    title = dict(orders.ORDER_CHOICES)[request.GET["workload"]]
+    context = {"host": host, "title": title, "problems": problems} | _review(order)
     return render(request, "manage/queue.html", context)
+
+
+def _place_once(request: HttpRequest, order: orders.Order) -> Run:
+    """Each review page has a key of its own, which a double click or a reload sends again."""
+    key = request.POST.get("order_key", "")
+    if key and not re.fullmatch(orders.ORDER_KEY_PATTERN, key):
+        raise forms.ValidationError("The form was damaged, so nothing was queued.")
+    try:
+        runs, is_new = orders.place(
+            order, request.POST.get("confirm_erase", ""), key, unless_open=True
+        )
+    except orders.KeyReusedError:
+        runs, is_new = orders.runs_with_key(order.device.host, key), False
+    if not is_new:
+        messages.info(request, "This order was already placed, so it was not queued again.")
+    return next((run for run in runs if run.is_open), runs[0])
+
+
+def _review(order: orders.Order) -> dict[str, Any]:
+    device = order.device
+    steps = [
+        {
+            "title": WORKLOADS[name].title,
+            "erases": orders.erases(device, [name]),
+            "pause_seconds": order.pauses_for(name),
+            "estimate": review.estimate_order(**vars(replace(order, workloads=[name]))),
+        }
+        for name in order.workloads
+    ]
+    return {
+        "device": device,
+        "drive": order.drive,
+        "steps": steps,
+        "erases": orders.erases(device, order.workloads),
+        "estimate": review.estimate_order(**vars(order)),
+        "warnings": review.mismatches(device, order.drive),
+        "twin": orders.open_twin(order),
+        "ahead_count": device.host.runs.filter(state__in=[State.QUEUED, *HOLDING_STATES]).count(),
+        "order_key": orders.new_order_key(),
+    }
+
+
+@maintainer_required
+def retry(request: HttpRequest, pk: int) -> HttpResponse:
+    """Fills in the order form as the run was ordered, but never with another disk."""
+    run = get_object_or_404(Run.objects.exclude(device=None), pk=pk)
+    order = {
+        "device": str(run.device),
+        "drive": run.drive.slug,
+        "workload": run.workload,
+        "rest_seconds": str(run.ordered_rest_seconds),
+        "duration_seconds": str(run.duration_seconds or ""),
+        "pause_seconds": ", ".join(map(str, run.pause_seconds or [])),
+    }
+    host_page = reverse("manage-host", args=[run.host])
+    if gone := orders.disk_gone(run):
+        messages.warning(request, f"{gone} Choose the device that holds {run.drive}.")
+        return redirect(f"{host_page}?{urlencode(order | {'device': ''})}")
+    return redirect(f"{host_page}?{urlencode(order)}#order")
 
 
 def _host_page(request: HttpRequest, host: Host, form: OrderForm) -> HttpResponse:
@@ -109,11 +136,6 @@ def _host_page(request: HttpRequest, host: Host, form: OrderForm) -> HttpRespons
         "host": host,
         "form": form,
         "devices": host.devices.filter(offered=True),
-        "runs": Run.objects.listed().filter(host=host, state__in=OPEN_STATES).order_by("id"),
+        "orders": orders_of(host.runs.listed().filter(state__in=OPEN_STATES, device__isnull=False)),
     }
     return render(request, "manage/host.html", context)
-
-
-def _show_new_token(request: HttpRequest, host: Host) -> HttpResponse:
-    context = {"host": host, "token": host.issue_token(), "server": request.build_absolute_uri("/")}
-    return render(request, "manage/host_token.html", context)

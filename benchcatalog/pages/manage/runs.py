@@ -1,31 +1,32 @@
 """The maintainer's overview, and what can be done to a run."""
 
-from collections.abc import Callable
 from datetime import timedelta
 from typing import cast
 
-from django import forms
 from django.contrib import messages
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_POST
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
 
 from benchcatalog.pages.manage.access import maintainer_required
 from benchcatalog.pages.manage.fields import DriveChoiceField
+from benchcatalog.pages.manage.run_actions import ACTIONS
 from benchcatalog.pages.rendering import PAGE_SIZE
-from runs.hosts import orders
-from runs.ingest.analysis_jobs import request_analysis
+from drives.editing import ChangesOnlyForm
+from runs.hosts.placed import orders_of
+from runs.hosts.waiting import obstacle
 from runs.ingest.corrections import STATED_FIELDS, save_correction
-from runs.models import Run, State
-from runs.models.hosts import ONLINE_FOR
-from runs.models.runs import OPEN_STATES
+from runs.models import Host, Run, State
+from runs.models.runs import HOLDING_STATES
 
 STUCK_AFTER = timedelta(minutes=5)
 
 
-class RunForm(forms.ModelForm[Run]):
+class RunForm(ChangesOnlyForm[Run]):
     drive = DriveChoiceField(empty_label="Choose a drive")
 
     class Meta:
@@ -33,47 +34,44 @@ class RunForm(forms.ModelForm[Run]):
         fields = ["drive", "host", *STATED_FIELDS]
 
 
-def _publish(run: Run, *, published: bool) -> bool:
-    run.published = published
-    save_correction(run, ["published"])
-    return True
-
-
-ACTIONS: dict[str, tuple[Callable[[Run], bool], str]] = {
-    "withdraw": (lambda run: _publish(run, published=False), "The run is withdrawn."),
-    "publish": (lambda run: _publish(run, published=True), "The run is public again."),
-    "reanalyse": (request_analysis, "The run will be analysed again."),
-    "cancel": (orders.cancel, "The run is being cancelled."),
-    "release": (orders.release, "The run is given up; its device is free."),
-}
-
-
 @maintainer_required
+@never_cache
 def overview(request: HttpRequest) -> HttpResponse:
-    now, runs = timezone.now(), Run.objects.listed()
-    stuck = Q(state=State.ANALYSING) & (
-        Q(analysis_attempts__gt=1) | Q(created_at__lt=now - STUCK_AFTER, analysis_attempts=0)
-    ) | Q(state=State.QUEUED, host__last_seen__lt=now - ONLINE_FOR)
-    open_runs = runs.filter(state__in=OPEN_STATES)
+    runs = Run.objects.listed()
+    waiting_hosts = Host.objects.filter(runs__state=State.QUEUED).distinct()
+    obstacles = {host: found for host in waiting_hosts if (found := obstacle(host))}
+    # A test host's files arrive with its last heartbeat, hours after the run was made.
+    analysing = runs.filter(state=State.ANALYSING).alias(
+        arrived_at=Coalesce("heartbeat_at", "created_at")
+    )
+    stuck = Q(analysis_attempts__gt=1) | Q(
+        analysis_attempts=0, analysis_version=None, arrived_at__lt=timezone.now() - STUCK_AFTER
+    )
     context = {
+        "obstacles": obstacles.items(),
+        "orders": orders_of(runs.filter(state__in=[State.QUEUED, *HOLDING_STATES])),
         "sections": [
             (
                 "Lost",
-                "Their workers fell silent. Each blocks its host until released.",
+                "Their workers fell silent. Each holds its host until it is cancelled.",
                 runs.filter(state=State.LOST),
             ),
             (
                 "Stuck",
-                "The analyser or the host is not taking them. Check that it and the broker run.",
-                open_runs.filter(stuck)[:PAGE_SIZE],
+                "The analyser is not taking them. Check that it and the broker run.",
+                analysing.filter(stuck)[:PAGE_SIZE],
             ),
-            ("Under way", "", open_runs.exclude(stuck).exclude(state=State.LOST)[:PAGE_SIZE]),
+            (
+                "Under way",
+                "Being analysed.",
+                analysing.exclude(stuck)[:PAGE_SIZE],
+            ),
             (
                 "Failed",
                 "The newest. Withdraw one to clear it from here.",
                 runs.published().filter(state=State.FAILED)[:PAGE_SIZE],
             ),
-        ]
+        ],
     }
     return render(request, "manage/overview.html", context)
 
@@ -93,8 +91,14 @@ def edit_run(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @maintainer_required
-@require_POST
 def act_on_run(request: HttpRequest, pk: int, action: str) -> HttpResponse:
-    run, (act, done) = get_object_or_404(Run, pk=pk), ACTIONS[action]
-    messages.info(request, done if act(run) else "The run has moved on, so nothing was done.")
+    run = get_object_or_404(Run, pk=pk)
+    if request.method != "POST":
+        # The login page leads here when a button was pressed after the login had expired.
+        messages.warning(request, "You had to log in first, so nothing was done. Please try again.")
+        return redirect(run)
+    messages.info(request, ACTIONS[action](run) or "The run has moved on, so nothing was done.")
+    came_from = request.POST.get("next", "")
+    if came_from.startswith("/") and url_has_allowed_host_and_scheme(came_from, None):
+        return HttpResponseRedirect(came_from)
     return redirect(run)

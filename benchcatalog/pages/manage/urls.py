@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from benchcatalog.pages.manage import access, catalog, hosts, runs, upload
+from benchcatalog.pages.manage import access, catalog, host_tokens, hosts, run_actions, runs, upload
 
 urlpatterns = [
     path("", runs.overview, name="manage"),
@@ -17,9 +17,11 @@ urlpatterns = [
     path("runs/<int:pk>/", runs.edit_run, name="manage-run"),
     *(
         path(f"runs/<int:pk>/{action}/", runs.act_on_run, {"action": action}, f"manage-{action}")
-        for action in runs.ACTIONS
+        for action in run_actions.ACTIONS
     ),
+    path("runs/<int:pk>/retry/", hosts.retry, name="manage-retry"),
     path("hosts/", hosts.host_list, name="manage-hosts"),
     path("hosts/<host:name>/", hosts.host_detail, name="manage-host"),
+    path("hosts/<host:name>/token/", host_tokens.change_token, name="manage-host-token"),
     path("hosts/<host:name>/queue/", hosts.queue, name="manage-queue"),
 ]

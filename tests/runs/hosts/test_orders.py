@@ -5,8 +5,9 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 from django.utils import timezone
 
-from runs.hosts import orders
-from runs.hosts.reports import claim, record_heartbeat, record_report, record_result
+from runs.hosts import orders, review
+from runs.hosts.reports import claim, record_heartbeat, record_report
+from runs.hosts.results import record_result
 from runs.ingest.analysis_jobs import analyse_run
 from runs.models import Run
 from runs.upkeep import keep_up
@@ -146,5 +147,5 @@ def test_a_retry_rests_as_long_as_was_ordered_not_as_long_as_the_refused_run_did
 
 def test_a_device_unlike_the_catalog_drive_is_pointed_out():
     drive = make_drive("Spark X200", capacity_bytes=240 * GB)
-    assert not orders.mismatches(make_device(model="TESTCO SX200", size_bytes=241 * GB), drive)
-    assert len(orders.mismatches(make_device("bay2", model="OTHER 9"), drive)) == 2
+    assert not review.mismatches(make_device(model="TESTCO SX200", size_bytes=241 * GB), drive)
+    assert len(review.mismatches(make_device("bay2", model="OTHER 9"), drive)) == 2

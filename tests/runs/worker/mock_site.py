@@ -1,8 +1,9 @@
 """The worker API of a site, with just enough memory to hold a worker to the protocol."""
 
+import hashlib
 import json
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -33,7 +34,10 @@ class MockSite:
         self.runs, self.nonces, self.results = {}, {}, {}
         self.reports, self.cancelled = [], set()
         self.claims, self.heartbeats = defaultdict(list), defaultdict(list)
-        # Per action, statuses to answer with instead, after having acted on the request.
+        # The status and body for a GET of each path.
+        self.public = {}
+        self.uploads = Counter()
+        # Per action, what to answer instead, after acting on the request: a status, or with a body.
         self.faults = defaultdict(list)
 
     def add_run(self, workload, device, loop=None, **changes):
@@ -68,7 +72,10 @@ class MockSite:
             status, reply = 404, {}
         else:
             status, reply = getattr(self, f"_{action}")(run_id, headers, body)
-        return (self.faults[action].pop(0), {}) if self.faults[action] else (status, reply)
+        if not self.faults[action]:
+            return status, reply
+        fault = self.faults[action].pop(0)
+        return fault if isinstance(fault, tuple) else (fault, {})
 
     def _claim(self, run_id, headers, body):
         nonce = json.loads(body)["nonce"]
@@ -91,7 +98,12 @@ class MockSite:
             else:
                 fields[name] = json.loads(text) if name == "conditions" else text
         self.results[run_id] = Upload(**fields, files=files)
-        return 202, {}
+        held = [
+            {"name": name, "sha256": hashlib.sha256(text.encode()).hexdigest()}
+            for name, text in files.items()
+        ]
+        self.uploads[run_id] += 1
+        return 202, {"id": run_id, "files": held}
 
     def start(self):
         site = self
@@ -99,10 +111,15 @@ class MockSite:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
-                status, reply = site.answer(self.path, self.headers, body)
+                self.send(*site.answer(self.path, self.headers, body))
+
+            def do_GET(self):
+                self.send(*site.public.get(self.path, (404, {})))
+
+            def send(self, status, reply):
                 self.send_response(status)
                 self.end_headers()
-                self.wfile.write(json.dumps(reply).encode())
+                self.wfile.write(reply if isinstance(reply, bytes) else json.dumps(reply).encode())
 
             def log_message(self, *_):
                 pass

@@ -195,7 +195,8 @@ def test_a_second_worker_on_the_same_state_refuses_to_start(start_worker):
 
 
 def test_a_bad_token_ends_the_worker(site, tmp_path):
-    worker = WorkerProcess(tmp_path, server=site.url, token="x", broker="redis://x", devices=[])
+    nowhere = f"redis://127.0.0.1:{free_port()}"
+    worker = WorkerProcess(tmp_path, server=site.url, token="x", broker=nowhere, devices=[])
     ended = subprocess.run(worker.command, capture_output=True, text=True, timeout=60)
     assert ended.returncode == 1
     assert "does not accept this host's token" in ended.stderr

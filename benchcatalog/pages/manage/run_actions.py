@@ -1,0 +1,83 @@
+"""The buttons on a run. Each does its work and says what came of it, or "" if nothing did."""
+
+from collections.abc import Callable
+
+from django.template.defaultfilters import pluralize
+
+from runs.hosts import orders
+from runs.hosts.placed import PlacedOrder
+from runs.ingest.analysis_jobs import request_analysis
+from runs.ingest.corrections import save_correction
+from runs.models import Run, State
+from runs.models.runs import HOLDING_STATES
+from runs.workloads.definitions import WORKLOADS
+
+KEPT = (
+    "What it has measured is kept: a sustained write that has passed its cliff is published as "
+    "provisional, and anything else is not ranked."
+)
+
+
+def _withdraw(run: Run) -> str:
+    was_queued = run.state == State.QUEUED
+    run.published = False
+    save_correction(run, ["published"])
+    if run.state in HOLDING_STATES:
+        return "The run is withdrawn, but it has started and goes on. Cancel it to stop it."
+    if was_queued and run.state == State.CANCELLED:
+        return f"The run is withdrawn and will not start.{_rest_of_suite(run)}"
+    return "The run is withdrawn."
+
+
+def _publish(run: Run) -> str:
+    run.published = True
+    save_correction(run, ["published"])
+    return "The run is public again."
+
+
+def _reanalyse(run: Run) -> str:
+    return "The run will be analysed again." if request_analysis(run) else ""
+
+
+def _cancel(run: Run) -> str:
+    if not orders.cancel(run):
+        return ""
+    run.refresh_from_db()
+    if run.state == State.CANCELLED:
+        return f"{run} is cancelled.{_rest_of_suite(run)}"
+    return f"{run} is being stopped. {KEPT}{_rest_of_suite(run)}"
+
+
+def _cancel_suite(run: Run) -> str:
+    if not orders.cancel_order(run):
+        return ""
+    if stopping := orders.runs_ordered_with(run).filter(state=State.RUNNING).first():
+        return f"The suite is cancelled, and run {stopping.pk} is being stopped. {KEPT}"
+    return "The rest of the suite is cancelled."
+
+
+def _release(run: Run) -> str:
+    if not orders.release(run):
+        return ""
+    return f"The run is given up; its device is free.{_rest_of_suite(run)}"
+
+
+def _rest_of_suite(run: Run) -> str:
+    left = PlacedOrder(list(orders.runs_ordered_with(run).listed())).left
+    if not left:
+        return ""
+    writing = sum(WORKLOADS[each.workload].writes for each in left)
+    going_on = (
+        f"{len(left)} other run{pluralize(left)} of its suite {pluralize(left, 'goes,go')} on"
+    )
+    return f" {going_on}, {writing or 'none'} of them writing."
+
+
+ACTIONS: dict[str, Callable[[Run], str]] = {
+    "withdraw": _withdraw,
+    "publish": _publish,
+    "reanalyse": _reanalyse,
+    "cancel": _cancel,
+    "cancel-suite": _cancel_suite,
+    "release": _release,
+}

@@ -1,0 +1,53 @@
+"""What a maintainer should know before placing an order."""
+
+import re
+from collections.abc import Sequence
+
+from drives.models import Drive
+from drives.units import MB, format_bytes
+from runs.models import Device
+from runs.workloads.definitions import WORKLOADS
+from runs.workloads.estimates import Estimate, estimate
+
+# For the estimate, while a drive has no measured speed.
+ASSUMED_BYTES_PER_SECOND = 100 * MB
+SIZE_TOLERANCE = 0.1
+
+
+def mismatches(device: Device, drive: Drive) -> list[str]:
+    """Signs that the device is not the catalog drive that its results would be filed under."""
+    if not device.is_disk:
+        return []
+    found = []
+    if abs((device.size_bytes or 0) / drive.capacity_bytes - 1) > SIZE_TOLERANCE:
+        held, expected = format_bytes(device.size_bytes), format_bytes(drive.capacity_bytes)
+        found.append(f"The device holds {held}, but {drive} should hold {expected}.")
+    reported = re.sub(r"\W", "", device.model).lower()
+    words = re.findall(r"\w{3,}", f"{drive.model} {drive.part_number}".lower())
+    if reported and not any(word in reported for word in words):
+        found.append(f"The device calls itself “{device.model}”, which does not look like {drive}.")
+    return found
+
+
+def estimate_order(
+    device: Device,
+    drive: Drive,
+    workloads: Sequence[str],
+    rest_seconds: int,
+    duration_seconds: int | None,
+    pause_seconds: Sequence[int] = (),
+) -> Estimate:
+    parts = [
+        estimate(
+            WORKLOADS[name],
+            size_bytes=device.size_bytes or 0,
+            write_bytes_per_second=drive.standing.sustained_bytes_per_second
+            or ASSUMED_BYTES_PER_SECOND,
+            rest_seconds=rest_seconds,
+            duration_seconds=duration_seconds,
+            directory=not device.is_disk,
+            pause_seconds=pause_seconds,
+        )
+        for name in workloads
+    ]
+    return Estimate(sum(part.seconds for part in parts), sum(part.written_bytes for part in parts))
