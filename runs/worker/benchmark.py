@@ -1,28 +1,30 @@
-"""One claimed run, from the checks to the last fio job."""
+"""Walks a workload's steps, from the checks to the last fio job."""
 
 import logging
-import subprocess
 import time
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from runs.worker import fio, smart
+from runs.worker import disks, fio, smart, watching
 from runs.worker.background import repeating
 from runs.worker.claim import Claim
 from runs.worker.config import DeviceConfig, DirectoryConfig, DiskConfig
-from runs.worker.fills import Fills
-from runs.worker.progress import Point, Progress
-from runs.worker.survey import directory_controller
+from runs.worker.controllers import Controller, find_controller
+from runs.worker.errors import Refusal
+from runs.worker.fills import Fill, Fills
+from runs.worker.progress import Progress
 from runs.worker.targets import LockedDisk, locked_disk, scratch_file
-from runs.workloads.estimates import estimate_job
-from runs.workloads.steps import LAYOUT_JOB, MIB, Job
+from runs.worker.tuning import Tuning, tune
+from runs.workloads.conditions import Conditions
+from runs.workloads.estimates import estimate_step
+from runs.workloads.steps import LAYOUT_JOB, MIB, Discard, Job, Rest, Settings, Step
 
 logger = logging.getLogger(__name__)
 
-SAMPLE_SECONDS = 0.5
-RECENT_SAMPLES = 60
+STOP_CHECK_SECONDS = 0.5
 # A SMART command makes a SATA drive drain its queue, so ask seldom.
 TEMPERATURE_SECONDS = 60
 # Small enough that a cancel is noticed between two of them.
@@ -35,22 +37,11 @@ class Stopped(Exception):
 
 
 @dataclass
-class Conditions:
-    target: str = "device"
-    trimmed: bool | None = None
-    rest_seconds: int = 0
-    filled_first: bool | None = None
-    controller: str = ""
-    behind_raid: bool | None = None
-    link_speed: str = ""
-    link_below_best: bool | None = None
-    firmware: str = ""
-    temperatures: list[Point] = field(default_factory=list)
-
-
-@dataclass
 class Benchmark:
-    """`conditions` and `files` hold what there is to publish, however `run` ends."""
+    """`conditions` and `files` hold what there is to publish, however a run ends.
+
+    `run` does what a site ordered. `run_on_directory` needs no site.
+    """
 
     folder: Path
     fills: Fills
@@ -58,83 +49,99 @@ class Benchmark:
     progress: Progress = field(default_factory=Progress)
     conditions: Conditions = field(default_factory=Conditions)
     files: list[Path] = field(default_factory=list)
+    # Set by the first job that counts.
     _clock_start: float = 0
 
     def run(self, claim: Claim, device: DeviceConfig) -> None:
-        self.conditions.target = "device" if isinstance(device, DiskConfig) else "file"
+        on_file = isinstance(device, DirectoryConfig)
+        if on_file and not claim.workload.on_directory:
+            raise Refusal(f"{claim.workload.title} needs a whole disk, not a directory.")
+        steps = claim.workload.steps(
+            Settings(claim.rest_seconds, claim.duration_seconds, claim.pause_seconds, on_file)
+        )
+        if isinstance(device, DirectoryConfig):
+            self.run_on_directory(steps, device)
+        else:
+            self._run_on_disk(steps, claim, device)
+
+    def run_on_directory(self, steps: Sequence[Step], device: DirectoryConfig) -> None:
+        """All the steps share one test file. It cannot be discarded, so that step is left out."""
+        self._begin("file", steps, device.size_bytes)
+        with scratch_file(device) as fd:
+            sysfs = disks.sysfs_folder_under(device.directory)
+            controller = find_controller(sysfs)
+            self._note_connection(controller, controller)
+            tuning = tune(sysfs, controller.link_speed, writes=_writes(steps))
+            for step in steps:
+                if isinstance(step, Rest):
+                    self._rest(step)
+                elif isinstance(step, Job):
+                    self._run_job(step, fd, device.size_bytes, tuning)
+                if step is LAYOUT_JOB:
+                    self.conditions.filled_first = True
+
+    def _run_on_disk(self, steps: Sequence[Step], claim: Claim, device: DiskConfig) -> None:
+        self._begin("device", steps, claim.size_bytes or 0)
+        with locked_disk(device, claim) as target:
+            self._note_connection(target.disk.controller, target.disk)
+            self.conditions.firmware = target.disk.firmware
+            fill = Fill(self.fills.recall(target))
+            if not claim.workload.fills:
+                self.conditions.filled_first = fill.filled
+            try:
+                self._walk_disk(steps, target, fill)
+            finally:
+                if fill.written:
+                    target.clear_first_sector()
+                self.fills.remember(target, fill.filled)
+
+    def _walk_disk(self, steps: Sequence[Step], target: LockedDisk, fill: Fill) -> None:
+        disk = target.disk
+        tuning = tune(target.sysfs, disk.link_speed, writes=_writes(steps))
+        with ExitStack() as thermometer:
+            for step in steps:
+                self._check_stop()
+                if isinstance(step, Discard):
+                    self._discard(target, fill)
+                elif isinstance(step, Rest):
+                    self._rest(step)
+                else:
+                    target.verify()
+                    if not self._clock_start and target.config.smartctl:
+                        self._clock_start = time.monotonic()
+                        note = partial(self._note_temperature, disk.node)
+                        thermometer.enter_context(repeating(note, TEMPERATURE_SECONDS))
+                    fill.begin(step)
+                    self._run_job(step, target.fd, disk.size_bytes, tuning)
+                    fill.finish(step)
+
+    def _begin(self, target: str, steps: Sequence[Step], size_bytes: int) -> None:
+        self.conditions.target, self.conditions.rest_seconds = target, 0
+        self.progress.planned_seconds = sum(_planned_seconds(step, size_bytes) for step in steps)
         fio.require_fio()
         self._check_stop()
-        if isinstance(device, DirectoryConfig):
-            self._run_on_file(claim, device)
-        else:
-            self._run_on_disk(claim, device)
 
-    def _run_on_file(self, claim: Claim, device: DirectoryConfig) -> None:
-        jobs = claim.workload.jobs_lasting(claim.duration_seconds)
-        layout = () if claim.workload.fills else (LAYOUT_JOB,)
-        self._plan((*layout, *jobs), device.size_bytes, rest_seconds=0)
-        with scratch_file(device) as fd:
-            controller = directory_controller(device)
-            self.conditions.controller = controller.description
-            self.conditions.behind_raid = controller.behind_raid
-            self.conditions.link_speed = controller.link_speed
-            self.conditions.link_below_best = controller.link_below_best
-            if layout:
-                self._run_job(LAYOUT_JOB, fd, device.size_bytes)
+    def _note_connection(self, controller: Controller, link: Controller | disks.Disk) -> None:
+        self.conditions.controller = controller.description
+        self.conditions.behind_raid = controller.behind_raid
+        self.conditions.link_speed = link.link_speed
+        self.conditions.link_below_best = link.link_below_best
+
+    def _discard(self, target: LockedDisk, fill: Fill) -> None:
+        if not target.disk.supports_trim:
+            self.conditions.trimmed = False
+            # A hard drive is as fast full as empty.
+            if fill.filled and not target.disk.rotational:
                 self.conditions.filled_first = True
-            self._clock_start = time.monotonic()
-            for job in jobs:
-                self._run_job(job, fd, device.size_bytes)
-
-    def _run_on_disk(self, claim: Claim, device: DiskConfig) -> None:
-        with locked_disk(device, claim) as target:
-            self._note_disk(target)
-            if claim.workload.fills:
-                self._fill_disk(claim, target)
-                return
-            self.conditions.filled_first = self.fills.recall(target)
-            try:
-                self._measure_disk(claim, target)
-            finally:
-                self.fills.remember(target, self.conditions.filled_first)
-
-    def _fill_disk(self, claim: Claim, target: LockedDisk) -> None:
+            return
+        fill.filled = None
         self.fills.remember(target, None)
         self.conditions.trimmed = self._trim(target)
-        filled = False if self.conditions.trimmed else None
-        try:
-            self._measure_disk(claim, target)
-            filled = True
-        finally:
-            self.fills.remember(target, filled)
-
-    def _note_disk(self, target: LockedDisk) -> None:
-        disk = target.disk
-        self.conditions.controller = disk.controller.description
-        self.conditions.behind_raid = disk.controller.behind_raid
-        self.conditions.link_speed = disk.link_speed
-        self.conditions.link_below_best = disk.link_below_best
-        self.conditions.firmware = disk.firmware
-
-    def _measure_disk(self, claim: Claim, target: LockedDisk) -> None:
-        disk = target.disk
-        jobs = claim.workload.jobs_lasting(claim.duration_seconds)
-        self._plan(jobs, disk.size_bytes, claim.rest_seconds)
-        self._rest(claim.rest_seconds)
-        self._clock_start = time.monotonic()
-        with repeating(lambda: self._note_temperature(disk.node), TEMPERATURE_SECONDS):
-            for job in jobs:
-                target.verify()
-                self._run_job(job, target.fd, disk.size_bytes)
-
-    def _plan(self, jobs: tuple[Job, ...], size_bytes: int, rest_seconds: int) -> None:
-        job_seconds = sum(_planned_seconds(job, size_bytes) for job in jobs)
-        self.progress.planned_seconds = rest_seconds + job_seconds
+        if self.conditions.trimmed:
+            fill.filled = False
 
     def _trim(self, target: LockedDisk) -> bool:
         """Whether the device accepted a discard of all of it."""
-        if not target.disk.supports_trim:
-            return False
         self.progress.begin("Trimming", 0)
         target.verify()
         size_bytes = target.disk.size_bytes
@@ -148,47 +155,47 @@ class Benchmark:
         # When a device rejects a discard, the kernel may report success and stop offering TRIM.
         return target.verify().supports_trim
 
-    def _rest(self, seconds: int) -> None:
-        self.progress.begin("Resting", seconds)
+    def _rest(self, rest: Rest) -> None:
+        self.progress.begin("Pausing" if rest.is_pause else "Resting", rest.seconds)
+        opening = not self._clock_start
+        if not opening:
+            self._plot(0)
         start = time.monotonic()
-        while (rested := time.monotonic() - start) < seconds:
-            self.conditions.rest_seconds = int(rested)
-            self.progress.advance(rested / seconds, seconds - rested)
+        while (rested := time.monotonic() - start) < rest.seconds:
+            if opening:
+                self.conditions.rest_seconds = int(rested)
+            self.progress.advance(rested / rest.seconds, rest.seconds - rested)
             self._check_stop()
-            time.sleep(min(SAMPLE_SECONDS, seconds - rested))
-        self.conditions.rest_seconds = seconds
+            time.sleep(min(STOP_CHECK_SECONDS, rest.seconds - rested))
+        if opening:
+            self.conditions.rest_seconds = rest.seconds
+        else:
+            self._plot(0)
 
-    def _run_job(self, job: Job, fd: int, size_bytes: int) -> None:
+    def _run_job(self, job: Job, fd: int, size_bytes: int, tuning: Tuning) -> None:
         self._check_stop()
-        step = "Laying out the test file" if job is LAYOUT_JOB else f"Running {job.name}"
+        if not job.span_bytes(size_bytes):
+            raise Refusal(f"The device is too small for {job.name}.")
+        counts = job is not LAYOUT_JOB
+        step = f"Running {job.name}" if counts else "Laying out the test file"
         self.progress.begin(step, _planned_seconds(job, size_bytes))
+        if counts and not self._clock_start:
+            self._clock_start = time.monotonic()
         try:
-            with fio.running(job, fd, size_bytes, self.folder) as process:
-                self._watch(process, job, job.span_bytes(size_bytes))
+            with fio.running(job, fd, size_bytes, self.folder, tuning) as process:
+                for sample in watching.samples(process, job, job.span_bytes(size_bytes)):
+                    self._check_stop()
+                    self.progress.advance(sample.fraction, sample.seconds_left)
+                    if counts and sample.bytes_per_second is not None:
+                        self._plot(sample.bytes_per_second)
         finally:
-            if job is not LAYOUT_JOB:
+            if counts:
                 self.files += fio.published_files(job, self.folder)
-        fio.judge(job, size_bytes, self.folder, process.returncode)
+        fio.judge(job, size_bytes, self.folder, process.returncode, tuning)
 
-    def _watch(self, process: subprocess.Popen[bytes], job: Job, span_bytes: int) -> None:
-        start = time.monotonic()
-        recent = deque([(start, 0)], maxlen=RECENT_SAMPLES)
-        while _still_runs_after(process, SAMPLE_SECONDS):
-            self._check_stop()
-            now, moved_bytes = time.monotonic(), fio.bytes_moved(process) or recent[-1][1]
-            if moved_bytes and job is not LAYOUT_JOB:
-                speed = (moved_bytes - recent[-1][1]) / (now - recent[-1][0])
-                self.progress.curve.append((round(now - self._clock_start, 1), round(speed)))
-            recent.append((now, moved_bytes))
-            recent_speed = (moved_bytes - recent[0][1]) / (now - recent[0][0])
-            # The job ends at whichever comes first: (fraction done, seconds left) for each.
-            ends: list[tuple[float, float | None]] = []
-            if job.limit_seconds:
-                ends.append(((now - start) / job.limit_seconds, start + job.limit_seconds - now))
-            if not job.repeats:
-                left = (span_bytes - moved_bytes) / recent_speed if recent_speed else None
-                ends.append((moved_bytes / span_bytes, left))
-            self.progress.advance(*max(ends, key=lambda end: end[0]))
+    def _plot(self, bytes_per_second: float) -> None:
+        seconds = round(time.monotonic() - self._clock_start, 1)
+        self.progress.curve.append((seconds, round(bytes_per_second)))
 
     def _note_temperature(self, node: Path) -> None:
         if (celsius := smart.read_celsius(node)) is not None:
@@ -200,10 +207,9 @@ class Benchmark:
             raise Stopped(reason)
 
 
-def _planned_seconds(job: Job, size_bytes: int) -> float:
-    return estimate_job(job, size_bytes, PLANNED_BYTES_PER_SECOND).seconds
+def _writes(steps: Sequence[Step]) -> bool:
+    return any(isinstance(step, Job) and step.write_share for step in steps)
 
 
-def _still_runs_after(process: subprocess.Popen[bytes], seconds: float) -> bool:
-    time.sleep(seconds)
-    return process.poll() is None
+def _planned_seconds(step: Step, size_bytes: int) -> float:
+    return estimate_step(step, size_bytes, PLANNED_BYTES_PER_SECOND).seconds

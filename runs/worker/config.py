@@ -21,7 +21,13 @@ TOP_KEYS = {
     "heartbeat_seconds": "a number",
     "devices": "a list of [[devices]] tables",
 }
-DISK_KEYS = {"name": "text", "path": "text", "identity": "text", "erase": "true or false"}
+DISK_KEYS = {
+    "name": "text",
+    "path": "text",
+    "identity": "text",
+    "erase": "true or false",
+    "smartctl": "true or false",
+}
 DIRECTORY_KEYS = {"name": "text", "directory": "text", "size": "text"}
 TYPES = {
     "text": (str,),
@@ -42,6 +48,8 @@ class DiskConfig:
     path: Path
     identity: str = ""
     erase: bool = False
+    # Some USB bridges hang when smartctl asks through them.
+    smartctl: bool = True
 
 
 @dataclass(frozen=True)
@@ -141,6 +149,7 @@ def _disk(table: dict[str, Any]) -> DiskConfig:
         path=Path(table["path"]),
         identity=table.get("identity", "").strip(),
         erase=table.get("erase", False),
+        smartctl=table.get("smartctl", True),
     )
     if not disk.path.is_absolute():
         raise ConfigError("path must be absolute, such as /dev/disk/by-id/ata-...")

@@ -17,13 +17,17 @@ MODE_BY_PCI_CLASS = {
     "0x0108": "NVMe",
     "0x0c03": "USB",
 }
+# RAID cards that can give their PCI class as plain SAS: HPE Smart Array and Adaptec.
+RAID_DRIVERS = ("smartpqi", "aacraid", "hpsa")
+# Intel VMD gives its class as RAID, but only passes the drives behind it through.
+VMD_DRIVER = "vmd"
 
 
 @dataclass(frozen=True)
 class Controller:
     description: str = ""
     behind_raid: bool | None = None
-    # Only for NVMe, where the PCIe link is the drive's own.
+    # For NVMe the drive's own PCIe link, and for USB the link to its enclosure.
     link_speed: str = ""
     link_below_best: bool | None = None
 
@@ -33,24 +37,52 @@ def find_controller(disk_sysfs: Path) -> Controller:
     start = min(disk_sysfs.glob("device/nvme[0-9]*/device"), default=disk_sysfs).resolve()
     chain = [folder for folder in (start, *start.parents) if PCI_ADDRESS.fullmatch(folder.name)]
     if not chain:
-        return Controller()
+        # A single-board computer's USB ports need not hang on PCI.
+        return Controller(link_speed=_usb_link(start))
     nearest = chain[0]
-    driver = nearest / "driver"
-    details = [
-        f"{driver.resolve().name} driver" if driver.exists() else "",
-        f"{_mode(nearest)} mode" if _mode(nearest) else "",
-    ]
-    link_speed, link_below_best = _pcie_link(nearest) if _mode(nearest) == "NVMe" else ("", None)
+    is_nvme = _mode(nearest) == "NVMe"
+    link_speed, link_below_best = _pcie_link(nearest) if is_nvme else (_usb_link(start), None)
     return Controller(
-        description=", ".join(filter(None, [_name(nearest), *details])),
+        description=_description(chain),
         behind_raid=any(_mode(device) == "RAID" for device in chain),
         link_speed=link_speed,
         link_below_best=link_below_best,
     )
 
 
+def _description(chain: list[Path]) -> str:
+    nearest = chain[0]
+    details = [_name(nearest)]
+    if driver := _driver(nearest):
+        details.append(f"{driver} driver")
+    if mode := _mode(nearest):
+        details.append(f"{mode} mode")
+    if VMD_DRIVER in map(_driver, chain):
+        details.append("through Intel VMD")
+    return ", ".join(details)
+
+
+def _driver(pci_device: Path) -> str:
+    link = pci_device / "driver"
+    return link.resolve().name if link.exists() else ""
+
+
 def _mode(pci_device: Path) -> str:
+    driver = _driver(pci_device)
+    if driver in RAID_DRIVERS:
+        return "RAID"
+    if driver == VMD_DRIVER:
+        return ""
     return MODE_BY_PCI_CLASS.get(read_attribute(pci_device / "class")[:6], "")
+
+
+def _usb_link(disk_sysfs: Path) -> str:
+    """Of the nearest USB device, which is the enclosure. Those beyond it are hubs."""
+    device = next((each for each in disk_sysfs.parents if (each / "idVendor").exists()), None)
+    megabits = _leading_number(read_attribute(device / "speed")) if device else 0
+    if not megabits:
+        return ""
+    return f"USB {megabits / 1000:g} Gb/s" if megabits >= 1000 else f"USB {megabits:g} Mb/s"
 
 
 def _name(pci_device: Path) -> str:

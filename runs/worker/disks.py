@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from runs.worker import smart
+from runs.worker import links, smart
 from runs.worker.controllers import Controller, find_controller
 from runs.worker.errors import Refusal
 from runs.worker.system import read_attribute, run_tool
 
-COLUMNS = "NAME,PATH,TYPE,SIZE,RO,ROTA,DISC-MAX,MODEL,SERIAL,WWN,REV,TRAN"
+COLUMNS = "NAME,PATH,TYPE,SIZE,RO,ROTA,DISC-MAX,MODEL,SERIAL,WWN,REV,TRAN,RM"
+BY_ID = Path("/dev/disk/by-id")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Disk:
     link_speed: str = ""
     link_below_best: bool | None = None
     controller: Controller = field(default_factory=Controller)
+    removable: bool = False
 
     @property
     def identities(self) -> list[str]:
@@ -45,7 +47,13 @@ def sysfs_folder(device_number: int) -> Path:
     return Path(f"/sys/dev/block/{os.major(device_number)}:{os.minor(device_number)}").resolve()
 
 
-def describe(device_number: int) -> Disk:
+def sysfs_folder_under(directory: Path) -> Path:
+    """Of the disk that holds the directory, which is never opened."""
+    sysfs = sysfs_folder(directory.stat().st_dev)
+    return sysfs.parent if (sysfs / "partition").exists() else sysfs
+
+
+def describe(device_number: int, *, smartctl: bool = True) -> Disk:
     """Fresh facts about the device with this number, wherever its names point by now."""
     sysfs = sysfs_folder(device_number)
     node = Path("/dev", sysfs.name.replace("!", "/"))
@@ -56,21 +64,35 @@ def describe(device_number: int) -> Disk:
     [disk] = list_disks(node)
     if disk.type == "loop":
         return _as_loop(disk, read_attribute(sysfs / "loop/backing_file"))
-    return with_details(disk, smart.read_identity(node), find_controller(sysfs))
+    own_report = smart.read_identity(node) if smartctl else smart.Smart()
+    return with_details(disk, own_report, find_controller(sysfs))
 
 
 def with_details(disk: Disk, own_report: smart.Smart, controller: Controller) -> Disk:
     # smartctl asks the drive itself. lsblk may repeat udev's memory, or a USB dock's own serial.
-    link = own_report if own_report.link_speed else controller
+    link_speed, link_below_best = _slower_link(own_report, controller)
     return replace(
         disk,
         model=own_report.model or disk.model,
         serial=own_report.serial or disk.serial,
         firmware=own_report.firmware or disk.firmware,
-        link_speed=link.link_speed,
-        link_below_best=link.link_below_best,
+        # Many USB bridges call any drive rotational.
+        rotational=disk.rotational if own_report.rotational is None else own_report.rotational,
+        link_speed=link_speed,
+        link_below_best=link_below_best,
         controller=controller,
     )
+
+
+def _slower_link(own_report: smart.Smart, controller: Controller) -> tuple[str, bool | None]:
+    """A drive in an enclosure knows only its link to the bridge, not the one from there on."""
+    inner = links.bits_per_second(own_report.link_speed)
+    outer = links.bits_per_second(controller.link_speed)
+    if inner and (not outer or inner <= outer):
+        return own_report.link_speed, own_report.link_below_best
+    if inner or (own_report.is_nvme and controller.link_speed.startswith("USB")):
+        return controller.link_speed, True
+    return controller.link_speed, controller.link_below_best
 
 
 def _as_loop(disk: Disk, backing_file: str) -> Disk:
@@ -108,6 +130,7 @@ def _parse_row(row: dict[str, Any]) -> Disk:
         # A USB bridge shows the same WWN whichever drive is in it.
         wwn="" if text("tran") == "usb" else text("wwn"),
         firmware=text("rev"),
+        removable=bool(row.get("rm")),
     )
 
 
@@ -123,5 +146,24 @@ def nodes_known_as(identity: str, disk: Disk) -> set[Path]:
     if disk.type == "loop":
         nodes = {node for node, file in loop_backing_files().items() if file == identity}
     else:
-        nodes = {other.node for other in list_disks() if identity in other.identities}
+        # A card reader's empty slots have its serial number too.
+        attached = [other for other in list_disks() if other.size_bytes]
+        nodes = {other.node for other in attached if identity in other.identities}
     return nodes | {disk.node}
+
+
+def unique_identity(disk: Disk) -> str:
+    """One that no other device has, if any: an NVMe drive's namespaces differ only by WWN."""
+    unique = (name for name in disk.identities if len(nodes_known_as(name, disk)) == 1)
+    return next(unique, disk.identity)
+
+
+def stable_path(node: Path, identity: str) -> Path:
+    """Kernel names such as sdb change between boots. Best is a link that holds the identity."""
+
+    def awkwardness(link: Path) -> tuple[bool, bool, str]:
+        opaque = link.name.startswith(("wwn-", "nvme-eui.", "nvme-nvme."))
+        return identity not in link.name, opaque, link.name
+
+    found = [link for link in BY_ID.glob("*") if link.resolve() == node]
+    return min(found, key=awkwardness, default=node)

@@ -11,4 +11,11 @@ class RunError(Exception):
 
 
 class Refusal(RunError):
-    """A safety check said no."""
+    """A safety check said no.
+
+    `remedy` is a shell command that cures it. It names the device, so it is not published either.
+    """
+
+    def __init__(self, message: str, detail: object = "", remedy: str = "") -> None:
+        super().__init__(message, f"{detail}. The command: {remedy}" if remedy else detail)
+        self.remedy = remedy

@@ -7,7 +7,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runs.worker.targets import LockedDisk
-from runs.workloads.steps import MIB
+from runs.workloads.steps import MIB, Job
+
+
+@dataclass
+class Fill:
+    """Whether a disk is full, as a run's steps change that. None is unknown."""
+
+    filled: bool | None
+    written: bool = False
+    _covered_percent: int = 0
+
+    def begin(self, job: Job) -> None:
+        if job.write_share:
+            self.written = True
+
+    def finish(self, job: Job) -> None:
+        if job.fills and job.start_percent <= self._covered_percent:
+            self._covered_percent = max(self._covered_percent, job.end_percent)
+        if self._covered_percent == 100:
+            self.filled = True
 
 
 @dataclass(frozen=True)

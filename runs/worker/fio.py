@@ -1,24 +1,29 @@
 """Starting, watching, stopping and judging one fio process."""
 
 import ctypes
+import errno
 import json
 import os
 import re
 import signal
 import subprocess
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from runs.worker.errors import RunError
-from runs.worker.jobfile import job_text, log_window_msec
+from runs.worker.jobfile import UNTUNED, job_text, log_window_msec
 from runs.worker.system import fd_path, find_tool, read_attribute
+from runs.worker.tuning import Tuning
 from runs.workloads.steps import Job
 
 PR_SET_PDEATHSIG = 1
 # Time for fio to finish the I/O in flight on a stalling drive and write its logs.
 STOP_TIMEOUT_SECONDS = 60
+# fio prints a line for each bad block: 300 MB for a fake 2 TB drive.
+MAX_MESSAGE_BYTES = 16_384
 LOG_KINDS = ("bw", "lat", "clat_hist")
 
 
@@ -29,27 +34,45 @@ def require_fio() -> str:
 
 
 @contextmanager
-def running(job: Job, fd: int, size_bytes: int, folder: Path) -> Iterator[subprocess.Popen[bytes]]:
+def running(
+    job: Job, fd: int, size_bytes: int, folder: Path, tuning: Tuning = UNTUNED
+) -> Iterator[subprocess.Popen[bytes]]:
     """fio at work on an open target. It inherits the descriptor, and with it the lock."""
-    (folder / f"{job.name}.fio").write_text(job_text(job, fd_path(fd), size_bytes))
-    command = [require_fio(), "--output-format=json+", f"--output={job.name}.json", "--eta=never"]
+    (folder / f"{job.name}.fio").write_text(job_text(job, fd_path(fd), size_bytes, tuning))
+    command = [require_fio(), "--output-format=json+", "--eta=never"]
     if not job.write_share:
         command.append("--readonly")
-    with (folder / f"{job.name}.stderr").open("wb") as messages:
+    # Not --output, with which fio copies every message into the report's file.
+    with (folder / f"{job.name}.json").open("wb") as report:
         process = subprocess.Popen(
             [*command, f"{job.name}.fio"],
             cwd=folder,
             stdin=subprocess.DEVNULL,
-            stdout=messages,
-            stderr=messages,
+            stdout=report,
+            stderr=subprocess.PIPE,
             pass_fds=(fd,),
             start_new_session=True,
             preexec_fn=_dying_with_this_process(),
         )
+    listener = threading.Thread(
+        target=_keep_first_messages, args=(process.stderr, folder / f"{job.name}.stderr")
+    )
+    listener.start()
     try:
         yield process
     finally:
         _stop(process)
+        listener.join()
+
+
+def _keep_first_messages(messages: IO[bytes], path: Path) -> None:
+    with messages:
+        first = messages.read(MAX_MESSAGE_BYTES)
+        while messages.read(MAX_MESSAGE_BYTES):
+            pass
+    # A full disk must not hide the fault that fio met.
+    with suppress(OSError):
+        path.write_bytes(first)
 
 
 def _dying_with_this_process() -> Callable[[], None]:
@@ -88,10 +111,12 @@ def published_files(job: Job, folder: Path) -> list[Path]:
     return [file for file in files if file.exists() and file.stat().st_size]
 
 
-def judge(job: Job, size_bytes: int, folder: Path, exit_code: int) -> None:
+def judge(
+    job: Job, size_bytes: int, folder: Path, exit_code: int, tuning: Tuning = UNTUNED
+) -> None:
     """fio exits 0 after some failures and reports error 0 after others, so weigh everything."""
     report = _job_report(job, folder)
-    if report and report["error"]:
+    if report and report["error"] and not _found_bad_blocks(job, report):
         fault = f"stopped on an I/O error: {os.strerror(report['error'])}"
     elif exit_code < 0:
         fault = f"was killed by signal {-exit_code}"
@@ -100,11 +125,19 @@ def judge(job: Job, size_bytes: int, folder: Path, exit_code: int) -> None:
     elif report is None:
         fault = "wrote no report"
     else:
-        fault = _shortfall(job, size_bytes, report) or _missing_logs(job, folder, report)
+        window_msec = log_window_msec(job, size_bytes, tuning)
+        fault = _shortfall(job, size_bytes, report) or _missing_logs(
+            job, folder, report, window_msec
+        )
     if fault:
         # fio knows the target only as a descriptor, so its messages are fit to publish.
-        messages = (folder / f"{job.name}.stderr").read_text(errors="replace").strip()
+        messages = read_attribute(folder / f"{job.name}.stderr")
         raise RunError(f"fio {fault} ({job.name}). {messages[:1000]}".strip())
+
+
+def _found_bad_blocks(job: Job, report: dict[str, Any]) -> bool:
+    """That is what the job is there to count, and no failure of it."""
+    return job.verifies and not job.write_share and report["error"] == errno.EILSEQ
 
 
 def _shortfall(job: Job, size_bytes: int, report: dict[str, Any]) -> str:
@@ -116,9 +149,9 @@ def _shortfall(job: Job, size_bytes: int, report: dict[str, Any]) -> str:
     return f"ended early, after {moved_bytes:,} bytes and {_runtime_msec(report) / 1000:g} s"
 
 
-def _missing_logs(job: Job, folder: Path, report: dict[str, Any]) -> str:
+def _missing_logs(job: Job, folder: Path, report: dict[str, Any], window_msec: int) -> str:
     # A job that ends within its first windows leaves empty logs, through no fault.
-    needs_rows = _runtime_msec(report) >= 4 * log_window_msec(job)
+    needs_rows = _runtime_msec(report) >= max(4 * window_msec, 1000)
     bandwidth_log, *_ = logs = _logs(job, folder)
     if all(log.exists() for log in logs) and (bandwidth_log.stat().st_size or not needs_rows):
         return ""

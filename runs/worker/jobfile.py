@@ -1,16 +1,29 @@
 """A job as the text that fio reads."""
 
-from runs.workloads.steps import Job
+from math import ceil
 
-# fio keeps about 15 kB of RAM per histogram row and direction until the job ends. A drive this
-# slow would cost 120 MB; faster ones cost less.
+from runs.worker.tuning import Tuning
+from runs.workloads.steps import KIB, Job
+
+Options = dict[str, int | str]
+
+# What fio holds in memory for each direction: a histogram, and a window's row in four logs.
+HISTOGRAM_ROW_BYTES = 15_000
+WINDOW_BYTES = 200
+# However much memory there is, a drive this slow gets this many rows, so that uploads stay small.
 MAX_HISTOGRAM_ROWS = 8000
 SLOW_DRIVE_BYTES_PER_SECOND = 50_000_000
 FINE_LOG_MSEC = 250
 LONG_JOB_SECONDS = 1800
+# In a part this small, the cache may be over within a second.
+SHORT_PART_BYTES = 4 * 10**9
+SHORT_PART_LOG_MSEC = 100
+# Filling a smaller block takes less time than submitting it.
+COSTLY_REFILL_BYTES = 64 * KIB
+UNTUNED = Tuning()
 
 
-def job_text(job: Job, filename: str, size_bytes: int) -> str:
+def job_text(job: Job, filename: str, size_bytes: int, tuning: Tuning = UNTUNED) -> str:
     options = {
         "filename": filename,
         "allow_file_create": 0,
@@ -25,39 +38,84 @@ def job_text(job: Job, filename: str, size_bytes: int) -> str:
         "size": job.span_bytes(size_bytes),
         "ramp_time": 0,
         "randrepeat": 0,
-        **_pattern_options(job),
-        **_log_options(job, size_bytes),
+        **_pattern_options(job, size_bytes),
+        **_data_options(job, tuning),
+        **_log_options(job, size_bytes, tuning),
     }
     return f"[{job.name}]\n" + "".join(f"{key}={value}\n" for key, value in options.items())
 
 
-def _pattern_options(job: Job) -> dict[str, int | str]:
-    options: dict[str, int | str] = {}
+def _pattern_options(job: Job, size_bytes: int) -> Options:
+    options: Options = {}
+    if job.start_percent:
+        options["offset"] = job.offset_bytes(size_bytes)
     if job.limit_seconds:
         options |= {"runtime": job.limit_seconds, "time_based": int(job.repeats)}
-    if job.write_share:
-        options["refill_buffers"] = 1
+    if job.flushes:
+        options["fdatasync"] = 1
     if job.pattern == "randrw":
         options["rwmixread"] = 50
     if job.pattern.startswith("rand"):
-        # Visits every block once, without a map of them that would take 30 MB per terabyte.
-        options |= {"random_generator": "lfsr", "norandommap": 1}
+        # Uniform at any size, and without a map of the blocks that takes 30 MB per terabyte.
+        options |= {"random_generator": "tausworthe64", "norandommap": 1}
     return options
 
 
-def _log_options(job: Job, size_bytes: int) -> dict[str, int | str]:
-    longest_seconds = job.limit_seconds or size_bytes / SLOW_DRIVE_BYTES_PER_SECOND
-    directions = 2 if job.pattern == "randrw" else 1
-    histogram_msec = round(1000 * longest_seconds * directions / MAX_HISTOGRAM_ROWS)
+def _data_options(job: Job, tuning: Tuning) -> Options:
+    if job.verifies:
+        return _verify_options(job, tuning)
+    if not job.write_share:
+        return {}
+    if tuning.refills_buffers or job.block_bytes < COSTLY_REFILL_BYTES:
+        return {"refill_buffers": 1}
+    return {"refill_buffers": 0, "scramble_buffers": 1}
+
+
+def _verify_options(job: Job, tuning: Tuning) -> Options:
+    options: Options = {
+        "verify": "crc32c",
+        "verify_offset": tuning.header_offset_bytes % job.block_bytes,
+        "verify_state_save": 0,
+    }
+    if job.write_share:
+        return options | {"do_verify": 0, "end_fsync": 1}
+    # Wrong data is counted. An I/O error ends the job, as the drive may only have come loose.
+    return options | {"continue_on_error": "verify"}
+
+
+def _log_options(job: Job, size_bytes: int, tuning: Tuning) -> Options:
+    window_msec = log_window_msec(job, size_bytes, tuning)
+    usual_msec = _logged_msec(job, size_bytes, SLOW_DRIVE_BYTES_PER_SECOND) / MAX_HISTOGRAM_ROWS
+    affordable_msec = _affordable_msec(job, size_bytes, tuning, HISTOGRAM_ROW_BYTES)
     return {
         "write_bw_log": job.name,
         "write_lat_log": job.name,
         "write_hist_log": job.name,
-        "log_avg_msec": log_window_msec(job),
-        "log_hist_msec": max(log_window_msec(job), histogram_msec),
+        "log_avg_msec": window_msec,
+        "log_hist_msec": max(window_msec, round(usual_msec), ceil(affordable_msec)),
         "log_hist_coarseness": 3,
     }
 
 
-def log_window_msec(job: Job) -> int:
-    return 1000 if (job.limit_seconds or 0) > LONG_JOB_SECONDS else FINE_LOG_MSEC
+def log_window_msec(job: Job, size_bytes: int | None = None, tuning: Tuning = UNTUNED) -> int:
+    usual_msec = 1000 if (job.limit_seconds or 0) > LONG_JOB_SECONDS else FINE_LOG_MSEC
+    if size_bytes is None:
+        return usual_msec
+    is_part = job.end_percent - job.start_percent < 100
+    if is_part and job.span_bytes(size_bytes) < SHORT_PART_BYTES:
+        usual_msec = SHORT_PART_LOG_MSEC
+    return usual_msec * max(
+        1, ceil(_affordable_msec(job, size_bytes, tuning, WINDOW_BYTES) / usual_msec)
+    )
+
+
+def _affordable_msec(job: Job, size_bytes: int, tuning: Tuning, row_bytes: int) -> float:
+    """The interval at which rows of this size take half of the memory for logs, at worst."""
+    rows = tuning.log_memory_bytes / 2 / row_bytes
+    return _logged_msec(job, size_bytes, tuning.slowest_bytes_per_second) / rows
+
+
+def _logged_msec(job: Job, size_bytes: int, bytes_per_second: float) -> float:
+    """The job's length at this speed, counted once for each direction."""
+    seconds = job.limit_seconds or job.span_bytes(size_bytes) / bytes_per_second
+    return 1000 * seconds * (2 if job.pattern == "randrw" else 1)

@@ -12,8 +12,6 @@ from runs.worker.disks import Disk
 from runs.worker.errors import Refusal
 from runs.worker.survey import check_ready
 
-BY_ID = Path("/dev/disk/by-id")
-
 
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
@@ -22,7 +20,14 @@ def main(argv: list[str]) -> int:
         "Nothing is written. Run it as root, to be able to read the drives.",
     )
     parser.add_argument("paths", metavar="PATH", type=Path, nargs="*", help="only these devices")
-    paths = parser.parse_args(argv).paths
+    parser.add_argument(
+        "--no-smartctl",
+        dest="smartctl",
+        action="store_false",
+        help="do not run smartctl, which hangs some USB bridges",
+    )
+    arguments = parser.parse_args(argv)
+    paths = arguments.paths
     try:
         for path in paths:
             if not path.is_block_device():
@@ -31,43 +36,46 @@ def main(argv: list[str]) -> int:
     except Refusal as refusal:
         print(f"benchcatalog list_devices: {refusal} {refusal.detail}".strip(), file=sys.stderr)
         return 1
-    entries = [_entry(disk) for disk in found if paths or disk.size_bytes]
+    entries = [_entry(disk, arguments.smartctl) for disk in found if paths or disk.size_bytes]
     print("\n\n".join(entries) or "# This machine has no drives.")
     return 0
 
 
-def _entry(disk: Disk) -> str:
+def _entry(disk: Disk, smartctl: bool) -> str:
     """Valid TOML: comments, and a table for a drive that passes every check."""
     try:
         with safety.opened(disk.node, exclusive=False) as fd:
-            disk = safety.describe_opened(fd)
-            check_ready(fd, disk, DiskConfig("", disk.node, disk.identity, erase=True))
+            disk = safety.describe_opened(fd, smartctl=smartctl)
+            identity = disks.unique_identity(disk)
+            check_ready(fd, disk, DiskConfig("", disk.node, identity, erase=True))
     except Refusal as refusal:
-        return f"{_heading(disk)}\n# NOT SAFE to erase. {refusal}"
-    return "\n".join(
-        [
-            _heading(disk),
-            "# Safe to erase: a whole disk, not in use, with a unique identity and no signature.",
-            "[[devices]]",
-            f"name = {_quoted(disk.node.name)}",
-            f"path = {_quoted(str(_stable_path(disk.node)))}",
-            f"identity = {_quoted(disk.identity)}",
-            "erase = false  # true lets write workloads destroy everything on it",
-        ]
-    )
+        remedy = f"\n#     {refusal.remedy}" if refusal.remedy else ""
+        return f"{_heading(disk)}\n# NOT SAFE to erase. {refusal}{remedy}"
+    lines = [
+        _heading(disk),
+        "# Safe to erase: a whole disk, not in use, with a unique identity and no signature.",
+    ]
+    if disk.removable:
+        lines.append(
+            "# If this is a card reader, the identity is the reader's: a swap for another blank "
+            "card of this size is not noticed."
+        )
+    lines += [
+        "[[devices]]",
+        f"name = {_quoted(disk.node.name)}",
+        f"path = {_quoted(str(disks.stable_path(disk.node, identity)))}",
+        f"identity = {_quoted(identity)}",
+        "erase = false  # true lets write workloads destroy everything on it",
+    ]
+    if not smartctl:
+        lines.append("smartctl = false")
+    return "\n".join(lines)
 
 
 def _heading(disk: Disk) -> str:
     facts = [disk.model, format_bytes(disk.size_bytes), disk.identity, disk.link_speed]
     heading = f"# {disk.node}: {', '.join(filter(None, facts))}"
     return "".join(character if character.isprintable() else "?" for character in heading)
-
-
-def _stable_path(node: Path) -> Path:
-    """Kernel names such as sdb change between boots."""
-    links = [link for link in BY_ID.glob("*") if link.resolve() == node]
-    opaque = ("wwn-", "nvme-eui.", "nvme-nvme.")
-    return min(links, key=lambda link: (link.name.startswith(opaque), link.name), default=node)
 
 
 def _quoted(text: str) -> str:

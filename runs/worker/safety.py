@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shlex
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from runs.workloads.steps import MIB
 
 # libblkid looks for signatures within this distance of either end.
 PROBED_BYTES = 8 * MIB
+# The largest that drives have.
+SECTOR_BYTES = 4096
 BLKID_FOUND, BLKID_NOTHING, BLKID_AMBIVALENT = 0, 2, 8
 OPEN_ERRORS = {
     errno.EBUSY: "The device is in use: it or a partition is mounted, swapped to, part of a "
@@ -42,8 +45,8 @@ def opened(path: Path, *, exclusive: bool) -> Iterator[int]:
         os.close(fd)
 
 
-def describe_opened(fd: int) -> Disk:
-    return disks.describe(os.fstat(fd).st_rdev)
+def describe_opened(fd: int, *, smartctl: bool = True) -> Disk:
+    return disks.describe(os.fstat(fd).st_rdev, smartctl=smartctl)
 
 
 def check_usable(disk: Disk, config: DiskConfig) -> None:
@@ -85,24 +88,37 @@ def check_erasable(fd: int, disk: Disk, identity: str) -> None:
     if identity not in disk.identities:
         raise Refusal("The device has no serial number or WWN to know it by.", disk.node)
     if len(nodes := disks.nodes_known_as(identity, disk)) > 1:
-        raise Refusal("Another device on this host has the same identity.", sorted(nodes))
+        message = "Another device on this host has the same identity."
+        if disks.unique_identity(disk) != identity:
+            message += " Name this one by its WWN in the host's config."
+        raise Refusal(message, sorted(nodes))
     if disk.read_only or not os.access(disk.node, os.W_OK):
         raise Refusal("The device is read-only, or the worker may not write to it.", disk.node)
     sysfs = disks.sysfs_folder(os.fstat(fd).st_rdev)
     # A loop device does not claim what it is built on, so the exclusive open misses it.
     if any(sysfs.glob("holders/*")) or str(disk.node) in disks.loop_backing_files().values():
         raise Refusal("The device is in use: another device is built on it.", disk.node)
+    _check_blank(fd, sysfs, disks.stable_path(disk.node, identity))
+
+
+def _check_blank(fd: int, sysfs: Path, path: Path) -> None:
+    quoted = shlex.quote(str(path))
     if signatures := find_signatures(fd):
         raise Refusal(
             f"The device holds data (found: {', '.join(signatures)}). If all of it may be lost, "
-            "run `wipefs --all DEVICE` on the test host and queue the run again.",
-            disk.node,
+            "clear it with wipefs on the test host and queue the run again.",
+            path,
+            remedy=f"sudo wipefs --all {quoted}",
         )
     if any(sysfs.glob("*/partition")):
         raise Refusal(
-            "The kernel still lists partitions on the device. If they are gone on purpose, run "
-            "`blockdev --rereadpt DEVICE` on the test host.",
-            disk.node,
+            "The kernel still lists partitions on the device, though no table was found on it. "
+            "Random data from an earlier run can pass for one. If all on the device may be lost, "
+            "zero its first sector and drop the partitions on the test host, then queue the run "
+            "again.",
+            path,
+            remedy=f"sudo dd if=/dev/zero of={quoted} bs={SECTOR_BYTES} count=1 conv=nocreat,fsync"
+            f" && sudo partx --delete {quoted}",
         )
 
 

@@ -16,6 +16,8 @@ class Smart:
     link_speed: str = ""
     link_below_best: bool | None = None
     celsius: float | None = None
+    rotational: bool | None = None
+    is_nvme: bool = False
 
 
 def read_identity(node: Path) -> Smart:
@@ -23,7 +25,9 @@ def read_identity(node: Path) -> Smart:
 
 
 def read_celsius(node: Path) -> float | None:
-    return parse_smartctl(run_tool("smartctl", "--json", "--attributes", str(node)).stdout).celsius
+    """None for a drive that is asleep, which is left so."""
+    reading = run_tool("smartctl", "--json", "--attributes", "-n", "standby", str(node))
+    return parse_smartctl(reading.stdout).celsius
 
 
 def parse_smartctl(output: str) -> Smart:
@@ -36,14 +40,21 @@ def parse_smartctl(output: str) -> Smart:
     current, best = (_bits_per_second(speeds.get(key, {})) for key in ("current", "max"))
     sas_sensor = report.get("scsi_environmental_reports", {}).get("temperature_1", {})
     return Smart(
-        model=report.get("model_name", "").strip(),
-        serial=report.get("serial_number", "").strip(),
-        firmware=report.get("firmware_version", "").strip(),
+        model=_first_text(report, "model_name", "scsi_model_name"),
+        serial=_first_text(report, "serial_number"),
+        firmware=_first_text(report, "firmware_version", "scsi_revision", "revision"),
         link_speed=f"{current / 1e9:g} Gb/s" if current else "",
         link_below_best=current < best if current and best else None,
         # A SAS drive without a sensor reports 0.
         celsius=report.get("temperature", {}).get("current") or sas_sensor.get("current") or None,
+        rotational=report["rotation_rate"] > 0 if "rotation_rate" in report else None,
+        is_nvme=report.get("device", {}).get("protocol") == "NVMe",
     )
+
+
+def _first_text(report: dict[str, Any], *keys: str) -> str:
+    """A SAS drive's fields have other names, which changed with smartctl 7.3."""
+    return next((str(report[key]).strip() for key in keys if report.get(key)), "")
 
 
 def _bits_per_second(speed: dict[str, Any]) -> int:

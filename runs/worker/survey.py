@@ -1,30 +1,68 @@
 """The configured devices as the site's report wants them. Nothing here writes."""
 
-from dataclasses import dataclass, replace
+import os
+from dataclasses import replace
+from pathlib import Path
 
 from runs.worker import disks, safety
 from runs.worker.config import DeviceConfig, DirectoryConfig, DiskConfig
 from runs.worker.controllers import Controller, find_controller
 from runs.worker.disks import Disk
 from runs.worker.errors import Refusal
+from runs.worker.payloads import DeviceReport
+from runs.worker.system import read_attribute
 from runs.worker.targets import check_directory
 
+# In a disk's `stat` file: sectors written, and sectors discarded.
+CHANGE_COUNTERS = (6, 13)
 
-@dataclass(frozen=True)
-class DeviceReport:
-    name: str
-    kind: str
-    identity: str = ""
-    model: str = ""
-    serial: str = ""
-    firmware: str = ""
-    size_bytes: int | None = None
-    link_speed: str = ""
-    supports_trim: bool | None = None
-    rotational: bool | None = None
-    controller: str = ""
-    erase_allowed: bool = False
-    problem: str = ""
+
+class Surveys:
+    """Probes a disk only when something about it has changed, so that an idle one can sleep.
+
+    A run never relies on these: it makes its own checks.
+    """
+
+    def __init__(self) -> None:
+        self._last: dict[DiskConfig, tuple[object, DeviceReport]] = {}
+
+    def report(self, config: DeviceConfig) -> DeviceReport:
+        if isinstance(config, DirectoryConfig):
+            return survey(config)
+        state = _outward_state(config)
+        if config not in self._last or self._last[config][0] != state:
+            self._last[config] = state, survey(config)
+        return self._last[config][1]
+
+    def forget(self) -> None:
+        self._last.clear()
+
+
+def _outward_state(config: DiskConfig) -> object:
+    """What the kernel can tell without reading from the disk."""
+    try:
+        # Fails if the disk is gone or in use.
+        with safety.opened(config.path, exclusive=True) as fd:
+            sysfs = disks.sysfs_folder(os.fstat(fd).st_rdev)
+    except Refusal as refusal:
+        return str(refusal), config.path.resolve()
+    counters = read_attribute(sysfs / "stat").split()
+    return (
+        sysfs,
+        # diskseq goes up with every new disk or medium.
+        [read_attribute(sysfs / name) for name in ("diskseq", "size", "ro", "loop/backing_file")],
+        [counters[index] for index in CHANGE_COUNTERS if index < len(counters)],
+        sorted([*sysfs.glob("*/partition"), *sysfs.glob("holders/*")]),
+        _possible_twins(sysfs),
+    )
+
+
+def _possible_twins(sysfs: Path) -> object:
+    """Other disks, and loop devices that are built on this one or share its file."""
+    related = {str(Path("/dev", sysfs.name)), read_attribute(sysfs / "loop/backing_file")} - {""}
+    loops = [node for node, file in disks.loop_backing_files().items() if file in related]
+    others = [each for each in Path("/sys/block").iterdir() if not each.name.startswith("loop")]
+    return sorted(loops), {each.name: read_attribute(each / "size") for each in others}
 
 
 def survey(config: DeviceConfig) -> DeviceReport:
@@ -33,11 +71,11 @@ def survey(config: DeviceConfig) -> DeviceReport:
     report = DeviceReport(config.name, "disk", erase_allowed=config.erase)
     try:
         with safety.opened(config.path, exclusive=False) as fd:
-            disk = safety.describe_opened(fd)
+            disk = safety.describe_opened(fd, smartctl=config.smartctl)
             report = _with_facts(report, disk, config)
             check_ready(fd, disk, config)
     except Refusal as refusal:
-        return replace(report, problem=str(refusal))
+        return replace(report, problem=str(refusal), remedy=refusal.remedy)
     except OSError as error:
         return replace(report, problem=f"The device could not be examined: {error.strerror}.")
     return report
@@ -53,9 +91,10 @@ def check_ready(fd: int, disk: Disk, config: DiskConfig) -> None:
 
 
 def _with_facts(report: DeviceReport, disk: Disk, config: DiskConfig) -> DeviceReport:
+    configured = config.identity in disk.identities
     return replace(
         report,
-        identity=config.identity if config.identity in disk.identities else disk.identity,
+        identity=config.identity if configured else disks.unique_identity(disk),
         model=disk.model,
         serial=disk.serial,
         firmware=disk.firmware,
@@ -78,6 +117,4 @@ def _survey_directory(config: DirectoryConfig) -> DeviceReport:
 
 
 def directory_controller(config: DirectoryConfig) -> Controller:
-    """From sysfs alone: the disk under a directory is never opened."""
-    sysfs = disks.sysfs_folder(config.directory.stat().st_dev)
-    return find_controller(sysfs.parent if (sysfs / "partition").exists() else sysfs)
+    return find_controller(disks.sysfs_folder_under(config.directory))

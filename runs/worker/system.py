@@ -6,7 +6,8 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Any
+
+from runs.worker.payloads import HostFacts
 
 TOOL_TIMEOUT_SECONDS = 60
 
@@ -51,11 +52,15 @@ def read_attribute(path: Path) -> str:
         return ""
 
 
-def host_facts() -> dict[str, Any]:
+def memory_bytes() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def host_facts() -> HostFacts:
     cpu = re.search(r"^(?:model name|Model)\s*: (.+)", read_attribute(Path("/proc/cpuinfo")), re.M)
     return {
         "cpu": cpu[1] if cpu else platform.machine(),
-        "memory_bytes": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
+        "memory_bytes": memory_bytes(),
         "kernel": f"{platform.system()} {platform.release()}",
         "fio_version": run_tool("fio", "--version").stdout.strip(),
     }

@@ -9,9 +9,10 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from drives.units import GB, format_bytes
-from runs.worker import safety
+from runs.worker import disks, safety
 from runs.worker.claim import Claim
 from runs.worker.config import DirectoryConfig, DiskConfig
 from runs.worker.disks import Disk
@@ -32,19 +33,37 @@ class LockedDisk:
     config: DiskConfig
     claim: Claim
 
+    @property
+    def sysfs(self) -> Path:
+        return disks.sysfs_folder(os.fstat(self.fd).st_rdev)
+
     def verify(self) -> Disk:
         """Ask the open device again who it is."""
-        disk = safety.describe_opened(self.fd)
+        disk = safety.describe_opened(self.fd, smartctl=self.config.smartctl)
         safety.check_usable(disk, self.config)
         safety.check_same_as_queued(disk, self.claim.identity, self.claim.size_bytes)
         return disk
 
     def discard(self, offset: int, length: int) -> None:
-        writable = os.open(fd_path(self.fd), os.O_WRONLY)
+        with self._writable() as fd:
+            fcntl.ioctl(fd, BLKDISCARD, struct.pack("QQ", offset, length))
+
+    def clear_first_sector(self) -> None:
+        """The kernel takes random data there for an Atari partition table, on up to one large
+        drive in six. No probe sees that table, and its partitions would bar the next run.
+        """
         try:
-            fcntl.ioctl(writable, BLKDISCARD, struct.pack("QQ", offset, length))
-        finally:
-            os.close(writable)
+            self.verify()
+            with self._writable() as fd:
+                os.pwrite(fd, bytes(safety.SECTOR_BYTES), 0)
+                os.fsync(fd)
+        except (Refusal, OSError) as error:
+            logger.warning("Could not zero the first sector: %s", error)
+            return
+        # There were none when the disk was locked, so these come from a rescan between jobs.
+        if any(self.sysfs.glob("*/partition")):
+            dropped = run_tool("partx", "--delete", str(self.disk.node))
+            logger.info("Dropping partitions that random data made. %s", dropped.stderr)
 
     def clear_own_signatures(self) -> None:
         """Random data can look like a signature by chance, which would bar the next run.
@@ -60,6 +79,14 @@ class LockedDisk:
         except Refusal as refusal:
             logger.warning("Could not look for chance signatures: %s %s", refusal, refusal.detail)
 
+    @contextmanager
+    def _writable(self) -> Iterator[int]:
+        fd = os.open(fd_path(self.fd), os.O_WRONLY)
+        try:
+            yield fd
+        finally:
+            os.close(fd)
+
 
 @contextmanager
 def locked_disk(config: DiskConfig, claim: Claim) -> Iterator[LockedDisk]:
@@ -68,7 +95,8 @@ def locked_disk(config: DiskConfig, claim: Claim) -> Iterator[LockedDisk]:
     if erases:
         safety.check_consent(config, claim.confirmed_identity)
     with safety.opened(config.path, exclusive=True) as fd, ExitStack() as afterwards:
-        target = LockedDisk(fd, safety.describe_opened(fd), config, claim)
+        disk = safety.describe_opened(fd, smartctl=config.smartctl)
+        target = LockedDisk(fd, disk, config, claim)
         target.verify()
         if erases:
             safety.check_erasable(fd, target.disk, config.identity)

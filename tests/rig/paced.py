@@ -1,6 +1,6 @@
-"""A simulated drive with a known cliff: a loop device over a FUSE file that paces its writes.
+"""A simulated drive with known behaviour: a loop device over a FUSE file that paces its writes.
 
-It drops what is written and reads as zeros, so it says nothing about data being left alone.
+Unless `kept_bytes` is set, it drops what is written and reads as zeros.
 """
 
 import errno
@@ -22,6 +22,7 @@ from tests.rig.loops import MIB, loop_device
 FILE_NAME = "disk"
 # Lateness up to this is made up for, so that a busy machine does not lower the mean speed.
 CATCH_UP_SECONDS = 0.2
+PAGE_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,18 @@ class Pace:
     fails_after_bytes: int | None = None
     readable: bool = True
     supports_trim: bool = True
+    flush_seconds: float = 0
+    # In place of cache_bytes: the cache is this share of the free space.
+    cache_share: float | None = None
+    # How fast idle time empties the cache.
+    recovery_bytes_per_second: float = 0
+    # What it really stores. Below size_bytes, it is a fake.
+    kept_bytes: int = 0
+    # A fake drops what is written past that, or wraps it round onto earlier data.
+    wraps: bool = False
+    unreadable_mebibytes: tuple[int, ...] = ()
+    # A worn-out card accepts writes and keeps its old data.
+    worn_out_after_bytes: int | None = None
 
 
 @contextmanager
@@ -56,15 +69,69 @@ def paced_disk(folder, pace):
                 server.terminate()
 
 
+class Cache:
+    """Says how long each write takes."""
+
+    def __init__(self, pace):
+        self.pace = pace
+        self.used_bytes = 0
+        self.room_bytes = self.size_bytes()
+
+    def size_bytes(self):
+        if self.pace.cache_share is None:
+            return self.pace.cache_bytes
+        return self.pace.cache_share * max(0, self.pace.size_bytes - self.used_bytes)
+
+    def idle(self, seconds):
+        freed_bytes = seconds * self.pace.recovery_bytes_per_second
+        if freed_bytes:
+            self.room_bytes = min(self.size_bytes(), self.room_bytes + freed_bytes)
+
+    def seconds_for(self, length):
+        cached = min(length, self.room_bytes)
+        self.room_bytes -= cached
+        self.used_bytes += length
+        return (
+            cached / self.pace.burst_bytes_per_second
+            + (length - cached) / self.pace.sustained_bytes_per_second
+        )
+
+
+class Flash:
+    """What the drive really stores, page by page."""
+
+    def __init__(self, pace):
+        self.pace = pace
+        self.pages = {}
+
+    def read(self, offset, length):
+        if not self.pace.kept_bytes:
+            return bytes(length)
+        starts = range(offset - offset % PAGE_BYTES, offset + length, PAGE_BYTES)
+        pages = (self.pages.get(self._address(start), bytes(PAGE_BYTES)) for start in starts)
+        return b"".join(pages)[offset % PAGE_BYTES :][:length]
+
+    def write(self, offset, data):
+        """In whole pages, as fio and the kernel's cache write."""
+        if not self.pace.kept_bytes:
+            return
+        for start in range(0, len(data), PAGE_BYTES):
+            if (address := self._address(offset + start)) < self.pace.kept_bytes:
+                self.pages[address] = data[start : start + PAGE_BYTES]
+
+    def _address(self, offset):
+        return offset % self.pace.kept_bytes if self.pace.wraps else offset
+
+
 class PacedFile:
-    """The FUSE operations. Without a data store, only the clock matters."""
+    """The FUSE operations."""
 
     use_ns = True
 
     def __init__(self, pace):
         self.pace = pace
-        self.written_bytes = 0
-        self.free_at = 0.0
+        self.cache, self.flash = Cache(pace), Flash(pace)
+        self.free_at = time.monotonic()
 
     def getattr(self, path, fh=None):
         if path == "/":
@@ -81,29 +148,36 @@ class PacedFile:
         return 0
 
     def read(self, path, size, offset, fh):
-        if not self.pace.readable:
+        pace = self.pace
+        if not pace.readable or offset // MIB in pace.unreadable_mebibytes:
             raise _error(errno.EIO)
-        return bytes(max(0, min(size, self.pace.size_bytes - offset)))
+        return self.flash.read(offset, max(0, min(size, pace.size_bytes - offset)))
 
     def write(self, path, data, offset, fh):
-        pace = self.pace
-        if pace.fails_after_bytes is not None and self.written_bytes >= pace.fails_after_bytes:
+        if self._is_past(self.pace.fails_after_bytes):
             raise _error(errno.EIO)
-        cached = self.written_bytes < pace.cache_bytes
-        speed = pace.burst_bytes_per_second if cached else pace.sustained_bytes_per_second
-        self.written_bytes += len(data)
         now = time.monotonic()
         if now - self.free_at > CATCH_UP_SECONDS:
+            self.cache.idle(now - self.free_at)
             self.free_at = now
-        self.free_at += len(data) / speed
-        time.sleep(max(0, self.free_at - now))
+        if not self._is_past(self.pace.worn_out_after_bytes):
+            self.flash.write(offset, data)
+        self.free_at += self.cache.seconds_for(len(data))
+        time.sleep(max(0, self.free_at - time.monotonic()))
         return len(data)
+
+    def fsync(self, path, datasync, fh):
+        time.sleep(self.pace.flush_seconds)
+        return 0
 
     def fallocate(self, path, mode, offset, size, fh):
         if not self.pace.supports_trim:
             raise _error(errno.EOPNOTSUPP)
-        self.written_bytes = 0
+        self.cache, self.flash = Cache(self.pace), Flash(self.pace)
         return 0
+
+    def _is_past(self, limit_bytes):
+        return limit_bytes is not None and self.cache.used_bytes >= limit_bytes
 
 
 def _error(number):
@@ -113,5 +187,7 @@ def _error(number):
 if __name__ == "__main__":
     from mfusepy import FUSE
 
+    # Ahead of whatever else the machine is doing, or that would set the pace.
+    os.nice(-15)
     operations = PacedFile(Pace(**json.loads(sys.argv[2])))
     FUSE(operations, sys.argv[1], foreground=True, nothreads=True, direct_io=True)

@@ -1,14 +1,22 @@
 """The workloads, with real fio."""
 
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from runs.workloads.definitions import SUITES, WORKLOADS
+from runs.worker import fio
+from runs.worker.benchmark import Benchmark
+from runs.worker.config import DirectoryConfig
+from runs.worker.fills import Fills
+from runs.workloads.definitions import WORKLOADS
+from runs.workloads.steps import Job, Settings
+from tests.programs import wait_for
 from tests.rig.loops import MIB, run
 from tests.rig.paced import Pace, paced_disk
 
 pytestmark = pytest.mark.slow
+ON_DIRECTORY = [name for name, workload in WORKLOADS.items() if workload.on_directory]
 
 
 @pytest.fixture
@@ -19,36 +27,121 @@ def directory(tmp_path):
     assert list(folder.iterdir()) == []
 
 
-def check_published(result, workload):
+def check_published(result, workload, settings):
     assert (result.outcome, result.error) == ("done", "")
-    names = [job.name for job in workload.jobs]
+    jobs = [step for step in workload.steps(settings) if isinstance(step, Job)]
+    names = [job.name for job in jobs]
     endings = (".fio", ".json", "_bw.1.log", "_lat.1.log", "_clat_hist.1.log")
     assert set(result.files) <= {name + ending for name in names for ending in endings}
     assert not any("SERIAL" in text for text in result.files.values())
-    for job in workload.jobs:
+    for job in jobs:
         report = result.job(job.name)
         assert result.files[f"{job.name}.fio"].startswith(f"[{job.name}]\n")
         assert report["job options"]["iodepth"] == str(job.queue_depth)
-        assert bool(report["write"]["io_bytes"]) == workload.writes
+        assert bool(report["write"]["io_bytes"]) == bool(job.write_share)
         if job.repeats:
             assert all(job.name + ending in result.files for ending in endings)
 
 
-@pytest.mark.parametrize("workload", [WORKLOADS[n] for n in SUITES["suite"]], ids=SUITES["suite"])
+@pytest.mark.parametrize("workload", WORKLOADS.values(), ids=WORKLOADS)
 def test_on_a_disk(workload, loop, run_on):
     before = loop.checksum()
-    result = run_on(loop.config(), workload.name, loop)
-    check_published(result, workload)
+    result = run_on(loop.config(), workload.name, loop, pause_seconds=[0, 1])
+    check_published(result, workload, Settings(pause_seconds=(0, 1)))
     assert result.conditions["target"] == "device"
     assert (loop.checksum() != before) == workload.writes
+    assert (loop.backing_file.read_bytes()[:4096] == bytes(4096)) == workload.writes
 
 
-@pytest.mark.parametrize("workload", [WORKLOADS[n] for n in SUITES["suite"]], ids=SUITES["suite"])
-def test_on_a_directory(workload, directory, run_on):
-    result = run_on(directory, workload.name, rest_seconds=300)
-    check_published(result, workload)
+@pytest.mark.parametrize("name", ON_DIRECTORY)
+def test_on_a_directory(name, directory, run_on):
+    result = run_on(directory, name, rest_seconds=300)
+    check_published(result, WORKLOADS[name], Settings())
     assert (result.conditions["target"], result.conditions["rest_seconds"]) == ("file", 0)
-    assert result.conditions["filled_first"] is (None if workload.fills else True)
+    assert result.conditions["filled_first"] is (None if WORKLOADS[name].fills else True)
+
+
+@pytest.mark.parametrize("name", ["cache-by-fill", "cache-recovery", "verify"])
+def test_what_needs_a_disk_is_refused_on_a_directory(name, directory, run_on):
+    result = run_on(directory, name)
+    assert (result.outcome, result.files) == ("failed", {})
+    assert "needs a whole disk" in result.error
+
+
+def test_steps_run_with_no_site_and_draw_a_curve_within_a_second(tmp_path):
+    settings = Settings(duration_seconds=1, directory=True)
+    benchmark = Benchmark(tmp_path, Fills(tmp_path), stop_reason=lambda: "")
+    benchmark.run_on_directory(
+        WORKLOADS["sync-write"].steps(settings), DirectoryConfig("here", tmp_path, 40 * MIB)
+    )
+    assert tmp_path / "sync-write.json" in benchmark.files
+    assert len(benchmark.progress.curve) >= 3
+
+
+def test_the_parts_of_a_pass_write_each_block_once(loop, run_on):
+    before = loop.written_bytes()
+    result = run_on(loop.config(), "cache-by-fill", loop)
+    reports = [result.job(f"cache-by-fill-{percent}") for percent in (0, 50, 75, 90)]
+    assert [report["write"]["io_bytes"] / MIB for report in reports] == [16, 8, 4, 4]
+    assert loop.written_bytes() - before == pytest.approx(32 * MIB, abs=8192)
+    content = loop.backing_file.read_bytes()
+    assert len({content[n * MIB : (n + 1) * MIB] for n in range(32)} - {bytes(MIB)}) == 32
+
+
+def test_a_pause_is_not_recorded_as_the_rest(loop, run_on):
+    result = run_on(loop.config(), "cache-recovery", loop, rest_seconds=1, pause_seconds=[0])
+    assert (result.outcome, result.conditions["rest_seconds"]) == ("done", 1)
+
+
+def test_a_cancel_in_a_pause_keeps_the_parts_before_it(loop, site, make_host):
+    run_id = site.add_run("cache-recovery", "bay1", loop, pause_seconds=[3600])
+    with ThreadPoolExecutor() as pool:
+        pool.submit(make_host(loop.config()).run_benchmark, run_id)
+        try:
+            beats = site.heartbeats[run_id]
+            wait_for(lambda: beats and beats[-1]["step"] == "Pausing", "the pause")
+        finally:
+            site.cancelled.add(run_id)
+    result = site.result(run_id)
+    assert result.outcome == "cancelled"
+    assert [name for name in result.files if ".json" in name] == ["cache-recovery-start.json"]
+    assert loop.backing_file.read_bytes()[:4096] == bytes(4096)
+
+
+@pytest.mark.parametrize("wraps", [False, True], ids=["drops", "wraps"])
+def test_verify_counts_a_fakes_bad_blocks_and_stays_small(tmp_path, run_on, monkeypatch, wraps):
+    sizes = {}
+    judge = fio.judge
+
+    def measure_and_judge(job, size_bytes, folder, *more):
+        sizes.update({file.name: file.stat().st_size for file in folder.iterdir()})
+        judge(job, size_bytes, folder, *more)
+
+    monkeypatch.setattr(fio, "judge", measure_and_judge)
+    pace = Pace(200 * MIB, kept_bytes=24 * MIB + 8192, wraps=wraps)
+    with paced_disk(tmp_path / "SERIAL", pace) as loop:
+        result = run_on(loop.config(), "verify", loop)
+    assert (result.outcome, result.error) == ("done", "")
+    assert result.job("verify-read")["total_err"] == 200 - 24
+    assert not any("bad magic" in text or "SERIAL" in text for text in result.files.values())
+    assert sizes["verify-read.stderr"] == fio.MAX_MESSAGE_BYTES
+
+
+def test_verify_is_not_fooled_by_its_own_earlier_blocks(tmp_path, run_on, monkeypatch):
+    draws = iter([100, 200])
+    monkeypatch.setattr("secrets.randbelow", lambda _: next(draws))
+    pace = Pace(32 * MIB, kept_bytes=32 * MIB, worn_out_after_bytes=32 * MIB)
+    with paced_disk(tmp_path / "paced", pace) as loop:
+        results = [run_on(loop.config(), "verify", loop) for _ in range(2)]
+    assert [result.job("verify-read")["total_err"] for result in results] == [0, 32]
+
+
+def test_verify_fails_on_a_block_that_cannot_be_read(tmp_path, run_on):
+    pace = Pace(48 * MIB, kept_bytes=48 * MIB, unreadable_mebibytes=(20,))
+    with paced_disk(tmp_path / "paced", pace) as loop:
+        result = run_on(loop.config(), "verify", loop)
+    assert result.outcome == "failed"
+    assert "I/O error" in result.error
 
 
 def test_sustained_write_trims_rests_and_fills_every_whole_block(loop, run_on):
@@ -77,6 +170,28 @@ def test_a_read_knows_whether_the_disk_was_filled(loop, run_on):
     assert filled_first() is None
 
 
+@pytest.mark.parametrize(
+    "workloads, pauses, filled",
+    [
+        (["cache-by-fill", "sync-write"], None, True),
+        (["sustained-write", "cache-recovery"], [0] * 4, False),
+        (["cache-recovery"], [0] * 5, True),
+        (["cache-recovery", "verify"], [0], True),
+    ],
+)
+def test_what_each_workload_leaves_behind(loop, run_on, workloads, pauses, filled):
+    for name in workloads:
+        assert run_on(loop.config(), name, loop, pause_seconds=pauses).outcome == "done"
+    assert run_on(loop.config(), "sequential-read", loop).conditions["filled_first"] is filled
+
+
+def test_a_drive_that_cannot_be_trimmed_is_known_to_begin_full(tmp_path, run_on):
+    with paced_disk(tmp_path / "paced", Pace(32 * MIB, supports_trim=False)) as loop:
+        first, second = (run_on(loop.config(), "sustained-write", loop) for _ in range(2))
+    assert (first.conditions["trimmed"], first.conditions["filled_first"]) == (False, None)
+    assert (second.conditions["trimmed"], second.conditions["filled_first"]) == (False, True)
+
+
 def test_a_cliff_shows_in_the_log_and_in_the_live_curve(tmp_path, site, run_on):
     pace = Pace(320 * MIB, 220 * MIB, burst_bytes_per_second=80e6, sustained_bytes_per_second=30e6)
     with paced_disk(tmp_path / "paced", pace) as loop:
@@ -86,9 +201,10 @@ def test_a_cliff_shows_in_the_log_and_in_the_live_curve(tmp_path, site, run_on):
     assert statistics.mean(logged[2:9]) == pytest.approx(80e6, rel=0.2)
     assert statistics.mean(logged[-8:]) == pytest.approx(30e6, rel=0.2)
     beats = site.heartbeats[1]
-    live = [speed for _, speed in beats[-1]["curve"]]
-    assert statistics.median(live[1:5]) == pytest.approx(80e6, rel=0.25)
-    assert statistics.median(live[-5:]) == pytest.approx(30e6, rel=0.25)
+    live = beats[-1]["curve"]
+    burst = [speed for seconds, speed in live if seconds < 2.5]
+    assert statistics.mean(burst) == pytest.approx(80e6, rel=0.25)
+    assert statistics.median(speed for _, speed in live[-4:]) == pytest.approx(30e6, rel=0.25)
     fractions = [beat["fraction"] for beat in beats]
     assert fractions == sorted(fractions) and 0.9 < fractions[-1] <= 1
     assert any(beat["seconds_left"] for beat in beats)

@@ -1,15 +1,16 @@
 import json
+from contextlib import nullcontext
 
 import pytest
 
 from runs.worker.errors import RunError
 from runs.worker.fio import judge
-from runs.worker.jobfile import job_text
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import MIB
 
 [FILL] = WORKLOADS["sustained-write"].jobs
 [READ] = WORKLOADS["sequential-read"].jobs
+VERIFY_WRITE, VERIFY_READ = WORKLOADS["verify"].jobs
 
 
 def write_output(folder, job, io_bytes=8 * MIB, runtime=60_000, error=0, log="250, 1, 1, 0, 0\n"):
@@ -40,10 +41,16 @@ def test_any_one_sign_of_failure_fails_the_job(tmp_path, job, output, exit_code,
         judge(job, 8 * MIB, tmp_path, exit_code)
 
 
-@pytest.mark.parametrize("size_bytes", [120 * 10**9, 8 * 10**12])
-def test_histograms_stay_few_however_large_the_drive(size_bytes):
-    lines = job_text(FILL, "target", size_bytes).splitlines()[1:]
-    options = dict(line.split("=") for line in lines)
-    assert size_bytes / 100e6 / (int(options["log_hist_msec"]) / 1000) <= 4000
-    assert options["log_avg_msec"] == "250"
-    assert "runtime" not in options
+@pytest.mark.parametrize(
+    "job, error, passes",
+    [
+        (VERIFY_READ, 84, True),
+        (VERIFY_READ, 5, False),
+        (VERIFY_WRITE, 84, False),
+        (FILL, 84, False),
+    ],
+)
+def test_only_wrong_data_in_a_verifying_read_is_no_failure(tmp_path, job, error, passes):
+    write_output(tmp_path, job, error=error)
+    with nullcontext() if passes else pytest.raises(RunError, match="I/O error"):
+        judge(job, 8 * MIB, tmp_path, 0)

@@ -1,14 +1,21 @@
 """Every refusal, on loop devices over files whose every byte is checked afterwards."""
 
 import os
+import struct
+import subprocess
+import threading
 import tomllib
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 
 from runs.worker import list_devices, safety
 from runs.worker.benchmark import Benchmark
+from runs.worker.config import DiskConfig
+from runs.worker.survey import survey
+from runs.workloads.definitions import WORKLOADS
+from tests.programs import wait_for
 from tests.rig.loops import MIB, Loop, disk_image, loop_device, run
 from tests.rig.paced import Pace, paced_disk
 
@@ -24,7 +31,7 @@ def refused(run_on):
         assert (result.outcome, result.files) == ("failed", {})
         assert result.error.startswith("Refused.")
         assert reason in result.error
-        assert "SERIAL" not in result.error
+        assert not any(text in result.error for text in ("SERIAL", "/dev/", "`", "DEVICE"))
 
     return refused
 
@@ -56,10 +63,26 @@ def kernel_partition(loop):
     try:
         yield Path(f"{loop.path}p1")
     finally:
-        run("delpart", loop.path, 1)
+        if partitions(loop):
+            run("delpart", loop.path, 1)
 
 
-@pytest.mark.parametrize("workload", ["sustained-write", "random-write", "mixed-consistency"])
+def partitions(loop):
+    return list(Path("/sys/block", loop.path.name).glob("*/partition"))
+
+
+def follow_the_advice(loop):
+    remedy = survey(DiskConfig("bay1", loop.path, loop.identity, erase=True)).remedy
+    assert str(loop.path) in remedy
+    subprocess.run(remedy.replace("sudo ", ""), shell=True, check=True)
+
+
+def write_phantom_table(loop):
+    """An entry that the kernel's Atari parser accepts: active, three letters, within the disk."""
+    overwrite(loop, 0x1C6, struct.pack(">B3sII", 0x35, b"q7Z", 2048, 16384))
+
+
+@pytest.mark.parametrize("workload", [name for name, each in WORKLOADS.items() if each.writes])
 def test_no_write_without_erase_in_the_config(loop, refused, workload):
     refused(loop, "erase = true", loop.config(erase=False), workload)
 
@@ -77,8 +100,8 @@ def test_mounted(loop, refused, tmp_path):
 
 def test_unmounted_file_system_until_cleared_as_the_message_says(loop, refused, run_on):
     loop.make_file_system()
-    refused(loop, "(found: ext4). If all of it may be lost, run `wipefs --all DEVICE`")
-    run("wipefs", "--all", loop.path)
+    refused(loop, "(found: ext4). If all of it may be lost, clear it with wipefs")
+    follow_the_advice(loop)
     assert run_on(loop.config(), "sustained-write", loop).outcome == "done"
 
 
@@ -102,6 +125,44 @@ def test_backup_gpt_at_the_far_end(loop, refused):
 def test_partitions_known_only_to_the_kernel(loop, refused):
     with kernel_partition(loop):
         refused(loop, "still lists partitions")
+
+
+def test_a_phantom_table_from_an_earlier_release_goes_as_the_message_says(loop, refused, run_on):
+    write_phantom_table(loop)
+    with kernel_partition(loop):
+        refused(loop, "zero its first sector")
+        follow_the_advice(loop)
+        assert loop.backing_file.read_bytes()[:512] == bytes(512)
+        assert run_on(loop.config(), "sustained-write", loop).outcome == "done"
+
+
+def test_a_run_leaves_no_phantom_table_and_still_knows_its_fill(loop, run_on, monkeypatch):
+    run_job = Benchmark._run_job
+    with ExitStack() as stack, monkeypatch.context() as patch:
+
+        def unlucky_job(*arguments):
+            run_job(*arguments)
+            write_phantom_table(loop)
+            stack.enter_context(kernel_partition(loop))
+
+        patch.setattr(Benchmark, "_run_job", unlucky_job)
+        assert run_on(loop.config(), "sustained-write", loop).outcome == "done"
+        assert (loop.backing_file.read_bytes()[:512], partitions(loop)) == (bytes(512), [])
+    assert run_on(loop.config(), "sync-write", loop).conditions["filled_first"] is True
+
+
+def test_a_run_cancelled_before_its_first_write_changes_nothing(loop, site, make_host):
+    before = loop.checksum()
+    run_id = site.add_run("random-write", "bay1", loop, rest_seconds=3600)
+
+    def cancel_once_resting():
+        beats = site.heartbeats[run_id]
+        wait_for(lambda: beats and beats[-1]["step"] == "Resting", "the rest")
+        site.cancelled.add(run_id)
+
+    threading.Thread(target=cancel_once_resting).start()
+    make_host(loop.config()).run_benchmark(run_id)
+    assert (site.results[run_id].outcome, loop.checksum()) == ("cancelled", before)
 
 
 def test_a_partition_is_not_a_whole_disk(loop, refused):
@@ -145,6 +206,20 @@ def test_checked_again_after_the_rest(loop, run_on, monkeypatch):
     monkeypatch.setattr(Benchmark, "_rest", resize_instead_of_resting)
     result = run_on(loop.config(), "random-write", loop)
     assert "queued for" in result.error
+    assert checksums == [loop.checksum()]
+
+
+def test_checked_again_after_a_pause(loop, run_on, monkeypatch):
+    checksums = []
+
+    def resize_in_the_pause(_, rest):
+        if rest.is_pause:
+            os.truncate(loop.backing_file, 40 * MIB)
+            run("losetup", "--set-capacity", loop.path, package="mount")
+            checksums.append(loop.checksum())
+
+    monkeypatch.setattr(Benchmark, "_rest", resize_in_the_pause)
+    assert "queued for" in run_on(loop.config(), "cache-recovery", loop).error
     assert checksums == [loop.checksum()]
 
 
@@ -195,7 +270,8 @@ def test_own_data_passes_even_if_it_looks_like_a_signature(loop, run_on, refused
 
     def unlucky_job(*arguments):
         run_job(*arguments)
-        overwrite(loop, 4086, b"SWAP-SPACE")
+        # Past the first sector, which is zeroed anyway.
+        overwrite(loop, 8182, b"SWAP-SPACE")
         with safety.opened(loop.path, exclusive=False) as fd:
             assert "swap" in safety.find_signatures(fd)
 
@@ -233,6 +309,7 @@ def test_list_devices_offers_config_for_safe_disks_only(loop, tmp_path, capsys):
     output = capsys.readouterr().out
     assert tomllib.loads(output) == {"devices": [loop.config(loop.path.name, erase=False)]}
     assert "NOT SAFE to erase. The device holds data (found: ext4)" in output
+    assert f"sudo wipefs --all {used.path}" in output
 
 
 def test_list_devices_names_a_path_that_is_no_device(tmp_path, capsys):

@@ -14,6 +14,10 @@ from runs.workloads.steps import MIB
         ("sequential-read", {"directory": True}, Estimate(160, 1000 * MIB)),
         ("random-write", {"duration_seconds": 10}, Estimate(370, 700 * MIB)),
         ("mixed-consistency", {}, Estimate(400, 500 * MIB)),
+        ("cache-by-fill", {}, Estimate(1300, 1000 * MIB)),
+        ("cache-recovery", {}, Estimate(2560, 900 * MIB)),
+        ("cache-recovery", {"pause_seconds": [18]}, Estimate(378, 600 * MIB)),
+        ("verify", {}, Estimate(500, 1000 * MIB)),
         ("mixed-consistency", {"duration_seconds": 10}, Estimate(310, 50 * MIB)),
     ],
 )
