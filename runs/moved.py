@@ -9,15 +9,21 @@ from types import ModuleType
 
 # A released module, and the modules that now hold what it no longer does.
 MOVED = {
+    "benchcatalog.charts.details": ["benchcatalog.pages.retired"],
+    "benchcatalog.charts.prices": ["benchcatalog.pages.template_tags"],
+    "benchcatalog.charts.subjects": ["benchcatalog.charts.notes", "benchcatalog.pages.subjects"],
+    "benchcatalog.charts.sweeps": ["benchcatalog.charts.bars", "benchcatalog.pages.retired"],
     "benchcatalog.clients": ["benchcatalog.http.clients"],
     "benchcatalog.compression": ["benchcatalog.http.compression"],
     "benchcatalog.liveness": ["benchcatalog.serving.liveness"],
     "benchcatalog.local_worker": ["benchcatalog.serving.local_worker"],
     "benchcatalog.page_cache": ["benchcatalog.http.page_cache"],
+    "benchcatalog.pages.compare": ["benchcatalog.pages.retired"],
+    "benchcatalog.pages.run": ["benchcatalog.pages.run_sweeps"],
     "benchcatalog.pages.verdict": ["runs.analysis.verdict"],
     "benchcatalog.scheduler": ["benchcatalog.serving.upkeep"],
     "benchcatalog.supervisor": ["benchcatalog.serving.supervisor"],
-    "benchcatalog.uploads": ["benchcatalog.http.uploads"],
+    "benchcatalog.uploads": ["benchcatalog.http.uploads", "benchcatalog.http.bodies"],
     "runs.analysing": ["runs.ingest.analysis_jobs"],
     "runs.analysis.measure": ["runs.analysis.curve"],
     "runs.analysis.validity": [
@@ -25,7 +31,12 @@ MOVED = {
         "runs.analysis.ranking_rules",
         "runs.analysis.retired",
     ],
-    "runs.comparison": ["runs.rankings.comparison", "runs.rankings.like_for_like"],
+    "runs.comparison": [
+        "runs.analysis.measured",
+        "runs.rankings.comparison",
+        "runs.rankings.like_for_like",
+        "runs.rankings.retired",
+    ],
     "runs.corrections": ["runs.ingest.corrections"],
     "runs.filters": ["runs.rankings.filters"],
     "runs.host_reports": ["runs.hosts.reports", "runs.hosts.results"],

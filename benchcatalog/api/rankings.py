@@ -15,19 +15,11 @@ from benchcatalog.api.drives import DriveSerializer, StandingSerializer
 from benchcatalog.api.fields import DriveField, validated
 from benchcatalog.api.lists import RENDERERS
 from benchcatalog.api.measurements import MeasurementSerializer
+from benchcatalog.api.typed_json import typed_field
 from drives.units import GB, TB
-from runs.models import Measurement
-from runs.rankings.comparison import (
-    MAX_COMPARED,
-    OTHER_PATTERNS,
-    Contender,
-    baseline_of,
-    best_within,
-    find_drives,
-    line_up,
-    other_tests,
-    references_for,
-)
+from runs.analysis.findings import Findings
+from runs.analysis.measured import best_within
+from runs.rankings.comparison import MAX_COMPARED, Comparison, Contender, find_drives
 from runs.rankings.filters import (
     DEFAULT_ORDERING,
     DriveFilter,
@@ -35,6 +27,7 @@ from runs.rankings.filters import (
     in_order,
     ranked_drives,
 )
+from runs.workloads.definitions import FILL_PERCENTS, WORKLOADS
 
 
 class RankingSerializer(StandingSerializer):
@@ -70,6 +63,15 @@ class CopyTimeFigures(TypedDict):
 
 class CopyQuerySerializer(serializers.Serializer[Any]):
     copy_bytes = serializers.IntegerField(min_value=1, max_value=1000 * TB, default=100 * GB)
+    fill_fraction = serializers.FloatField(
+        default=0, help_text="How full the drive is: 0, or where measured 0.5, 0.75 or 0.9."
+    )
+
+    def validate_fill_fraction(self, fraction: float) -> float:
+        known = [percent / 100 for percent in FILL_PERCENTS]
+        if fraction not in known:
+            raise serializers.ValidationError(f"Give one of {', '.join(map(str, known))}.")
+        return fraction
 
 
 class CompareQuerySerializer(CopyQuerySerializer):
@@ -82,6 +84,7 @@ class CopyTimeSerializer(serializers.Serializer[Any]):
     slug = serializers.CharField()
     simulated = serializers.BooleanField()
     copy_bytes = serializers.IntegerField()
+    fill_fraction = serializers.FloatField()
     copy_time = serializers.SerializerMethodField(help_text="Null if unmeasured or too small.")
     baseline = serializers.CharField(allow_null=True)
     break_even_bytes = serializers.FloatField(
@@ -97,6 +100,7 @@ class ContenderSerializer(CopyTimeSerializer):
     is_reference = serializers.BooleanField()
     sustained_write = MeasurementSerializer(allow_null=True)
     other_tests = MeasurementSerializer(many=True)
+    findings = typed_field(Findings)
     best_random_read = serializers.IntegerField(
         allow_null=True, help_text="The measurement with the most IOPS within the latency budget."
     )
@@ -107,14 +111,36 @@ class ComparisonSerializer(serializers.Serializer[Any]):
     results = ContenderSerializer(many=True)
 
 
-def _copy_row(contender: Contender, baseline: Contender | None, copy_bytes: int) -> dict[str, Any]:
+def _rows(comparison: Comparison, query: dict[str, Any]) -> list[dict[str, Any]]:
+    copies = comparison.copies(query["copy_bytes"], query["fill_fraction"])
+    baseline = comparison.baseline
+    return [
+        {
+            "slug": each.drive.slug,
+            "simulated": each.drive.simulated,
+            "copy_bytes": query["copy_bytes"],
+            "fill_fraction": query["fill_fraction"],
+            "copy_time": copy.time,
+            "baseline": baseline.drive.slug if baseline else None,
+            "break_even_bytes": copy.break_even_bytes,
+        }
+        for each, copy in zip(comparison.contenders, copies, strict=True)
+    ]
+
+
+def _results(contender: Contender, budget_seconds: float) -> dict[str, Any]:
+    best_read, best_write = (
+        best_within(contender.results.get(test, []), budget_seconds)
+        for test in ("random-read", "random-write")
+    )
     return {
-        "slug": contender.drive.slug,
-        "simulated": contender.drive.simulated,
-        "copy_bytes": copy_bytes,
-        "copy_time": contender.copy_time(copy_bytes),
-        "baseline": baseline and baseline.drive.slug,
-        "break_even_bytes": contender.break_even_bytes(baseline),
+        "drive": contender.drive,
+        "is_reference": contender.is_reference,
+        "sustained_write": contender.measurement,
+        "other_tests": [step for test in WORKLOADS for step in contender.results.get(test, [])],
+        "findings": contender.findings,
+        "best_random_read": best_read.pk if best_read else None,
+        "best_random_write": best_write.pk if best_write else None,
     }
 
 
@@ -128,34 +154,18 @@ class CompareView(APIView):
         drives, _ = find_drives([drive.slug for drive in query["drive"]])
         # DRF reads a boolean that a query string leaves out as false.
         with_references = query["references"] or "references" not in request.query_params
-        contenders = line_up(drives, references_for(drives) if with_references else [])
-        tests = other_tests([each.drive for each in contenders])
-        baseline, rows = baseline_of(contenders), []
-        for each in contenders:
-            found = {pattern: tests.get((each.drive.pk, pattern), []) for pattern in OTHER_PATTERNS}
-            row = _copy_row(each, baseline, query["copy_bytes"]) | {
-                "drive": each.drive,
-                "is_reference": each.is_reference,
-                "sustained_write": each.measurement,
-                "other_tests": [test for sweep in found.values() for test in sweep],
-                "best_random_read": _best(found["randread"], query["latency_budget_seconds"]),
-                "best_random_write": _best(found["randwrite"], query["latency_budget_seconds"]),
-            }
-            rows.append(row)
+        comparison = Comparison.of(drives, None if with_references else [])
+        rows = [
+            row | _results(each, query["latency_budget_seconds"])
+            for row, each in zip(_rows(comparison, query), comparison.contenders, strict=True)
+        ]
         return Response(ComparisonSerializer({"results": rows}).data)
-
-
-def _best(sweep: list[Measurement], budget_seconds: float) -> int | None:
-    best = best_within(sweep, budget_seconds)
-    return best.pk if best else None
 
 
 class CopyTimeView(APIView):
     @extend_schema(parameters=[CopyQuerySerializer], responses=CopyTimeSerializer)
     def get(self, request: Request, slug: str) -> Response:
-        """How long the empty drive takes to write `copy_bytes`."""
+        """How long the drive takes to write `copy_bytes`, from empty or from `fill_fraction`."""
         drive = get_object_or_404(drives_with_standings(), slug=slug)
-        contenders = line_up([drive], references_for([drive]))
-        copy_bytes = validated(CopyQuerySerializer, request)["copy_bytes"]
-        row = _copy_row(contenders[0], baseline_of(contenders), copy_bytes)
-        return Response(CopyTimeSerializer(row).data)
+        rows = _rows(Comparison.of([drive]), validated(CopyQuerySerializer, request))
+        return Response(CopyTimeSerializer(rows[0]).data)

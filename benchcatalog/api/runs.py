@@ -3,7 +3,6 @@
 from posixpath import basename
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -24,6 +23,7 @@ from benchcatalog.http.uploads import sources_of
 from runs.hosts import orders
 from runs.ingest.analysis_jobs import request_analysis
 from runs.ingest.intake import accept_upload
+from runs.ingest.raw_files import open_for_download
 from runs.models import RawFile, Run
 from runs.models.runs import RunQuerySet
 from runs.rankings.filters import RunFilter
@@ -101,7 +101,7 @@ class FileDownloadView(APIView):
         visible = RawFile.objects.filter(run__in=Run.objects.visible_to(request.user))
         raw_file = get_object_or_404(visible, pk=pk)
         try:
-            stream = default_storage.open(str(raw_file.file))
+            stream = open_for_download(str(raw_file.file))
         except FileNotFoundError as error:
             raise NotFound("This file is missing from storage.") from error
         return FileResponse(
@@ -109,5 +109,5 @@ class FileDownloadView(APIView):
             as_attachment=True,
             filename=basename(raw_file.name),
             content_type="application/octet-stream",
-            headers={"ETag": f'"{raw_file.sha256}"'},
+            headers={"ETag": f'"{raw_file.sha256}"', "Content-Length": str(raw_file.size_bytes)},
         )

@@ -7,8 +7,9 @@ from drives.spreadsheet.safe_csv import to_csv
 
 
 def chart_csv(chart: Chart) -> bytes:
+    about = " ".join([f"{chart.title}.", *chart.caveats]) if chart.caveats else chart.title
     if not chart.x:
-        bars = [(bar.label, bar.value, bar.text, chart.title) for bar in chart.bars]
+        bars = [(bar.label, bar.value, bar.text, about) for bar in chart.bars]
         return to_csv([("Name", _heading(chart.y), "Shown as", "Chart"), *bars])
     rows: list[list[object]] = [
         ["Series", _heading(chart.x), _heading(chart.y), "Lowest", "Highest", "Point", "Chart"]
@@ -17,7 +18,7 @@ def chart_csv(chart: Chart) -> bytes:
         nothing = [None] * len(line.x)
         columns = (line.x, line.y, line.low or nothing, line.high or nothing)
         for *numbers, label in zip(*columns, line.point_labels or nothing, strict=True):
-            rows.append([line.label, *map(_rounded, numbers), label, chart.title])
+            rows.append([line.label, *map(_rounded, numbers), label, about])
     return to_csv(rows)
 
 

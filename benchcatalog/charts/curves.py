@@ -8,8 +8,9 @@ import numpy as np
 
 from benchcatalog.charts import styles
 from benchcatalog.charts.description import Axis, Chart, Guide, Line
+from benchcatalog.charts.notes import caveats_and_credits, conditions_note, missing_note
 from benchcatalog.charts.placing import Placed, View, place, x_axis
-from benchcatalog.charts.subjects import Subject, conditions_note, missing_note
+from benchcatalog.charts.subjects import Subject
 from benchcatalog.charts.tables import latency_table, mixed_table, phase_table, speed_table
 from drives.units import MB, format_bytes
 from runs.analysis.figures import is_sequential_write
@@ -19,6 +20,7 @@ GIGABIT = Guide("Gigabit Ethernet, 118 MB/s", styles.GUIDE, "y", GIGABIT_MB_PER_
 # A linear axis hides what is this many times smaller than its end.
 LOG_SPEED_RATIO = 25
 BAND_NOTE = "Lines are averages; the shading shows the slowest and fastest moments behind them."
+WINDOW_NOTE = "Each point is the mean of a log window, so single waits can be far longer."
 
 
 def speed_chart(subjects: Sequence[Subject], view: View, *, slug: str = "write-cliff") -> Chart:
@@ -28,6 +30,7 @@ def speed_chart(subjects: Sequence[Subject], view: View, *, slug: str = "write-c
     wide_range = len(placed) > 1 and max(speeds) > LOG_SPEED_RATIO * min(speeds)
     reads = bool(placed) and all(each.curve["direction"] == "read" for each in placed)
     verb = "Read" if reads else "Write"
+    notes = _notes(subjects, placed, "curve")
     return Chart(
         slug=slug,
         title=f"{verb} speed along the run",
@@ -40,10 +43,8 @@ def speed_chart(subjects: Sequence[Subject], view: View, *, slug: str = "write-c
         lines=lines,
         guides=[GIGABIT] if max(speeds) > GIGABIT_MB_PER_SECOND * MB / 2 else [],
         table=speed_table(subjects),
-        notes=[
-            *[BAND_NOTE] * any(line.low != line.high for line in lines),
-            *_notes(subjects, placed, "curve"),
-        ],
+        notes=[BAND_NOTE, *notes] if any(line.low != line.high for line in lines) else notes,
+        caveats=_caveats(placed),
     )
 
 
@@ -73,7 +74,7 @@ def latency_chart(subjects: Sequence[Subject], view: View) -> Chart:
         )
         for each in placed
     ]
-    note = "Each point is the mean of a log window, so single waits can be far longer."
+    notes = _notes(subjects, placed, "latency log")
     return Chart(
         slug="latency",
         title="Latency along the run",
@@ -82,7 +83,8 @@ def latency_chart(subjects: Sequence[Subject], view: View) -> Chart:
         lines=lines,
         guides=_cliff_guide(placed[0]) if len(subjects) == len(placed) == 1 else [],
         table=latency_table(subjects),
-        notes=[*[note] * bool(lines), *_notes(subjects, placed, "latency log")],
+        notes=[WINDOW_NOTE, *notes] if lines else notes,
+        caveats=_caveats(placed),
     )
 
 
@@ -119,6 +121,11 @@ def _notes(subjects: Sequence[Subject], placed: Sequence[Placed], what: str) -> 
         ),
         *missing_note(what, (s.label for s in subjects if s.measurement and s.label not in shown)),
     ]
+
+
+def _caveats(placed: Sequence[Placed]) -> list[str]:
+    shown = {each.subject.label: [m] for each in placed if (m := each.subject.measurement)}
+    return caveats_and_credits(shown)
 
 
 def _cliff_guide(placed: Placed) -> list[Guide]:

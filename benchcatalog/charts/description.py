@@ -72,6 +72,8 @@ class Table:
     rows: Sequence[Sequence[str]]
     # Where each row's first cell leads, if anywhere.
     links: Sequence[str] = ()
+    # Small print under each row's first cell.
+    remarks: Sequence[str] = ()
 
     @property
     def is_wordy(self) -> bool:
@@ -92,6 +94,8 @@ class Chart:
     guides: Sequence[Guide] = ()
     bars: Sequence[Bar] = ()
     notes: Sequence[str] = field(default_factory=list)
+    # With the credits. They go wherever the chart does.
+    caveats: Sequence[str] = ()
 
     @property
     def is_empty(self) -> bool:

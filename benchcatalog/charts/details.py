@@ -4,24 +4,27 @@ from collections.abc import Sequence
 
 from benchcatalog.charts import styles
 from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
+from benchcatalog.charts.notes import caveats_and_credits
 from benchcatalog.charts.subjects import Subject
+from benchcatalog.charts.tables import without_unknown_columns
 from drives.units import MB, UNKNOWN, format_bytes, format_number, format_seconds, format_speed
 from runs.analysis.figures import HistogramBar
-from runs.rankings.comparison import Contender, baseline_of
+from runs.analysis.measured import Copy
 
 TIME = Axis("Time", "s", durations=True)
 
 
 def advertised_chart(subject: Subject, baseline: Subject | None) -> Chart:
-    standing = subject.drive.standing
-    speeds = [
-        ("Advertised", Style("muted"), subject.drive.advertised_write_bytes_per_second),
-        ("Burst, while the cache lasts", subject.style, standing.burst_bytes_per_second),
-        ("Sustained", Style("accent"), standing.sustained_bytes_per_second),
-    ]
-    if baseline and baseline.drive != subject.drive:
+    advertised = subject.drive.advertised_write_bytes_per_second
+    speeds: list[tuple[str, Style, float | None]] = [("Advertised", Style("muted"), advertised)]
+    if curve := subject.curve:
+        speeds += [
+            ("Burst, while the cache lasts", subject.style, curve["burst_bytes_per_second"]),
+            ("Sustained", Style("accent"), curve["sustained_bytes_per_second"]),
+        ]
+    if baseline and baseline.curve and baseline.drive != subject.drive:
         speeds.append(
-            (baseline.label, baseline.style, baseline.drive.standing.sustained_bytes_per_second)
+            (baseline.label, baseline.style, baseline.curve["sustained_bytes_per_second"])
         )
     bars = [Bar(label, style, s / MB, format_speed(s)) for label, style, s in speeds if s]
     return Chart(
@@ -30,46 +33,63 @@ def advertised_chart(subject: Subject, baseline: Subject | None) -> Chart:
         y=Axis("Write speed", "MB/s"),
         bars=bars,
         table=Table(["Speed", "Writes at"], [[bar.label, bar.text] for bar in bars]),
-        notes=[] if speeds[0][2] else ["The advertised speed is not known."],
+        notes=[] if advertised else ["The advertised speed is not known."],
+        caveats=_caveats([subject, baseline] if baseline else [subject]),
     )
 
 
-def copy_chart(
-    subjects: Sequence[Subject], contenders: Sequence[Contender], size_bytes: float
+def copy_time_chart(
+    subjects: Sequence[Subject], copies: Sequence[Copy], size_bytes: float, fill_fraction: float = 0
 ) -> Chart:
-    baseline = baseline_of(contenders)
-    bars = [_copy_bar(*each, size_bytes) for each in zip(subjects, contenders, strict=True)]
-    rows = [
-        [bar.label, bar.text, _overtaken(each, baseline)]
-        for bar, each in zip(bars, contenders, strict=True)
+    if fill_fraction:
+        subjects = [subject.in_test("cache-by-fill") for subject in subjects]
+    bars = [_copy_bar(*each) for each in zip(subjects, copies, strict=True)]
+    rows = [[bar.label, bar.text, _overtaken(copy)] for bar, copy in zip(bars, copies, strict=True)]
+    unsure = [
+        s.label for s in subjects if s.measurement and not s.measurement.provenance.began_empty
     ]
+    title, notes = f"Time to write {format_bytes(size_bytes)}", []
+    if fill_fraction:
+        title += f" to a drive that is {fill_fraction:.0%} full"
+    elif unsure:
+        notes.append(f"Not known to have begun empty: {'; '.join(unsure)}.")
+    else:
+        title += " to the empty drive"
+    if not fill_fraction and not any(copy.has_rival for copy in copies):
+        notes.append("There is no measured HDD baseline to hold these against.")
     return Chart(
         slug="copy-time",
-        title=f"Time to write {format_bytes(size_bytes)} to the empty drive",
+        title=title,
         y=Axis("Copy time", "s"),
         bars=sorted(bars, key=lambda bar: (bar.value is None, bar.value)),
-        table=Table(["Drive", "Time", "The hard drive wins"], rows),
-        notes=[] if baseline else ["There is no measured HDD baseline in this comparison."],
+        table=without_unknown_columns(["Drive", "Time", "The hard drive wins"], rows),
+        notes=notes,
+        caveats=_caveats(subjects),
     )
 
 
-def _copy_bar(subject: Subject, contender: Contender, size_bytes: float) -> Bar:
-    if not (time := contender.copy_time(size_bytes)):
-        too_small = size_bytes > subject.drive.capacity_bytes
-        return Bar(
-            subject.label, subject.style, None, "Does not fit" if too_small else "Not measured"
-        )
-    text = format_seconds(time.seconds) + " (estimate)" * time.estimated
-    return Bar(subject.label, subject.style, time.seconds, text)
+def _copy_bar(subject: Subject, copy: Copy) -> Bar:
+    if not (time := copy.time):
+        text = "Not measured" if copy.fits else "Does not fit"
+        return Bar(subject.label, subject.style, None, text)
+    text = format_seconds(time.seconds)
+    return Bar(
+        subject.label, subject.style, time.seconds, f"{text} (estimate)" if time.estimated else text
+    )
 
 
-def _overtaken(contender: Contender, baseline: Contender | None) -> str:
-    if not baseline or not contender.curve or contender.drive == baseline.drive:
+def _overtaken(copy: Copy) -> str:
+    if not copy.has_rival:
         return UNKNOWN
-    size_bytes = contender.break_even_bytes(baseline)
-    if size_bytes is None:
+    if copy.break_even_bytes is None:
         return "At no size measured"
-    return f"From {format_bytes(size_bytes)}" if size_bytes else "At every size"
+    return (
+        f"From {format_bytes(copy.break_even_bytes)}" if copy.break_even_bytes else "At every size"
+    )
+
+
+def _caveats(subjects: Sequence[Subject]) -> list[str]:
+    return caveats_and_credits({s.label: [s.measurement] for s in subjects if s.measurement})
 
 
 def histogram_chart(bars: Sequence[HistogramBar]) -> Chart:

@@ -8,27 +8,24 @@ from babel.numbers import format_currency
 
 from benchcatalog.charts import styles
 from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
-from benchcatalog.charts.subjects import Subject
-from drives.models import Drive, Price, site_currency
+from benchcatalog.charts.subjects import DriveFacts, PriceTag, Subject, label_of
 from drives.units import MB, UNKNOWN, format_speed
 
 
-def format_money(amount: Decimal | float | None, currency: str | None = None) -> str:
+def format_amount(amount: Decimal | float | None, currency: str) -> str:
     if amount is None:
         return UNKNOWN
     # Fast drives cost a few cents per MB/s, and whole cents would make them look equal.
     small = isinstance(amount, float) and amount < 1
     pattern = f"¤0.{'0' * (3 if amount >= 0.01 else 4)}" if small else None
-    return format_currency(
-        amount, currency or site_currency(), pattern, "en", currency_digits=not small
-    )
+    return format_currency(amount, currency, pattern, "en", currency_digits=not small)
 
 
-def format_price(price: Price | None) -> str:
-    return format_money(price.amount, price.currency) if price else UNKNOWN
+def format_price(price: PriceTag | None) -> str:
+    return format_amount(price.amount, price.currency) if price else UNKNOWN
 
 
-def format_date(price: Price | None) -> str:
+def format_date(price: PriceTag | None) -> str:
     return f"{price.date.day} {price.date:%b %Y}" if price else UNKNOWN
 
 
@@ -37,8 +34,8 @@ def value_chart(subjects: Sequence[Subject]) -> Chart:
     rows = [
         [
             subject.label,
-            format_money(standing.price_per_sustained_mb_s),
-            format_money(standing.price_per_tb),
+            format_amount(standing.price_per_sustained_mb_s, standing.site_currency),
+            format_amount(standing.price_per_tb, standing.site_currency),
             format_speed(standing.sustained_bytes_per_second),
             format_price(standing.price),
             format_date(standing.price),
@@ -49,12 +46,13 @@ def value_chart(subjects: Sequence[Subject]) -> Chart:
     return Chart(
         slug="value",
         title="Price per sustained MB/s",
-        y=Axis("Price per sustained MB/s", site_currency()),
+        y=Axis("Price per sustained MB/s", _currency([subject.drive for subject in subjects])),
         bars=[_value_bar(subject) for subject in ranked],
         table=Table(
             ["Drive", "Per sustained MB/s", "Per TB", "Sustained", "Price", "Priced on"],
             rows,
             [subject.drive.get_absolute_url() for subject in ranked],
+            [subject.drive.standing.remarks for subject in ranked],
         ),
         notes=[
             "Shorter is better. This measure flatters tiny drives, so mind the price per TB too."
@@ -71,7 +69,7 @@ def _value_rank(subject: Subject) -> tuple[bool, int, float]:
 def _value_bar(subject: Subject) -> Bar:
     standing = subject.drive.standing
     if value := standing.price_per_sustained_mb_s:
-        text = f"{format_money(value)} · {format_date(standing.price)}"
+        text = f"{format_amount(value, standing.site_currency)} · {format_date(standing.price)}"
     elif not standing.price:
         text = "No price"
     elif standing.site_price is None:
@@ -81,7 +79,7 @@ def _value_bar(subject: Subject) -> Bar:
     return Bar(subject.label, subject.style, value, text)
 
 
-def frontier_chart(shown: Sequence[Drive], frontier: Sequence[Drive]) -> Chart:
+def frontier_chart(shown: Sequence[DriveFacts], frontier: Sequence[DriveFacts]) -> Chart:
     others = [drive for drive in shown if drive not in frontier]
     best = _points("Best value: nothing cheaper is as fast", Style("accent", "diamond"), frontier)
     lines = [
@@ -90,29 +88,40 @@ def frontier_chart(shown: Sequence[Drive], frontier: Sequence[Drive]) -> Chart:
     ]
     rows = [
         [
-            str(drive),
-            format_money(drive.standing.site_price),
+            label_of(drive),
+            format_amount(drive.standing.site_price, drive.standing.site_currency),
             format_speed(drive.standing.sustained_bytes_per_second),
         ]
         for drive in frontier
     ]
     links = [drive.get_absolute_url() for drive in frontier]
+    remarks = [drive.standing.remarks for drive in frontier]
     return Chart(
         slug="frontier",
         title="Price against sustained speed",
-        x=Axis("Price", site_currency(), log=True),
+        x=Axis("Price", _currency([*shown, *frontier]), log=True),
         y=Axis("Sustained speed", "MB/s", log=True),
         lines=[line for line in lines if line.x],
-        table=Table(["On the frontier, cheapest first", "Price", "Sustained"], rows, links),
+        table=Table(
+            ["On the frontier, cheapest first", "Price", "Sustained"], rows, links, remarks
+        ),
     )
 
 
-def _points(label: str, style: Style, drives: Sequence[Drive]) -> Line:
+def _points(label: str, style: Style, drives: Sequence[DriveFacts]) -> Line:
     return Line(
-        label + " (simulated)" * any(drive.simulated for drive in drives),
+        f"{label} (simulated)" if any(drive.simulated for drive in drives) else label,
         style,
         x=[drive.standing.site_price or 0 for drive in drives],
         y=[(drive.standing.sustained_bytes_per_second or 0) / MB for drive in drives],
         shape="points",
-        point_labels=[str(drive) for drive in drives],
+        point_labels=[_point_label(drive) for drive in drives],
     )
+
+
+def _point_label(drive: DriveFacts) -> str:
+    return label_of(drive, "runs disagree") if drive.standing.runs_disagree else label_of(drive)
+
+
+def _currency(drives: Sequence[DriveFacts]) -> str:
+    return drives[0].standing.site_currency if drives else ""

@@ -1,23 +1,24 @@
-"""Random I/O by queue depth, and sequential reads."""
+"""Random I/O by queue depth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from benchcatalog.charts import styles
-from benchcatalog.charts.description import Axis, Bar, Chart, Guide, Line, Table
-from benchcatalog.charts.subjects import Subject, conditions_note, missing_note
+from benchcatalog.charts.description import Axis, Chart, Guide, Line, Table
+from benchcatalog.charts.notes import caveats_and_credits, conditions_note, missing_note
+from benchcatalog.charts.subjects import Subject
 from benchcatalog.charts.tables import iops_with_latency
-from drives.units import MB, format_seconds, format_speed
+from drives.units import format_seconds
 from runs.analysis.figures import main_direction
+from runs.analysis.measured import Measured, best_within
 from runs.analysis.wording import PATTERN_NAMES
-from runs.models import Measurement
-from runs.rankings.comparison import best_within
 
-Sweeps = Sequence[tuple[Subject, Sequence[Measurement]]]
-Tests = Mapping[tuple[int, str], list[Measurement]]
+Sweeps = Sequence[tuple[Subject, Sequence[Measured]]]
+
+HOW_TO_READ = "Each point is a deeper queue. Further right and lower is better."
 
 
-def sweeps_of(subjects: Sequence[Subject], tests: Tests, pattern: str) -> Sweeps:
-    return [(subject, tests.get((subject.drive.pk, pattern), [])) for subject in subjects]
+def steps_in(subjects: Sequence[Subject], test: str) -> Sweeps:
+    return [(subject.in_test(test), subject.results.get(test, [])) for subject in subjects]
 
 
 def sweep_chart(sweeps: Sweeps, pattern: str, budget_seconds: float | None = None) -> Chart:
@@ -29,6 +30,10 @@ def sweep_chart(sweeps: Sweeps, pattern: str, budget_seconds: float | None = Non
         guides = [
             Guide(f"Budget, {format_seconds(budget_seconds)}", styles.GUIDE, "y", budget_seconds)
         ]
+    notes = [
+        *conditions_note(shown, by_depth=False),
+        *missing_note(f"{name}s", (s.label for s, _ in sweeps if s.label not in shown)),
+    ]
     return Chart(
         slug=name.replace(" ", "-"),
         title=f"{name.capitalize()}s: IOPS and their latency",
@@ -37,39 +42,12 @@ def sweep_chart(sweeps: Sweeps, pattern: str, budget_seconds: float | None = Non
         lines=[_line(subject, steps) for subject, steps in usable],
         guides=guides,
         table=_table(usable, budget_seconds),
-        notes=[
-            *["Each point is a deeper queue. Further right and lower is better."] * bool(usable),
-            *conditions_note(shown, by_depth=False),
-            *missing_note(f"{name}s", (s.label for s, _ in sweeps if s.label not in shown)),
-        ],
+        notes=[HOW_TO_READ, *notes] if usable else notes,
+        caveats=caveats_and_credits({subject.label: steps for subject, steps in usable}),
     )
 
 
-def sequential_read_chart(sweeps: Sweeps) -> Chart:
-    deepest = {subject.label: sweep[-1] for subject, sweep in sweeps if sweep}
-    speeds = {label: main_direction(m.figures)["bytes_per_second"] for label, m in deepest.items()}
-    bars = [
-        Bar(subject.label, subject.style, speed / MB, format_speed(speed))
-        for subject, _ in sweeps
-        if (speed := speeds.get(subject.label))
-    ]
-    bars.sort(key=lambda bar: -(bar.value or 0))
-    unfilled = "; ".join(label for label, m in deepest.items() if m.run.filled_first is False)
-    return Chart(
-        slug="sequential-read",
-        title="Sequential read speed",
-        y=Axis("Read speed", "MB/s"),
-        bars=bars,
-        table=Table(["Drive", "Read speed"], [[bar.label, bar.text] for bar in bars]),
-        notes=[
-            *conditions_note(deepest),
-            *[f"Not filled first, so it may look too fast: {unfilled}."] * bool(unfilled),
-            *missing_note("sequential reads", (s.label for s, sweep in sweeps if not sweep)),
-        ],
-    )
-
-
-def _with_latency(sweep: Sequence[Measurement]) -> list[Measurement]:
+def _with_latency(sweep: Sequence[Measured]) -> list[Measured]:
     return [
         each
         for each in sweep
@@ -77,7 +55,7 @@ def _with_latency(sweep: Sequence[Measurement]) -> list[Measurement]:
     ]
 
 
-def _line(subject: Subject, steps: Sequence[Measurement]) -> Line:
+def _line(subject: Subject, steps: Sequence[Measured]) -> Line:
     totals = [main_direction(step.figures) for step in steps]
     return Line(
         subject.label,
@@ -85,7 +63,7 @@ def _line(subject: Subject, steps: Sequence[Measurement]) -> Line:
         x=[each["iops"] or 0 for each in totals],
         y=[each["latency_seconds"]["mean"] or 0 for each in totals],
         shape="line and points",
-        point_labels=[f"{subject.label}, queue depth {step.queue_depth or '?'}" for step in steps],
+        point_labels=[f"{subject.label}, queue depth {_depth(step)}" for step in steps],
     )
 
 
@@ -93,7 +71,7 @@ def _table(sweeps: Sweeps, budget_seconds: float | None) -> Table:
     if len(sweeps) == 1 and not budget_seconds:
         rows = [
             [
-                f"Queue depth {step.queue_depth or '?'}",
+                f"Queue depth {_depth(step)}",
                 iops_with_latency(totals := main_direction(step.figures)),
                 format_seconds(totals["latency_seconds"]["p99"]),
             ]
@@ -110,5 +88,9 @@ def _table(sweeps: Sweeps, budget_seconds: float | None) -> Table:
     return Table(headings, rows)
 
 
-def _step(step: Measurement) -> str:
-    return f"{iops_with_latency(main_direction(step.figures))} (depth {step.queue_depth or '?'})"
+def _step(step: Measured) -> str:
+    return f"{iops_with_latency(main_direction(step.figures))} (depth {_depth(step)})"
+
+
+def _depth(step: Measured) -> int | str:
+    return step.figures["workload"]["queue_depth"] or "?"

@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from benchcatalog.charts.description import Table
 from benchcatalog.charts.subjects import Subject
 from drives.units import UNKNOWN, format_bytes, format_number, format_seconds, format_speed
-from runs.analysis.figures import CurveFigures, DirectionFigures, LatencyFigures, main_direction
+from runs.analysis.figures import (
+    CurveFigures,
+    DirectionFigures,
+    LatencyFigures,
+    SyncFigures,
+    main_direction,
+)
 
 
 def speed_table(subjects: Sequence[Subject]) -> Table:
@@ -21,7 +27,9 @@ def speed_table(subjects: Sequence[Subject]) -> Table:
         for subject in subjects
         if (curve := subject.curve)
     ]
-    return _table(["Drive", "Cache", "Burst", "Sustained", "Slowest phase", "Whole run"], rows)
+    return without_unknown_columns(
+        ["Drive", "Cache", "Burst", "Sustained", "Slowest phase", "Whole run"], rows
+    )
 
 
 def phase_table(curve: CurveFigures) -> Table:
@@ -33,7 +41,7 @@ def phase_table(curve: CurveFigures) -> Table:
         ]
         for phase in curve["phases"]
     ]
-    return _table(["Phase", "Lasts", "Speed"], rows)
+    return without_unknown_columns(["Phase", "Lasts", "Speed"], rows)
 
 
 def latency_table(subjects: Sequence[Subject]) -> Table:
@@ -59,7 +67,7 @@ def latency_table(subjects: Sequence[Subject]) -> Table:
             rows.append(
                 [subject.label, *_latency_cells(whole), stall, f"Whole run{_sources(whole)}"]
             )
-    return _table(
+    return without_unknown_columns(
         ["Drive", "Mean", "Median", "99th percentile", "Slowest I/O", "Longest stall", "Basis"],
         rows,
     )
@@ -78,7 +86,7 @@ def mixed_table(subjects: Sequence[Subject]) -> Table:
         for subject in subjects
         if subject.measurement and (curve := subject.curve)
     ]
-    return _table(
+    return without_unknown_columns(
         ["Drive", "Reads", "Writes", "Write speed", "Slowest phase", "Longest stall"], rows
     )
 
@@ -89,15 +97,14 @@ def longest_stall(curve: CurveFigures | None) -> str:
     return format_seconds(curve["longest_stall_seconds"]) if curve["stall_count"] else "None"
 
 
-def iops_with_latency(totals: DirectionFigures | None) -> str:
+def iops_with_latency(totals: DirectionFigures | SyncFigures | None) -> str:
     """IOPS alone would hide that a deep queue buys them with waiting."""
     if not totals or not totals["iops"] or not (mean := totals["latency_seconds"]["mean"]):
         return UNKNOWN
     return f"{format_number(totals['iops'])} IOPS at {format_seconds(mean)}"
 
 
-def _table(headings: list[str], rows: list[list[str]]) -> Table:
-    """Without the columns in which nothing is known."""
+def without_unknown_columns(headings: list[str], rows: list[list[str]]) -> Table:
     kept = [n for n in range(len(headings)) if any(row[n] != UNKNOWN for row in rows)]
     return Table([headings[n] for n in kept], [[row[n] for n in kept] for row in rows])
 

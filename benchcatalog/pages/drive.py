@@ -1,27 +1,25 @@
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from benchcatalog.charts import styles
+from benchcatalog.charts.by_test import charts_by_test, charts_of_further_tests
 from benchcatalog.charts.curves import annotated_speed_chart, latency_chart, overlay_charts
 from benchcatalog.charts.details import advertised_chart
-from benchcatalog.charts.subjects import Subject, label_of, subjects_of
-from benchcatalog.pages.compare import other_charts
+from benchcatalog.charts.subjects import DriveFacts, Subject, label_of
 from benchcatalog.pages.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
+from benchcatalog.pages.subjects import subjects_of
 from drives.models import Drive, Role
-from runs.analysis.figures import is_sequential_write
-from runs.analysis.verdict import verdict
+from runs.analysis.validity import RANKED_TEST
 from runs.models import Measurement, Run
-from runs.rankings.comparison import (
-    MAX_COMPARED,
-    baseline_of,
-    disagreeing_speeds,
-    line_up,
-    references_for,
-)
+from runs.models.measurements import with_runs
+from runs.rankings.comparison import MAX_COMPARED, Comparison, references_for
 from runs.rankings.filters import drives_with_standings
+from runs.workloads.definitions import WORKLOADS
 
 MAX_PRICES_SHOWN = 100
 
@@ -29,44 +27,54 @@ MAX_PRICES_SHOWN = 100
 def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
     drive = get_object_or_404(drives_with_standings(), slug=slug)
     references = [each for each in references_for([drive]) if each.role == Role.HDD_BASELINE]
-    contenders = line_up([drive], references)
-    contender, baseline = contenders[0], baseline_of(contenders)
-    subject, *beside = subjects_of(contenders)
+    comparison = Comparison.of([drive], references)
+    contender, baseline = comparison.contenders[0], comparison.baseline
+    subject, *beside = subjects_of(comparison.contenders)
     curves = _curve_of_each_run(drive)
-    writes = [each for each in curves if is_sequential_write(each.figures)]
-    if not subject.measurement and writes:
-        subject = Subject(
-            label_of(drive, "not ranked"), subject.style, drive, _loaded(writes[:1])[0]
-        )
+    write = contender.measurement or _unranked_write(curves)
+    if write and not contender.measurement:
+        label = label_of(subject.drive, "not ranked")
+        subject = replace(subject, label=label, measurement=write.plain())
     overlaid = [each for each in curves if str(each.run_id) in request.GET.getlist("run")]
     view, toggles = curve_view(request)
-    others = other_charts([subject], None)
+    other_charts = charts_by_test([subject])
+    further_charts = charts_of_further_tests([subject], other_charts)
     charts = [
         annotated_speed_chart([subject, *beside] if subject.curve else [], view),
         latency_chart([subject], view),
-        advertised_chart(subject, next(iter(beside), None)),
-        *others,
-        *overlay_charts(_run_subjects(drive, overlaid[:MAX_COMPARED]), view),
+        *other_charts,
+        *further_charts,
+        *overlay_charts(_run_subjects(subject.drive, overlaid[:MAX_COMPARED]), view),
     ]
-    rival = baseline.curve if baseline and baseline is not contender else None
-    rival_speed = rival["sustained_bytes_per_second"] if rival else None
-    runs_by_pattern = Counter(each.pattern or "write" for each in curves)
+    if contender.curve:
+        charts.append(advertised_chart(subject, next(iter(beside), None)))
+    runs_by_test = Counter(each.test for each in curves)
     context = {
         "drive": drive,
-        "run": subject.measurement and subject.measurement.run,
-        "verdict": contender.curve and verdict(contender.curve, rival_speed),
+        "contender": contender,
+        "run": write and write.run,
+        "verdict": contender.verdict(baseline),
         "curve": contender.curve,
         "baseline": baseline and baseline.drive,
         "break_even_bytes": contender.break_even_bytes(baseline),
-        "disagreement": disagreeing_speeds(drive),
         "toggles": toggles,
-        "unmeasured": [chart.slug.replace("-", " ") for chart in others if chart.is_empty],
-        "repeated": [each for each in curves if runs_by_pattern[each.pattern or "write"] > 1],
+        "further_charts": further_charts,
+        "has_other_charts": not all(chart.is_empty for chart in [*other_charts, *further_charts]),
+        "unmeasured": _unmeasured(drive),
+        "repeated": [each for each in curves if runs_by_test[each.test] > 1],
         "overlaid": overlaid,
         "prices": drive.prices.all()[:MAX_PRICES_SHOWN],
         "page": page_of(request, Run.objects.filter(drive=drive).visible_to(request.user).listed()),
     }
     return render_with_charts(request, "drive.html", context, charts, about=str(drive))
+
+
+def _unmeasured(drive: Drive) -> list[str]:
+    """The top of the page already says so if there is no sustained write."""
+    known = {RANKED_TEST, *drive.standing.results}
+    if drive.standing.failed_units:
+        known.add("verify")
+    return [each.title.lower() for test, each in WORKLOADS.items() if test not in known]
 
 
 def _curve_of_each_run(drive: Drive) -> list[Measurement]:
@@ -81,18 +89,30 @@ def _curve_of_each_run(drive: Drive) -> list[Measurement]:
     return list(newest_first[:PAGE_SIZE])
 
 
-def _loaded(measurements: list[Measurement]) -> list[Measurement]:
-    with_series = Measurement.objects.with_series().select_related("run__host")
-    by_id = with_series.in_bulk([each.pk for each in measurements])
-    return [by_id[each.pk] for each in measurements]
+def _unranked_write(curves: Sequence[Measurement]) -> Measurement | None:
+    """A curve to look at while none counts, unless it may be of other hardware."""
+    writes = [
+        each
+        for each in curves
+        if each.run.judged_position is not None and not each.run.may_be_other_hardware
+    ]
+    return next(iter(_with_curves(writes[:1])), None)
 
 
-def _run_subjects(drive: Drive, measurements: list[Measurement]) -> list[Subject]:
-    subjects = []
-    for each, style in zip(_loaded(measurements), styles.drive_styles(), strict=False):
-        run = each.run
-        controller = run.controller or (run.host.controller if run.host else "")
-        notes = ", ".join(filter(None, [controller, "simulated" * run.simulated]))
-        label = f"{run} on {run.host or 'an unrecorded host'}" + f" ({notes})" * bool(notes)
-        subjects.append(Subject(label, style, drive, each))
-    return subjects
+def _with_curves(measurements: Sequence[Measurement]) -> list[Measurement]:
+    by_id = with_runs(Measurement.objects.with_series().in_bulk([m.pk for m in measurements]))
+    return [by_id[each.pk] for each in measurements if each.pk in by_id]
+
+
+def _run_subjects(drive: DriveFacts, measurements: Sequence[Measurement]) -> list[Subject]:
+    return [
+        Subject(_run_label(each.run), style, drive, each.plain())
+        for each, style in zip(_with_curves(measurements), styles.drive_styles(), strict=False)
+    ]
+
+
+def _run_label(run: Run) -> str:
+    label = f"{run} on {run.host or 'an unrecorded host'}"
+    controller = run.controller or (run.host.controller if run.host else "")
+    notes = ", ".join(filter(None, [controller, "simulated" if run.simulated else ""]))
+    return f"{label} ({notes})" if notes else label

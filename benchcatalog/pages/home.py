@@ -3,15 +3,14 @@ from django.http import HttpRequest, HttpResponse
 
 from benchcatalog.charts.curves import speed_chart
 from benchcatalog.charts.placing import View
-from benchcatalog.charts.subjects import subjects_of
 from benchcatalog.pages.rendering import render_with_charts
+from benchcatalog.pages.subjects import subjects_of
 from drives.models import Drive, Kind, Role
 from runs.analysis.series import OPENING_SECONDS
-from runs.analysis.verdict import verdict
 from runs.models import Run, State
 from runs.rankings.comparison import baseline_of, line_up
 from runs.rankings.filters import DEFAULT_ORDERING, in_order, ranked_drives
-from runs.rankings.value import priced
+from runs.rankings.value import recommendable
 
 LIST_LENGTH = 5
 # The front page shows the slowest SSD whose cache lasts long enough to see.
@@ -36,10 +35,10 @@ def home(request: HttpRequest) -> HttpResponse:
     slower = slowest_ssds.filter(standing__sustained_bytes_per_second__lt=baseline_speed or 0)
     context = {
         "featured": featured,
-        "verdict": curve and verdict(curve, None if contenders[0] is baseline else baseline_speed),
+        "verdict": contenders[0].verdict(baseline) if contenders else "",
         "baseline": baseline and baseline.drive,
         "fastest": in_order(drives, DEFAULT_ORDERING)[:LIST_LENGTH],
-        "best_value": in_order(priced(drives), "price_per_sustained_mb_s")[:LIST_LENGTH],
+        "best_value": in_order(recommendable(drives), "price_per_sustained_mb_s")[:LIST_LENGTH],
         "slower": slower[:LIST_LENGTH],
         "runs": Run.objects.published().listed().filter(state=State.DONE)[:LIST_LENGTH],
     }

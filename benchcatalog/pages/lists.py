@@ -9,7 +9,8 @@ from benchcatalog.charts.description import Style
 from benchcatalog.charts.prices import frontier_chart, value_chart
 from benchcatalog.charts.subjects import Subject, label_of
 from benchcatalog.pages.rendering import PAGE_SIZE, page_of, render_with_charts, toggle
-from drives.models import Role
+from benchcatalog.pages.subjects import facts_of, standing_notes
+from drives.models import Drive, Role
 from runs.models import Host, Run
 from runs.rankings.filters import (
     DEFAULT_ORDERING,
@@ -21,6 +22,7 @@ from runs.rankings.filters import (
     sorts_by_tier,
 )
 from runs.rankings.value import frontier, priced
+from runs.workloads.definitions import WORKLOADS
 
 SORTS = {
     DEFAULT_ORDERING: "Sustained speed",
@@ -28,6 +30,18 @@ SORTS = {
     "price_per_tb": "Price per TB",
     "-cache_bytes": "Cache size",
     "latency_seconds": "Latency",
+    "-random_read_iops": "Random reads",
+    "sync_latency_seconds": "Sync latency",
+    "-sequential_read_bytes_per_second": "Sequential reads",
+}
+# Sorting by a figure of one of these tests adds its column to the list.
+TESTS_BY_ORDERING = {
+    "sequential_read_bytes_per_second": "sequential-read",
+    "random_read_iops": "random-read",
+    "random_read_latency_seconds": "random-read",
+    "sync_latency_seconds": "sync-write",
+    "sync_p99_seconds": "sync-write",
+    "sync_iops": "sync-write",
 }
 CAPACITIES = {"0": "Any", "240": "240 GB", "480": "480 GB", "960": "1 TB", "1920": "2 TB"}
 FILTER_FIELDS = (
@@ -49,6 +63,7 @@ def drive_list(request: HttpRequest) -> HttpResponse:
     form: forms.Form = found.form
     sort = toggle(request, "ordering", "Sort by", SORTS)
     page = page_of(request, found.qs if found.is_valid() else [])
+    ordering = request.GET.get("ordering", "").lower() or DEFAULT_ORDERING
     ticked, on_page = request.GET.getlist("drive"), {drive.slug for drive in page}
     context = {
         "page": page,
@@ -56,7 +71,8 @@ def drive_list(request: HttpRequest) -> HttpResponse:
         "filters": [form[name] for name in FILTER_FIELDS],
         "filtered": any(request.GET.get(name) for name in FILTER_FIELDS),
         "sort": sort,
-        "grouped": sorts_by_tier(request.GET.get("ordering") or DEFAULT_ORDERING),
+        "grouped": sorts_by_tier(ordering),
+        "sorted_test": WORKLOADS.get(TESTS_BY_ORDERING.get(ordering.removeprefix("-"), "")),
         "ticked": ticked,
         "ticked_elsewhere": [slug for slug in ticked if slug not in on_page],
     }
@@ -66,19 +82,13 @@ def drive_list(request: HttpRequest) -> HttpResponse:
 def value(request: HttpRequest) -> HttpResponse:
     drives = DriveFilter(request.GET, ranked_drives()).qs
     page = page_of(request, in_order(priced(drives), "price_per_sustained_mb_s"))
-    subjects = [
-        Subject(
-            label_of(drive, *ROLE_NOTES.get(drive.role, [])),
-            ROLE_STYLES.get(drive.role, styles.PLAIN),
-            drive,
-            None,
-        )
-        for drive in page
-    ]
+    subjects = [_value_subject(drive) for drive in page]
     unpriced = drives.filter(standing__price_per_sustained_mb_s=None)
     # The frontier is of real drives if there are any, and simulated ones do not belong beside it.
-    best = frontier(drives)
-    rivals = [each for each in page if each.simulated == best[0].simulated]
+    best = [facts_of(drive) for drive in frontier(drives)]
+    rivals = [
+        each.drive for each in subjects if not best or each.drive.simulated == best[0].simulated
+    ]
     charts = [value_chart(subjects), frontier_chart(rivals, best)]
     context = {
         "page": page,
@@ -87,6 +97,12 @@ def value(request: HttpRequest) -> HttpResponse:
         "unpriced_count": unpriced.count(),
     }
     return render_with_charts(request, "value.html", context, charts)
+
+
+def _value_subject(drive: Drive) -> Subject:
+    facts = facts_of(drive)
+    label = label_of(facts, *ROLE_NOTES.get(drive.role, []), *standing_notes(drive.standing))
+    return Subject(label, ROLE_STYLES.get(drive.role, styles.PLAIN), facts, None)
 
 
 def run_list(request: HttpRequest) -> HttpResponse:

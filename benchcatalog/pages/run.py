@@ -1,62 +1,61 @@
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.cache import add_never_cache_headers
 
 from benchcatalog.charts import styles
+from benchcatalog.charts.caches import cache_by_fill_chart, cache_recovery_chart
 from benchcatalog.charts.curves import annotated_speed_chart, latency_chart
-from benchcatalog.charts.description import Chart
 from benchcatalog.charts.details import histogram_chart, live_chart, temperature_chart
-from benchcatalog.charts.subjects import Subject, label_of
-from benchcatalog.charts.sweeps import sweep_chart
-from benchcatalog.pages.rendering import curve_view, render_with_charts
-from drives.units import format_block
-from runs.analysis.figures import DirectionFigures, is_sequential_write, main_direction
-from runs.analysis.wording import PATTERN_NAMES
+from benchcatalog.charts.subjects import DriveFacts, Subject, label_of
+from benchcatalog.pages.rendering import curve_view, page_of, render_with_charts
+from benchcatalog.pages.run_sweeps import grids_of, run_sweep_chart
+from runs.analysis.figures import DirectionFigures, is_sequential_write
+from runs.analysis.validity import NO_SEQUENTIAL_WRITE, RANKED_TEST
 from runs.models import Measurement, Run
+from runs.workloads.definitions import WORKLOADS
 
-RANDOM_PATTERNS = ("randread", "randwrite")
-MAX_SWEEP_LINES = 8
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Queue depths down, job counts across. Each cell has its share of the most IOPS."""
-
-    title: str
-    job_counts: list[int]
-    rows: list[tuple[int, list[tuple[DirectionFigures | None, int]]]]
+SWEPT_TESTS = ("random-read", "random-write")
+MAX_WARNINGS_SHOWN = 20
+MAX_CANDIDATES = 50
 
 
 def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     runs = Run.objects.visible_to(request.user).select_related("drive", "host", "device")
     run = get_object_or_404(runs, pk=pk)
     measurements = list(run.measurements.all())
+    page = page_of(request, measurements)
     shown = _chosen(request, run, measurements)
     view, toggles = curve_view(request)
-    subject = Subject(label_of(run.drive), styles.PLAIN, run.drive, shown)
+    drive = DriveFacts(run.drive.name, run.drive.capacity_bytes, run.drive.simulated)
+    plain = shown.plain() if shown else None
+    subject = Subject(label_of(drive), styles.PLAIN, drive, plain, findings=run.findings)
     charts = [
         annotated_speed_chart([subject], view),
         latency_chart([subject], view),
-        histogram_chart(shown.figures["latency_histogram"] if shown else []),
+        histogram_chart(plain.figures["latency_histogram"] if plain else []),
         temperature_chart(run.temperatures),
         live_chart(run.progress["curve"] if run.progress else []),
-        *(_sweep(run, measurements, pattern) for pattern in RANDOM_PATTERNS),
+        *(run_sweep_chart(drive, measurements, test) for test in SWEPT_TESTS),
+        cache_by_fill_chart([subject]),
+        cache_recovery_chart([subject]),
     ]
-    is_write = shown is not None and is_sequential_write(shown.figures)
-    warnings = (note["message"] for each in measurements for note in each.figures["warnings"])
-    said = {reason["message"] for reason in run.reasons}
+    figures = plain.figures if plain else None
+    is_write = figures and is_sequential_write(figures) and not figures["workload"]["flushes"]
     context = {
         "run": run,
-        "measurements": measurements,
+        "page": page,
         "shown": shown,
+        "figures": figures,
         "is_write": is_write,
         "directions": _directions(shown) if shown else [],
-        "warnings": [message for message in dict.fromkeys(warnings) if message not in said],
+        "sound_tests": _sound_tests(measurements),
+        "reasons": _reasons(run),
+        "warnings": _warnings(run, measurements),
+        "candidates": _candidates(run, measurements),
         "toggles": toggles if is_write else toggles[1:],
-        "grids": _grids(measurements),
+        "grids": grids_of(measurements, list(page)),
     }
     response = render_with_charts(
         request, "run.html", context, charts, about=f"{run} of {run.drive}"
@@ -69,9 +68,10 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
 def _chosen(request: HttpRequest, run: Run, measurements: list[Measurement]) -> Measurement | None:
     asked = (each for each in measurements if str(each.pk) == request.GET.get("measurement"))
     judged = (each for each in measurements if each.position == run.judged_position)
+    sound = (each for each in measurements if each.sound and each.figures["curve"])
     with_curve = (each for each in measurements if each.figures["curve"])
-    chosen = next(iter([*asked, *judged, *with_curve, *measurements]), None)
-    return Measurement.objects.with_series().get(pk=chosen.pk) if chosen else None
+    chosen = next(iter([*asked, *judged, *sound, *with_curve, *measurements]), None)
+    return run.measurements.defer(None).filter(pk=chosen.pk).first() if chosen else None
 
 
 def _directions(measurement: Measurement) -> list[tuple[str, DirectionFigures]]:
@@ -80,42 +80,37 @@ def _directions(measurement: Measurement) -> list[tuple[str, DirectionFigures]]:
     return [(name, totals) for name, totals in named.items() if totals]
 
 
-def _sweep(run: Run, measurements: list[Measurement], pattern: str) -> Chart:
-    by_setup = defaultdict(list)
-    for each in sorted(measurements, key=lambda each: each.queue_depth or 0):
-        if each.pattern == pattern:
-            by_setup[each.block_bytes or 0, each.jobs or 1].append(each)
-    setups = sorted(by_setup)[:MAX_SWEEP_LINES]
-    sweeps = [
-        (Subject(_setup_label(run, *setup), style, run.drive, None), by_setup[setup])
-        for setup, style in zip(setups, styles.drive_styles(), strict=False)
-    ]
-    chart = sweep_chart(sweeps if any(len(steps) > 1 for _, steps in sweeps) else [], pattern)
-    # The legend already names each line's workload, and the page its host.
-    return replace(chart, notes=chart.notes[:1])
+def _sound_tests(measurements: Sequence[Measurement]) -> list[str]:
+    tests = {each.test for each in measurements if each.sound}
+    return [workload.title.lower() for test, workload in WORKLOADS.items() if test in tests]
 
 
-def _setup_label(run: Run, block_bytes: int, jobs: int) -> str:
-    label = f"{format_block(block_bytes or None)}, {jobs} job{'s' * (jobs > 1)}"
-    return label + " (simulated)" * run.simulated
+def _reasons(run: Run) -> list[str]:
+    """A run of another test was never meant to be ranked, so that is not held against it."""
+    if run.reasons != [NO_SEQUENTIAL_WRITE] or run.judged_position is not None:
+        return [reason["message"] for reason in run.reasons]
+    if run.sound:
+        return []
+    if not run.completed:
+        return ["The run did not finish."]
+    return ["It holds no sound measurement of a test that drives are compared by."]
 
 
-def _grids(measurements: list[Measurement]) -> list[Grid]:
-    cells: dict[tuple[str, int | None], dict[tuple[int, int], DirectionFigures]] = defaultdict(dict)
-    for each in measurements:
-        if each.queue_depth and each.jobs and each.pattern in PATTERN_NAMES:
-            totals = main_direction(each.figures)
-            cells[each.pattern, each.block_bytes][each.queue_depth, each.jobs] = totals
-    grids = []
-    for (pattern, block_bytes), found in cells.items():
-        depths, job_counts = (sorted(set(values)) for values in zip(*found, strict=True))
-        most = max(totals["iops"] or 0 for totals in found.values())
-        if len(depths) > 1 and len(job_counts) > 1 and most:
-            shares = {at: round(100 * (totals["iops"] or 0) / most) for at, totals in found.items()}
-            rows = [
-                (depth, [(found.get((depth, n)), shares.get((depth, n), 0)) for n in job_counts])
-                for depth in depths
-            ]
-            title = f"{PATTERN_NAMES[pattern].capitalize()}, {format_block(block_bytes)}"
-            grids.append(Grid(title, job_counts, rows))
-    return grids
+def _warnings(run: Run, measurements: Sequence[Measurement]) -> list[str]:
+    said = {note["message"] for note in [*run.reasons, *run.caveats]}
+    found = (note["message"] for each in measurements for note in each.figures["warnings"])
+    unsaid = [message for message in dict.fromkeys(found) if message not in said]
+    if (more := len(unsaid) - MAX_WARNINGS_SHOWN) > 0:
+        return [*unsaid[:MAX_WARNINGS_SHOWN], f"There are {more:,} more in the run's JSON."]
+    return unsaid
+
+
+def _candidates(run: Run, measurements: Sequence[Measurement]) -> list[Measurement]:
+    """What a maintainer can pick: each sustained write, and one measurement of each other drive."""
+    if not run.holds_several_drives and not run.picked_measurement:
+        return []
+    writes = [each for each in measurements if each.test == RANKED_TEST]
+    others = {each.figures["drive_label"]: each for each in reversed(measurements)}
+    for each in writes:
+        others.pop(each.figures["drive_label"], None)
+    return sorted([*writes, *others.values()], key=lambda each: each.position)[:MAX_CANDIDATES]

@@ -1,3 +1,4 @@
+from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
@@ -5,18 +6,21 @@ from django import template
 from django.http import QueryDict
 
 from benchcatalog.charts import prices, svg, tables
+from benchcatalog.charts.description import Table
 from benchcatalog.pages.assets import asset_url, plotly_url
 from drives import units
-from drives.models import Drive
-from runs.analysis.figures import main_direction
+from drives.models import Drive, site_currency
+from runs.analysis.figures import DirectionFigures, MeasurementFigures, SyncFigures, main_direction
+from runs.analysis.findings import Findings
 from runs.analysis.wording import describe_workload
+from runs.models import Standing
 
 register = template.Library()
 
 register.filter("size", units.format_bytes)
+register.filter("number", units.format_number)
 register.filter("speed", units.format_speed)
 register.filter("duration", units.format_seconds)
-register.filter("money", prices.format_money)
 register.filter("price", prices.format_price)
 register.filter("price_date", prices.format_date)
 register.filter("workload", describe_workload)
@@ -28,6 +32,34 @@ register.filter("key_svg", svg.key_svg)
 register.filter("style_svg", svg.style_svg)
 register.simple_tag(asset_url, name="asset")
 register.simple_tag(plotly_url, name="plotly_url")
+
+
+@register.filter("money")
+def format_money(amount: Decimal | float | None, currency: str | None = None) -> str:
+    return prices.format_amount(amount, currency or site_currency())
+
+
+@register.filter
+def remarks_on(standing: Standing, test: str) -> str:
+    return standing.remarks_on(test)
+
+
+@register.filter
+def leading_latency(figures: MeasurementFigures) -> DirectionFigures | SyncFigures:
+    """A write that is flushed is done only when its flush is."""
+    sync = figures["sync"] if figures["workload"]["flushes"] else None
+    return sync or main_direction(figures)
+
+
+@register.filter
+def shows_no_cache(findings: Findings) -> bool:
+    return [] in (findings["cache_by_fill"], findings["cache_recovery"])
+
+
+@register.filter
+def rows_of(table: Table) -> Any:
+    """Each row with its link and its remark."""
+    return zip_longest(table.rows, table.links, table.remarks)
 
 
 @register.filter

@@ -1,6 +1,6 @@
 """What a reader should know about a figure. A caveat never keeps a run from being ranked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from drives.units import format_bytes
 from runs.analysis.figures import MeasurementFigures, Note, is_sequential_write, main_direction
@@ -15,7 +15,7 @@ OVER_CAPACITY = 1.15
 CAVEAT_LABELS = {
     "file_target": "through a file",
     "no_trim": "no TRIM first",
-    "options_unknown": "fio's options unknown",
+    "options_unknown": "options unknown",
     "ramp": "start not recorded",
     "over_capacity": "wrote more than the drive holds",
     "not_filled": "drive not filled first",
@@ -72,3 +72,9 @@ def _host_caveats(conditions: Conditions) -> Iterator[Note]:
 
 def note(code: str, message: str) -> Note:
     return Note(code=code, message=message)
+
+
+def in_brief(caveats: Iterable[Note], credit_line: str) -> str:
+    """One short line, such as "Through a file, ran hot. Measured by A. Person."."""
+    labels = ", ".join(CAVEAT_LABELS.get(each["code"], each["code"]) for each in caveats)
+    return " ".join(f"{part[0].upper()}{part[1:]}." for part in (labels, credit_line) if part)

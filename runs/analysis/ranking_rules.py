@@ -11,6 +11,7 @@ from runs.workloads.conditions import Conditions
 MIN_COVERAGE = 0.9
 MIN_BLOCK_BYTES = 128 * 1024
 SHORT = "short"
+WRONG_DRIVE = "wrong_drive"
 
 
 def faults_of(figures: MeasurementFigures) -> list[Note]:
@@ -58,11 +59,11 @@ def _size_reasons(figures: MeasurementFigures, capacity_bytes: int) -> Iterator[
         )
         yield note(SHORT, f"It covered {share} of the drive; ranking needs 90%. {outlook}")
     if cliff and cliff["at_bytes"] > OVER_CAPACITY * capacity_bytes:
-        yield note("wrong_drive", "Its cache is larger than the drive. Is the drive right?")
+        yield note(WRONG_DRIVE, "Its cache is larger than the drive. Is the drive right?")
     elif (pass_bytes := _one_pass_bytes(figures)) > OVER_CAPACITY * capacity_bytes:
         written, held = format_bytes(pass_bytes), format_bytes(capacity_bytes)
         message = f"It wrote {written} in one pass, but the drive holds {held}. Is the drive right?"
-        yield note("wrong_drive", message)
+        yield note(WRONG_DRIVE, message)
 
 
 def _one_pass_bytes(figures: MeasurementFigures) -> int:

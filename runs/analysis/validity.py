@@ -7,7 +7,7 @@ from functools import cached_property
 
 from runs.analysis.caveats import caveats_of, note
 from runs.analysis.figures import MeasurementFigures, Note, is_sequential_write, main_direction
-from runs.analysis.ranking_rules import faults_of, is_only_short, reasons_not_to_rank
+from runs.analysis.ranking_rules import WRONG_DRIVE, faults_of, is_only_short, reasons_not_to_rank
 from runs.fio.warnings import WarningCode
 
 # Under its own name it would hide the `Conditions` that release 0.1.0 had here.
@@ -24,6 +24,11 @@ SEVERAL_DRIVES = note(
 FAILED_UNIT = note("failed_unit", "This unit failed verify: it does not keep what is written.")
 NO_SEQUENTIAL_WRITE = note("not_sequential_write", "Only a sustained write can be ranked.")
 UNFINISHED = note(WarningCode.INTERRUPTED.value, "The run did not finish.")
+# The reasons which say that the figures may not be of this product at all.
+OTHER_HARDWARE = {
+    *(SEVERAL_DRIVES["code"], FAILED_UNIT["code"]),
+    *(WRONG_DRIVE, WarningCode.SEVERAL_TARGETS),
+}
 
 
 class Status(StrEnum):

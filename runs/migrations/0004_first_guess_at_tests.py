@@ -1,5 +1,7 @@
 """Gives old measurements a test by their pattern, which serves until they are analysed again."""
 
+from typing import Any
+
 from django.db import migrations
 
 TESTS_BY_PATTERN = {
@@ -11,7 +13,7 @@ TESTS_BY_PATTERN = {
 }
 
 
-def guess(figures):
+def guess(figures: dict[str, Any]) -> str:
     workload = figures["workload"]
     if workload["direct"] is False or workload["engine"] == "null":
         return "other"
@@ -20,7 +22,7 @@ def guess(figures):
     return TESTS_BY_PATTERN.get(workload["pattern"], "other")
 
 
-def guess_tests(apps, schema_editor):
+def guess_tests(apps: Any, schema_editor: Any) -> None:
     rows = apps.get_model("runs.Measurement").objects
     for run_id in list(rows.order_by("run").values_list("run", flat=True).distinct()):
         for pk, figures in list(rows.filter(run=run_id).values_list("pk", "figures")):

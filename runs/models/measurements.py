@@ -1,19 +1,20 @@
 """The stored figures and reduced curve of one fio reporting group on one drive."""
 
-from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
 
+from drives.models import Kind
 from runs.analysis.caveats import caveats_of
 from runs.analysis.figures import CurveFigures, MeasurementFigures, WorkloadFigures
-from runs.analysis.provenance import Provenance
+from runs.analysis.hard_drives import as_hard_drive
+from runs.analysis.measured import Measured, Provenance
 from runs.analysis.series import Series
 from runs.models.runs import Run
 from runs.workloads.identify import OTHER
 
 
-class FiguresField(models.JSONField):  # type: ignore[type-arg]
+class FiguresField(models.JSONField):
     """A figure that is newer than a stored analysis reads as unknown, until that is redone."""
 
     def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
@@ -87,6 +88,16 @@ class Measurement(models.Model):
         return [phase["start_seconds"] for phase in curve["phases"][1:]] if curve else []
 
     @property
+    def shown_figures(self) -> MeasurementFigures:
+        """The figures as they hold for this kind of drive."""
+        return as_hard_drive(self.figures) if self.run.drive.kind == Kind.HDD else self.figures
+
+    def plain(self) -> Measured:
+        """With its curve only if that has been loaded."""
+        series = self.series if "series_blob" in vars(self) else None
+        return Measured(self.shown_figures, series, self.provenance)
+
+    @property
     def provenance(self) -> Provenance:
         run = self.run
         conditions = run.known_conditions
@@ -99,9 +110,8 @@ class Measurement(models.Model):
         )
 
 
-def with_runs(rows: models.QuerySet[Measurement], ids: Collection[int]) -> dict[int, Measurement]:
-    """By id, with each run, its drive and its host loaded once however many steps it has."""
-    measurements = rows.in_bulk(ids)
+def with_runs(measurements: dict[int, Measurement]) -> dict[int, Measurement]:
+    """Gives each its run, drive and host, loaded once however many steps a run has."""
     runs = Run.objects.select_related("drive", "host").defer("job_files", "skipped", "progress")
     runs_by_id = runs.in_bulk({each.run_id for each in measurements.values()})
     # A run may have been deleted between the two queries.

@@ -11,9 +11,10 @@ from django.utils import timezone
 
 from drives.models import Drive, Kind, one_of
 from runs.analysis import retired
+from runs.analysis.caveats import in_brief
 from runs.analysis.findings import Findings
-from runs.analysis.provenance import credit_line
-from runs.analysis.validity import SEVERAL_DRIVES, Status
+from runs.analysis.measured import credit_line
+from runs.analysis.validity import OTHER_HARDWARE, SEVERAL_DRIVES, Status
 from runs.fio.records import Workload
 from runs.models.hosts import Device, Host
 from runs.workloads.conditions import CONDITIONS, Conditions
@@ -253,6 +254,11 @@ class Run(models.Model):
         return any(reason["code"] == SEVERAL_DRIVES["code"] for reason in self.reasons)
 
     @property
+    def may_be_other_hardware(self) -> bool:
+        """Its curve must not be shown as the drive's own."""
+        return any(reason["code"] in OTHER_HARDWARE for reason in self.reasons)
+
+    @property
     def unit(self) -> tuple[int, str | int]:
         """The physical drive. Where its identity is not known, the run stands alone."""
         return self.drive_id, self.device_identity or self.pk
@@ -270,6 +276,10 @@ class Run(models.Model):
     @property
     def credit_line(self) -> str:
         return credit_line(self.credit, self.licence)
+
+    @property
+    def remarks(self) -> str:
+        return in_brief(self.caveats, self.credit_line)
 
     def stated_workload(self) -> Workload:
         pattern = WORKLOADS[self.workload].jobs[0].pattern if self.workload else None

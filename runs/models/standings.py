@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING, TypedDict
 
 from django.db import models
 
-from drives.models import Drive, Price
+from drives.models import Drive, Price, site_currency
+from runs.analysis.caveats import in_brief
 from runs.analysis.figures import Note
-from runs.analysis.validity import Status
+from runs.analysis.measured import credit_line
+from runs.analysis.validity import RANKED_TEST, Status
 from runs.models.measurements import Measurement
 from runs.models.runs import STATUS_CHOICES, Run
 
@@ -80,6 +82,20 @@ class Standing(models.Model):
     @property
     def provisional(self) -> bool:
         return self.status == Status.PROVISIONAL
+
+    @property
+    def site_currency(self) -> str:
+        return site_currency()
+
+    @property
+    def remarks(self) -> str:
+        return self.remarks_on(RANKED_TEST)
+
+    def remarks_on(self, test: str) -> str:
+        """The caveats and credit of one test's figures, in a line."""
+        if not (result := self.results.get(test)):
+            return ""
+        return in_brief(result["caveats"], credit_line(result["credit"], result["licence"]))
 
 
 class Revision(models.Model):

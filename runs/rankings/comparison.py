@@ -1,38 +1,72 @@
 """Drives side by side, with their references. The pages and the API both start here."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
 
 from drives.models import Drive, Role
-from runs.analysis.copy_time import CopyTime, break_even_bytes, copy_time
-from runs.analysis.figures import CurveFigures, main_direction
+from runs.analysis.copy_time import CopyTime, break_even_bytes, copy_time, part_full_copy_time
+from runs.analysis.figures import CurveFigures
+from runs.analysis.findings import Findings
+from runs.analysis.hard_drives import comes_in_waves
+from runs.analysis.measured import Copy
+from runs.analysis.validity import RANKED_TEST
+from runs.analysis.verdict import verdict
 from runs.models import Measurement
+from runs.models.measurements import with_runs
 from runs.rankings.filters import drives_with_standings
-from runs.rankings.like_for_like import published_results
-from runs.workloads.definitions import SUITES, WORKLOADS
 
 MAX_COMPARED = 8
 MAX_REFERENCES = 7
-OTHER_PATTERNS = ("read", "randread", "randwrite", "randrw")
+# Only these are drawn along time, so only their curves are loaded.
+TESTS_WITH_CURVES = (RANKED_TEST, "mixed-consistency")
 
 
 @dataclass(frozen=True)
 class Contender:
-    """A drive with the sustained write behind its published figures, if it has one."""
+    """A drive with the measurements behind its published figures."""
 
     drive: Drive
+    # The sustained write, if it has one.
     measurement: Measurement | None
     is_reference: bool
+    # The steps of each other test.
+    results: Mapping[str, Sequence[Measurement]] = field(default_factory=dict)
 
     @property
     def curve(self) -> CurveFigures | None:
-        return self.measurement.figures["curve"] if self.measurement else None
+        return self.measurement.shown_figures["curve"] if self.measurement else None
 
     @property
     def is_baseline(self) -> bool:
         return self.is_reference and self.drive.role == Role.HDD_BASELINE
 
-    def copy_time(self, size_bytes: float) -> CopyTime | None:
+    @property
+    def findings(self) -> Findings:
+        """Each comes from the run that stands for the drive in its test."""
+        by_fill, recovery, verify = (
+            self.results.get(test) for test in ("cache-by-fill", "cache-recovery", "verify")
+        )
+        return Findings(
+            cache_by_fill=by_fill[0].run.findings["cache_by_fill"] if by_fill else None,
+            cache_recovery=recovery[0].run.findings["cache_recovery"] if recovery else None,
+            verify=verify[0].run.findings["verify"] if verify else None,
+        )
+
+    def verdict(self, baseline: "Contender | None") -> str:
+        if not (self.measurement and self.curve):
+            return ""
+        rival = baseline.curve if baseline and baseline.drive != self.drive else None
+        return verdict(
+            self.curve,
+            rival["sustained_bytes_per_second"] if rival else None,
+            from_empty=self.measurement.provenance.began_empty,
+            waves=comes_in_waves(self.measurement.figures),
+        )
+
+    def copy_time(self, size_bytes: float, fill_fraction: float = 0) -> CopyTime | None:
+        if fill_fraction:
+            return self._part_full_copy_time(size_bytes, fill_fraction)
         if not (self.curve and self.measurement and (series := self.measurement.series)):
             return None
         return copy_time(
@@ -42,11 +76,63 @@ class Contender:
             final_bytes_per_second=self.curve["phases"][-1]["bytes_per_second"],
         )
 
+    def _part_full_copy_time(self, size_bytes: float, fill_fraction: float) -> CopyTime | None:
+        steps = {each.position: each for each in self.results.get("cache-by-fill", [])}
+        for part in self.findings["cache_by_fill"] or []:
+            step = steps.get(part["measurement_index"])
+            if part["fill_fraction"] == fill_fraction and step and (series := step.series):
+                return part_full_copy_time(
+                    series, size_bytes, part=part, capacity_bytes=self.drive.capacity_bytes
+                )
+        return None
+
     def break_even_bytes(self, baseline: "Contender | None") -> float | None:
         if not baseline or baseline.drive == self.drive:
             return None
         ours, theirs = (each.measurement and each.measurement.series for each in (self, baseline))
         return break_even_bytes(ours, theirs) if ours and theirs else None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    contenders: Sequence[Contender]
+    # All that apply to the chosen drives, hidden ones too.
+    references: Sequence[Drive] = ()
+
+    @classmethod
+    def of(
+        cls,
+        drives: Sequence[Drive],
+        references: Sequence[Drive] | None = None,
+        hidden_slugs: Collection[str] = (),
+    ) -> Self:
+        """With their usual references, unless others are given."""
+        if references is None:
+            references = references_for(drives) if drives else []
+        return cls(line_up(drives, references, hidden_slugs), references)
+
+    @property
+    def baseline(self) -> Contender | None:
+        return baseline_of(self.contenders)
+
+    @property
+    def measured_fill_fractions(self) -> list[float]:
+        """How full a drive can be, besides empty, for a copy time to be known."""
+        parts = (part for each in self.contenders for part in each.findings["cache_by_fill"] or [])
+        return sorted({part["fill_fraction"] for part in parts} - {0})
+
+    def copies(self, size_bytes: float, fill_fraction: float = 0) -> list[Copy]:
+        """One for each contender. The break-even is known only from empty."""
+        baseline = None if fill_fraction else self.baseline
+        return [
+            Copy(
+                time=each.copy_time(size_bytes, fill_fraction),
+                fits=size_bytes <= each.drive.capacity_bytes * (1 - fill_fraction),
+                has_rival=bool(baseline and each.curve and each is not baseline),
+                break_even_bytes=each.break_even_bytes(baseline),
+            )
+            for each in self.contenders
+        ]
 
 
 def find_drives(slugs: Sequence[str]) -> tuple[list[Drive], list[str]]:
@@ -69,41 +155,33 @@ def line_up(
 ) -> list[Contender]:
     added = [each for each in references if each not in drives and each.slug not in hidden_slugs]
     shown = [*drives, *added]
-    measurements = Measurement.objects.with_series().select_related("run__host")
-    by_id = measurements.in_bulk([drive.standing.measurement_id or 0 for drive in shown])
+    contenders = []
+    for drive, results in zip(shown, _results_of(shown), strict=True):
+        write = next(iter(results.pop(RANKED_TEST, [])), None)
+        contenders.append(Contender(drive, write, drive in references, results))
+    return contenders
+
+
+def _results_of(drives: Sequence[Drive]) -> list[dict[str, list[Measurement]]]:
+    with_curve: list[int] = []
+    without_curve: list[int] = []
+    for drive in drives:
+        for test, result in drive.standing.results.items():
+            wanted = with_curve if test in TESTS_WITH_CURVES else without_curve
+            wanted += result["measurements"]
+    loaded = with_runs(
+        Measurement.objects.with_series().in_bulk(with_curve)
+        | Measurement.objects.in_bulk(without_curve)
+    )
     return [
-        Contender(drive, by_id.get(drive.standing.measurement_id), is_reference=drive in references)
-        for drive in shown
+        {
+            test: steps
+            for test, result in drive.standing.results.items()
+            if (steps := [loaded[pk] for pk in result["measurements"] if pk in loaded])
+        }
+        for drive in drives
     ]
 
 
 def baseline_of(contenders: Sequence[Contender]) -> Contender | None:
     return next((each for each in contenders if each.is_baseline and each.curve), None)
-
-
-def disagreeing_speeds(drive: Drive) -> tuple[float, float] | None:
-    """The slowest and fastest of a drive's ranked runs, if they are far apart."""
-    standing = drive.standing
-    if not standing.runs_disagree:
-        return None
-    return standing.slowest_run_bytes_per_second or 0, standing.fastest_run_bytes_per_second or 0
-
-
-def other_tests(drives: Sequence[Drive]) -> dict[tuple[int, str], list[Measurement]]:
-    """For each drive's id and each other pattern, its published measurements."""
-    return {
-        (drive_id, WORKLOADS[test].jobs[0].pattern): steps
-        for drive_id, results in published_results([drive.pk for drive in drives]).items()
-        for test, steps in results.items()
-        if test in SUITES["suite"]
-    }
-
-
-def best_within(sweep: Sequence[Measurement], budget_seconds: float) -> Measurement | None:
-    """The step of a sweep with the most IOPS whose mean latency stays within the budget."""
-    within = [
-        each
-        for each in sweep
-        if 0 < (main_direction(each.figures)["latency_seconds"]["mean"] or 0) <= budget_seconds
-    ]
-    return max(within, key=lambda each: main_direction(each.figures)["iops"] or 0, default=None)

@@ -36,7 +36,9 @@ def rejudge_runs(run_ids: Iterable[int]) -> None:
 
 
 def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
-    figures = [each.figures for each in measurements]
+    for each in measurements:
+        each.run = run
+    figures = [each.shown_figures for each in measurements]
     evidence = Evidence(
         figures,
         run.drive.capacity_bytes,

@@ -24,9 +24,8 @@ def published_results(drive_ids: Sequence[int]) -> dict[int, dict[str, list[Meas
     ):
         rivals[each.drive_id, each.test][each.measured_at, each.run_id].append(each)
     chosen = {key: _best_run(by_run) for key, by_run in rivals.items()}
-    whole = with_runs(
-        Measurement.objects.all(), [each.pk for steps in chosen.values() for each in steps]
-    )
+    chosen_ids = [each.pk for steps in chosen.values() for each in steps]
+    whole = with_runs(Measurement.objects.in_bulk(chosen_ids))
     results: dict[int, dict[str, list[Measurement]]] = defaultdict(dict)
     for (drive_id, test), steps in chosen.items():
         results[drive_id][test] = like_for_like([whole[each.pk] for each in steps])

@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from drives.models import Kind
 from runs.analysis.figures import main_direction, sustained_latency
 from runs.analysis.validity import RANKED_TEST
-from runs.fio.warnings import WarningCode
 from runs.models import Measurement, Standing
 from runs.models.standings import PublishedResult
 from runs.rankings.like_for_like import has_standard_blocks
@@ -38,18 +36,16 @@ def _describe(steps: Sequence[Measurement]) -> PublishedResult:
 
 
 def _set_sustained_write(standing: Standing, measurement: Measurement) -> None:
-    if not (curve := measurement.figures["curve"]):
+    if not (curve := measurement.shown_figures["curve"]):
         return
     standing.run, standing.measurement = measurement.run, measurement
     standing.began_empty = measurement.provenance.began_empty
     standing.sustained_bytes_per_second = curve["sustained_bytes_per_second"]
     standing.slowest_phase_bytes_per_second = curve["slowest_phase_bytes_per_second"]
     standing.longest_stall_seconds = curve["longest_stall_seconds"]
-    in_waves = WarningCode.WAVES in {each["code"] for each in measurement.figures["warnings"]}
-    if curve["cliff"] and not (in_waves and standing.drive.kind == Kind.HDD):
-        standing.cache_bytes = curve["cliff"]["at_bytes"]
-        standing.burst_bytes_per_second = curve["burst_bytes_per_second"]
-    if latency := sustained_latency(measurement.figures):
+    standing.cache_bytes = curve["cliff"]["at_bytes"] if curve["cliff"] else None
+    standing.burst_bytes_per_second = curve["burst_bytes_per_second"]
+    if latency := sustained_latency(measurement.shown_figures):
         standing.latency_seconds = latency["mean"]
         standing.latency_source = latency["mean_source"] or ""
 

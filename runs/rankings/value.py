@@ -11,11 +11,16 @@ def priced(drives: QuerySet[Drive]) -> QuerySet[Drive]:
     return drives.filter(standing__price_per_sustained_mb_s__isnull=False)
 
 
+def recommendable(drives: QuerySet[Drive]) -> QuerySet[Drive]:
+    """A buyer cannot know which speed they would get from a drive whose runs disagree."""
+    return priced(drives).filter(standing__runs_disagree=False)
+
+
 def frontier(drives: QuerySet[Drive]) -> list[Drive]:
     """Cheapest first. Simulated drives never push a real one off it."""
-    drives = priced(drives)
-    if (real := drives.filter(simulated=False)).exists():
-        drives = real
+    if priced(drives).filter(simulated=False).exists():
+        drives = drives.filter(simulated=False)
+    drives = recommendable(drives)
     speed = "standing__sustained_bytes_per_second"
     kept, fastest = [], 0.0
     for drive_id, bytes_per_second in drives.order_by(
