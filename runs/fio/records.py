@@ -10,6 +10,9 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]
 Options = dict[str, str]
 
+# A log lacks its last window or two, and a fall is placed only to within one.
+JOB_END_WINDOWS = 3
+
 
 class BadFileError(ValueError):
     """One file cannot be used. The others still can."""
@@ -132,6 +135,17 @@ class Trace:
     window_seconds: float
     latency: LatencyTrace | None = None
     histograms: Histograms | None = None
+    # Where each job's log ends, if several were summed.
+    job_ends_seconds: tuple[float, ...] = ()
+
+    def a_job_ends_in(self, start_seconds: float, end_seconds: float) -> bool:
+        """If so, a fall there is the loss of that job's share, and not the drive's doing."""
+        reach = JOB_END_WINDOWS * self.window_seconds
+        last = max(self.job_ends_seconds, default=0)
+        return any(
+            start_seconds - reach <= ended <= end_seconds + reach and ended < last
+            for ended in self.job_ends_seconds
+        )
 
 
 @dataclass(frozen=True)

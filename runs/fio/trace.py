@@ -36,6 +36,7 @@ def trace_of(direction: str, flow: Flow, unit_bytes: int) -> Trace:
         bytes=np.append(done[:kept], done[-1]),
         stalls=flow.idle_ms / 1000,
         window_seconds=flow.grid.step_ms / 1000,
+        job_ends_seconds=tuple(ended_ms / 1000 for ended_ms in flow.job_ends_ms),
     )
 
 

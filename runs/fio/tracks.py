@@ -31,6 +31,7 @@ class Flow:
     # Waits of about two windows, which may be a late timer or a short stall.
     doubtful_gaps: int = 0
     doubtful_gaps_beside_dips: int = 0
+    job_ends_ms: tuple[float, ...] = ()
 
     def add_windows(self, ends_ms: Floats, rates: Floats, window_ms: float, gap_ms: float) -> None:
         """A row that follows a gap covers only its own window; nothing completed before it."""
@@ -82,6 +83,7 @@ class Flow:
         self.amounts = combine(self.amounts, other.amounts)
         if len(self.idle_ms) or len(other.idle_ms):
             self.idle_ms = _overlaps(self._idle_for_ever(), other._idle_for_ever())[:-1]
+        self.job_ends_ms = (*(self.job_ends_ms or (self.end_ms,)), other.end_ms)
         self.earliest_end_ms = min(self.earliest_end_ms, self.end_ms, other.end_ms)
         self.end_ms = max(self.end_ms, other.end_ms)
         self.io_count += other.io_count
