@@ -1,61 +1,16 @@
-from datetime import timedelta
-
 import pytest
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
-from django.utils import timezone
 
 from runs.hosts import orders, review
 from runs.hosts.reports import claim, record_heartbeat, record_report
 from runs.hosts.results import record_result
-from runs.ingest.analysis_jobs import analyse_run
-from runs.models import Run
+from runs.models import Device, Run
 from runs.upkeep import keep_up
 from tests.catalog import GB, make_device, make_drive
-from tests.logs import LOG_NAME, cliff_log, sources_of
+from tests.runs.hosts.steps import NONCE, finish, fresh, queue, states
 
 pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture
-def device():
-    return make_device()
-
-
-@pytest.fixture
-def drive():
-    return make_drive()
-
-
-def queue(device, drive, workload="sustained-write", **order):
-    order = {"rest_seconds": 0, "confirm_erase": device.identity} | order
-    return orders.queue_runs(device, drive, orders.workloads_in(workload), **order)
-
-
-@pytest.fixture
-def running(device, drive):
-    (run,) = queue(device, drive)
-    assert claim(device.host, run, "nonce")
-    return fresh(run)
-
-
-@pytest.fixture
-def lost(running):
-    Run.objects.update(heartbeat_at=timezone.now() - timedelta(hours=1))
-    keep_up()
-    assert fresh(running).state == "lost"
-    return running
-
-
-def fresh(run):
-    run.refresh_from_db()
-    return run
-
-
-def finish(run, outcome="done"):
-    record_result(fresh(run), outcome, "", {}, sources_of({LOG_NAME: cliff_log()}))
-    analyse_run(run.pk)
-    return fresh(run)
 
 
 @pytest.mark.parametrize(
@@ -88,8 +43,8 @@ def test_a_queued_read_cannot_be_corrected_into_an_erase(device, drive):
 
 def test_only_one_claim_wins_and_it_can_be_replayed(running):
     assert not claim(running.host, running, "another")
-    assert claim(running.host, running, "nonce")
-    assert not claim(running.host, finish(running), "nonce")
+    assert claim(running.host, running, NONCE)
+    assert not claim(running.host, finish(running), NONCE)
 
 
 def test_a_host_runs_one_at_a_time_in_order(running, drive):
@@ -108,7 +63,7 @@ def test_the_database_itself_forbids_two_active_runs(lost, device, drive):
 
 def test_a_late_heartbeat_revives_a_lost_run(lost):
     assert not record_heartbeat(lost, "someone else", {})
-    assert record_heartbeat(lost, "nonce", {})
+    assert record_heartbeat(lost, NONCE, {})
     assert fresh(lost).state == "running"
 
 
@@ -125,10 +80,10 @@ def test_a_result_is_accepted_even_after_release_and_only_once(lost):
     assert (finish(lost, "failed").state, lost.files.count()) == ("done", 1)
 
 
-def test_a_cancel_comes_back_with_the_heartbeat_and_leaves_the_run_unranked(running):
+def test_a_cancel_comes_back_with_the_heartbeat_and_leaves_a_cliff_provisional(running):
     assert orders.cancel(running)
-    assert not record_heartbeat(running, "nonce", {})
-    assert (finish(running, "cancelled").state, running.ranked) == ("cancelled", False)
+    assert not record_heartbeat(running, NONCE, {})
+    assert (finish(running, "cancelled").state, running.status) == ("cancelled", "provisional")
     assert running.measurements.exists()
 
 
@@ -149,3 +104,63 @@ def test_a_device_unlike_the_catalog_drive_is_pointed_out():
     drive = make_drive("Spark X200", capacity_bytes=240 * GB)
     assert not review.mismatches(make_device(model="TESTCO SX200", size_bytes=241 * GB), drive)
     assert len(review.mismatches(make_device("bay2", model="OTHER 9"), drive)) == 2
+
+
+def test_a_running_run_fails_as_soon_as_its_worker_reports_idle(running, device, drive):
+    (following,) = queue(device, drive, "random-read")
+    record_heartbeat(running, NONCE, {"fraction": 0.5})
+    record_report(running.host, {}, [], busy_run_ids=[running.pk])
+    assert fresh(running).state == "running"
+    record_report(running.host, {}, [], busy_run_ids=[])
+    assert (fresh(running).state, "came back" in running.error) == ("failed", True)
+    assert orders.next_run(running.host) == following
+
+
+def test_a_report_from_before_the_claim_does_not_end_the_run(running):
+    record_report(running.host, {}, [], busy_run_ids=[])
+    assert fresh(running).state == "running"
+    record_heartbeat(running, NONCE, {"fraction": 0})
+    record_report(running.host, {}, [], busy_run_ids=[])
+    assert record_heartbeat(fresh(running), NONCE, {"fraction": 0.1})
+    assert (fresh(running).state, running.error) == ("running", "")
+
+
+def test_a_disowned_run_cannot_take_the_host_back_from_the_next(running, device, drive):
+    (following,) = queue(device, drive, "random-read")
+    record_heartbeat(running, NONCE, {"fraction": 0})
+    record_report(running.host, {}, [], busy_run_ids=[])
+    assert claim(running.host, following, "b")
+    assert not record_heartbeat(fresh(running), NONCE, {"fraction": 0.1})
+    assert states() == ["failed", "running"]
+
+
+def test_cancelling_a_lost_run_ends_it_and_stops_a_worker_that_returns(lost, device, drive):
+    (following,) = queue(device, drive, "random-read")
+    assert orders.cancel(lost)
+    assert (fresh(lost).state, orders.next_run(lost.host)) == ("cancelled", following)
+    assert not record_heartbeat(lost, NONCE, {})
+    assert finish(lost, "cancelled").measurements.exists()
+
+
+def test_a_withdrawn_run_that_release_0_1_0_left_queued_never_starts(device, drive):
+    (run,) = queue(device, drive)
+    Run.objects.update(published=False)
+    assert not claim(device.host, run, NONCE)
+    keep_up()
+    assert states() == ["cancelled"]
+
+
+@pytest.mark.parametrize("change", [{"identity": "OTHER"}, {"identity": ""}, {"offered": False}])
+def test_a_retry_never_goes_to_another_disk(device, drive, change):
+    (run,) = queue(device, drive, "random-read")
+    orders.cancel(run)
+    Device.objects.update(**change)
+    with pytest.raises(ValidationError, match="no longer in"):
+        orders.retry(Run.objects.get())
+    assert states() == ["cancelled"]
+
+
+def test_a_retry_keeps_its_pauses(device, drive):
+    (run,) = queue(device, drive, "cache-recovery", pause_seconds=[3, 18])
+    orders.cancel(run)
+    assert orders.retry(fresh(run), device.identity).pause_seconds == [3, 18]
