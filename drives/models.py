@@ -1,6 +1,7 @@
 """What is tested: drives, their prices, and the rates that make prices comparable."""
 
 import datetime
+from collections.abc import Iterator
 from decimal import Decimal
 from itertools import count
 from typing import Any, Self
@@ -175,10 +176,13 @@ class Drive(models.Model):
     def name(self) -> str:
         return f"{self.manufacturer} {self.model} {format_bytes(self.capacity_bytes)}"
 
-    def _free_slug(self) -> str:
+    def possible_slugs(self) -> Iterator[str]:
         capacity = format_bytes(self.capacity_bytes).replace(" ", "").replace(".", "-")
         base = slugify(f"{self.manufacturer} {self.model} {capacity}")[:180]
-        slugs = (base if number == 1 else f"{base}-{number}" for number in count(1))
+        return (base if number == 1 else f"{base}-{number}" for number in count(1))
+
+    def _free_slug(self) -> str:
+        slugs = self.possible_slugs()
         return next(slug for slug in slugs if not Drive.objects.filter(slug=slug).exists())
 
 

@@ -12,9 +12,11 @@ from rest_framework.response import Response
 
 from benchcatalog.api.fields import RecordSerializer
 from benchcatalog.api.lists import RENDERERS
+from benchcatalog.api.typed_json import typed_field
 from drives.models import Drive, ExchangeRate, Price, site_currency
 from drives.prices import record_price
 from runs.models import Standing
+from runs.models.standings import FailedUnit, PublishedResult
 from runs.rankings.filters import (
     DEFAULT_ORDERING,
     DriveFilter,
@@ -42,10 +44,14 @@ class NewestPriceSerializer(serializers.ModelSerializer[Price]):
 
 
 class StandingSerializer(serializers.ModelSerializer[Standing]):
-    """A drive's published figures. They hold for the empty drive."""
+    """A drive's published figures."""
 
     price = NewestPriceSerializer(allow_null=True, read_only=True)
     site_currency = serializers.SerializerMethodField()
+    results = typed_field(
+        dict[str, PublishedResult], help_text="For each test, the run that stands for the drive."
+    )
+    failed_units = typed_field(list[FailedUnit], help_text="Units that failed `verify`.")
 
     class Meta:
         model = Standing

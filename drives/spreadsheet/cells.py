@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
 
 from drives.spreadsheet import safe_csv
 
@@ -15,19 +14,17 @@ PLACEHOLDERS = {"", "-", "--", "–", "—", "?", "n/a", "n.a.", "na", "null", "
 INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cell:
     raw: str
     number: Decimal | None = None  # Of an XLSX number cell, whose value needs no interpreting.
     unit: str = ""  # What its number format shows beside it, such as € or GB.
+    text: str = field(init=False, compare=False, repr=False)
+    is_empty: bool = field(init=False, compare=False, repr=False)
 
-    @cached_property
-    def text(self) -> str:
-        return plain(self.raw)
-
-    @property
-    def is_empty(self) -> bool:
-        return self.text.lower() in PLACEHOLDERS
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", plain(self.raw))
+        object.__setattr__(self, "is_empty", self.text.lower() in PLACEHOLDERS)
 
 
 def plain(text: str) -> str:

@@ -1,9 +1,9 @@
 """What each row of the table says, as values for a Drive and a Price."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from openpyxl.utils import get_column_letter
@@ -14,7 +14,7 @@ from drives.spreadsheet.dates import order_shown_by, parse_date
 from drives.spreadsheet.money import choose_currency, currencies_meant, parse_amount, split_price
 from drives.spreadsheet.quantities import USUAL_DRAM_BYTES, parse_rpm, parse_size, parse_speed
 from drives.spreadsheet.sheets import Row
-from drives.spreadsheet.table import NAME_FIELDS, Table, cell_at
+from drives.spreadsheet.table import NAME_FIELDS, Table
 from drives.spreadsheet.words import PATTERNS, parse_choice, parse_dram
 
 PRICE_FIELDS = ("amount", "currency", "date", "source", "order")
@@ -49,12 +49,20 @@ class EntryReader:
     def __init__(self, table: Table, problems: Problems) -> None:
         self.table = table
         self.problems = problems
-        dates = (table.cell(row, "date").text for row in table.rows)
+        self._site_currency = site_currency()
+        # Most values repeat down their column, and each is read only once.
+        self._drive_values = cache(_drive_values)
+        self._price_values = cache(self._read_price_values)
+        self._money = cache(self._read_money)
+        self._currency_named = cache(self._read_currency)
+        dates = {table.cell(row, "date").text for row in table.rows}
         self.date_orders = order_shown_by(table.hint("date"), dates)
         self.currencies_named: set[str | None] = set()
-        for row in table.rows:
+        for cells in {
+            (table.cell(row, "amount"), table.cell(row, "currency")) for row in table.rows
+        }:
             with suppress(ValueError):  # Reported when the row is read.
-                self.currencies_named.add(self._currency_named(row))
+                self.currencies_named.add(self._currency_named(*cells))
 
     def entries(self) -> list[Entry]:
         return [self._entry(row) for row in self.table.rows if self._fits_header(row)]
@@ -62,9 +70,10 @@ class EntryReader:
     def _fits_header(self, row: Row) -> bool:
         """A comma in an unquoted CSV value pushes the rest of the row to the right."""
         width = len(self.table.columns)
+        if len(row.cells) <= width:
+            return True
         strays = [index for index, cell in enumerate(row.cells) if index >= width and cell.text]
-        price = self.table.column("amount")
-        if price and len(row.cells) > width:
+        if price := self.table.column("amount"):
             left, right = row.cells[price.index : price.index + 2]
             if re.fullmatch(r"\D*[\d.]+,\d{2,3}(\.\d\d)?\D{0,4}", f"{left.raw},{right.raw}"):
                 strays.insert(0, price.index + 1)
@@ -79,19 +88,21 @@ class EntryReader:
 
     def _entry(self, row: Row) -> Entry:
         entry = Entry(row.number)
-        for column in self.table.columns:
-            cell = cell_at(row, column)
+        for column, cell in zip(self.table.columns, row.cells, strict=False):
             if cell.is_empty or column.field in PRICE_FIELDS:
                 continue
             if not column.field:
                 entry.ignored_columns.append(column.name)
                 continue
-            with self._reporting(entry, column.field, cell):
-                for name, value in _drive_values(column.field, cell, column.hint).items():
+            try:
+                for name, value in self._drive_values(column.field, cell, column.hint).items():
                     if value is not None and entry.drive.setdefault(name, value) != value:
                         raise ValueError("contradicts the row's other DRAM column. Keep one.")
+            except ValueError as error:
+                self._report(entry, column.field, cell, error)
+        given = entry.drive.keys() | entry.unreadable
         for name in NAME_FIELDS:
-            if not {name, "slug"} & (entry.drive.keys() | entry.unreadable):
+            if name not in given and "slug" not in given:
                 self.problems.add(row.number, name, "this is empty. Every row must name a drive.")
         if not self.table.cell(row, "amount").is_empty:
             self._read_price(row, entry)
@@ -100,18 +111,26 @@ class EntryReader:
     def _read_price(self, row: Row, entry: Entry) -> None:
         for name in ("currency", "amount", "date", "source", "order"):
             cell = self.table.cell(row, name)
-            if not cell.is_empty and not (name == "amount" and "currency" in entry.unreadable):
-                with self._reporting(entry, name, cell):
-                    entry.price |= self._price_values(name, cell, row)
+            if cell.is_empty or (name == "amount" and "currency" in entry.unreadable):
+                continue
+            try:
+                if name == "amount":
+                    entry.price |= self._money(cell, self.table.cell(row, "currency"))
+                else:
+                    entry.price |= self._price_values(name, cell)
+            except ValueError as error:
+                self._report(entry, name, cell, error)
         if entry.unreadable.intersection(PRICE_FIELDS):
             entry.price = {}
 
-    def _price_values(self, name: str, cell: Cell, row: Row) -> dict[str, Any]:
+    def _read_money(self, amount: Cell, currency: Cell) -> dict[str, Any]:
+        _refuse_error_value(amount)
+        code = self._currency_named(amount, currency) or self._default_currency()
+        return {"amount": parse_amount(amount, code), "currency": code}
+
+    def _read_price_values(self, name: str, cell: Cell) -> dict[str, Any]:
         _refuse_error_value(cell)
         match name:
-            case "amount":
-                currency = self._currency_named(row) or self._default_currency()
-                return {"amount": parse_amount(cell, currency), "currency": currency}
             case "currency" if not currencies_meant(cell.text):
                 raise ValueError("is not a currency code such as EUR or USD.")
             case "date":
@@ -124,24 +143,20 @@ class EntryReader:
                 raise ValueError("is not a whole number. Number one day's prices 1, 2, 3.")
         return {}
 
-    def _currency_named(self, row: Row) -> str | None:
-        _, signs = split_price(self.table.cell(row, "amount"))
-        if not (currency := self.table.cell(row, "currency")).is_empty:
+    def _read_currency(self, amount: Cell, currency: Cell) -> str | None:
+        _, signs = split_price(amount)
+        if not currency.is_empty:
             signs.append(currency.text)
-        return choose_currency([*signs, self.table.hint("amount")], site_currency())
+        return choose_currency([*signs, self.table.hint("amount")], self._site_currency)
 
     def _default_currency(self) -> str:
-        if others := sorted(filter(None, self.currencies_named - {site_currency()})):
+        if others := sorted(filter(None, self.currencies_named - {self._site_currency})):
             raise ValueError(f"has no currency, and other rows are in {others[0]}. Add one.")
-        return site_currency()
+        return self._site_currency
 
-    @contextmanager
-    def _reporting(self, entry: Entry, name: str, cell: Cell) -> Iterator[None]:
-        try:
-            yield
-        except ValueError as error:
-            entry.unreadable.add(name)
-            self.problems.add(entry.row_number, name, f"{_quoted(cell)} {error}")
+    def _report(self, entry: Entry, name: str, cell: Cell, error: ValueError) -> None:
+        entry.unreadable.add(name)
+        self.problems.add(entry.row_number, name, f"{_quoted(cell)} {error}")
 
 
 def _drive_values(name: str, cell: Cell, hint: str) -> dict[str, Any]:

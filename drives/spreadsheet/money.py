@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 
 from babel import Locale
 from babel.numbers import get_currency_precision, is_currency
@@ -11,6 +12,8 @@ from drives.spreadsheet.cells import Cell
 from drives.spreadsheet.quantities import NUMBER, parse_number
 
 CENT = Decimal("0.01")
+PRICE = re.compile(rf"(\D{{0,6}}?) ?({NUMBER}) ?(\D{{0,6}})")
+NO_CENTS = re.compile(r"(?<=\d[.,])[-–—]+")  # 15,- is a round price.
 SYMBOLS = {symbol.upper(): {code} for code, symbol in Locale("en").currency_symbols.items()} | {
     "$": {"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "TWD"},
     "¥": {"JPY", "CNY"},
@@ -26,6 +29,7 @@ SYMBOLS = {symbol.upper(): {code} for code, symbol in Locale("en").currency_symb
 }
 
 
+@lru_cache
 def currencies_meant(sign: str) -> set[str]:
     """The ISO codes that a code or symbol can stand for; none if it is not a currency."""
     sign = sign.upper().replace(" ", "").rstrip(".")
@@ -34,8 +38,7 @@ def currencies_meant(sign: str) -> set[str]:
 
 def split_price(cell: Cell) -> tuple[str, list[str]]:
     """The digits, and the currency signs around them."""
-    text = re.sub(r"(?<=\d[.,])[-–—]+", "00", cell.text)  # 15,- is a round price.
-    match = re.fullmatch(rf"(\D{{0,6}}?) ?({NUMBER}) ?(\D{{0,6}})", text)
+    match = PRICE.fullmatch(NO_CENTS.sub("00", cell.text))
     signs = [sign for sign in (match[1], match[3], cell.unit) if sign] if match else []
     if not match or not all(map(currencies_meant, signs)):
         raise ValueError("is not a price such as 15.99, € 15,99 or 15.99 USD.")
@@ -60,11 +63,13 @@ def choose_currency(signs: Iterable[str], site_currency: str) -> str | None:
 
 def parse_amount(cell: Cell, currency: str) -> Decimal:
     digits, _ = split_price(cell)
-    # Nobody writes ¥12,800 or $1,299 for a fraction.
-    is_grouped = get_currency_precision(currency) == 0 or (
-        currency in {"USD", "GBP"} and "," in digits
-    )
-    amount = cell.number or parse_number(digits, lambda number: is_grouped and number >= 1000)
+
+    def is_likely(number: Decimal) -> bool:
+        # Nobody writes ¥12,800 or $1,299 for a fraction.
+        has_english_comma = currency in {"USD", "GBP"} and "," in digits
+        return number >= 1000 and (has_english_comma or get_currency_precision(currency) == 0)
+
+    amount = cell.number or parse_number(digits, is_likely)
     if not CENT <= amount < 10**10:
         raise ValueError("is not between 0.01 and 9,999,999,999.99. For no price, leave it empty.")
     rounded = amount.quantize(CENT, ROUND_HALF_UP)

@@ -1,7 +1,8 @@
 """Which rows speak of the same drive, and which drive in the catalog that is."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from drives.models import Drive
@@ -37,48 +38,70 @@ class Product:
                 )
 
 
-def group_by_product(entries: list[Entry], problems: Problems) -> list[Product]:
-    by_slug = {drive.slug: Product(drive) for drive in Drive.objects.all()}
+def group_by_product(
+    entries: list[Entry], problems: Problems, drives: Iterable[Drive] | None = None
+) -> list[Product]:
+    """`drives` is the whole catalog, if the caller has read it already."""
+    drives = Drive.objects.all() if drives is None else drives
+    by_slug = {drive.slug: Product(drive) for drive in drives}
     for entry in entries:
         if slug := entry.drive.get("slug"):
-            product = by_slug.setdefault(slug, Product(Drive()))
-            if product.drive.simulated:
+            if slug not in by_slug:
+                by_slug[slug] = Product(Drive())
+            if by_slug[slug].drive.simulated:
                 message = f"“{slug}” belongs to a simulated drive. Use another slug."
                 problems.add(entry.row_number, "slug", message)
             else:
-                product.add(entry, entry.drive, problems)
+                by_slug[slug].add(entry, entry.drive, problems)
 
     # Rows with a slug may rename a drive, so the others are matched after them.
     products = [product for product in by_slug.values() if not product.drive.simulated]
-    by_model = defaultdict(list)
-    for product in products:
-        by_model[_model_key(*product.name_values()[:2])].append(product)
+    if unslugged := [entry for entry in entries if "slug" not in entry.drive]:
+        products += _match_by_name(unslugged, products, problems)
+    return [product for product in products if product.entries]
+
+
+def _match_by_name(entries: list[Entry], known: list[Product], problems: Problems) -> list[Product]:
+    """Gives each row to the product of its name, and returns those that had to be made."""
+    names, made = _Names(known), []
     for entry in entries:
-        if "slug" in entry.drive or not entry.drive.keys() >= set(NAME_FIELDS):
+        if not entry.drive.keys() >= set(NAME_FIELDS):
             continue
-        siblings = by_model[_model_key(entry.drive["manufacturer"], entry.drive["model"])]
-        if match := _with_capacity(siblings, entry.drive["capacity_bytes"]):
+        if match := names.find(*(entry.drive[name] for name in NAME_FIELDS)):
             values = {name: entry.drive[name] for name in entry.drive if name not in NAME_FIELDS}
             match.add(entry, values, problems)
         else:
             product = Product(Drive())
             product.add(entry, entry.drive, problems)
-            siblings.append(product)
-            products.append(product)
-    return [product for product in products if product.entries]
+            names.add(product)
+            made.append(product)
+    return made
 
 
+class _Names:
+    def __init__(self, products: list[Product]) -> None:
+        self._exact: dict[tuple[str, str, int], Product] = {}
+        self._as_shown: dict[tuple[str, str, int], Product] = {}
+        for product in products:
+            self.add(product)
+
+    def add(self, product: Product) -> None:
+        manufacturer, model, capacity_bytes = product.name_values()
+        key = _model_key(manufacturer, model)
+        self._exact.setdefault((*key, capacity_bytes), product)
+        self._as_shown.setdefault((*key, _as_shown(capacity_bytes or 0)), product)
+
+    def find(self, manufacturer: str, model: str, capacity_bytes: int) -> Product | None:
+        """An exact match, or else the drive of 240,057,409,536 bytes that is shown as 240 GB."""
+        key = (*_model_key(manufacturer, model), capacity_bytes)
+        return self._exact.get(key) or self._as_shown.get(key)
+
+
+@lru_cache
+def _as_shown(capacity_bytes: int) -> int:
+    return parse_bytes(format_bytes(capacity_bytes).replace(",", ""))
+
+
+@lru_cache
 def _model_key(manufacturer: str, model: str) -> tuple[str, str]:
     return plain(manufacturer).casefold(), plain(model).casefold()
-
-
-def _with_capacity(products: list[Product], capacity_bytes: int) -> Product | None:
-    """An exact match, or else the drive of 240,057,409,536 bytes that is shown as 240 GB."""
-    capacities = [(product, product.name_values()[2] or 0) for product in products]
-    exact = [product for product, size in capacities if size == capacity_bytes]
-    shown = (
-        product
-        for product, size in capacities
-        if parse_bytes(format_bytes(size).replace(",", "")) == capacity_bytes
-    )
-    return exact[0] if exact else next(shown, None)

@@ -8,6 +8,7 @@ from drives.spreadsheet.cells import Cell
 from drives.units import BYTES_PER_UNIT, GB, MB, TB
 
 NUMBER = r"(?:\d[\d.,'’ ]{0,30}\d|\d|[.,]\d{1,9})(?:[eE][+-]?\d{1,2})?"
+UNMISTAKABLE = re.compile(r"[0-9]+(\.[0-9][0-9]?)?")
 SIZE_UNITS = BYTES_PER_UNIT | {"byte": 1, "bytes": 1, "mo": MB, "go": GB, "to": TB}
 PER_SECOND = r"(?i)(?:\s*/\s*|p|[ _]per[ _]|[ _])s(?:ec|econd)?$"
 
@@ -20,6 +21,8 @@ USUAL_RPM = range(1000, 30_000)
 
 def parse_number(text: str, is_likely: Callable[[Decimal], bool]) -> Decimal:
     """Either decimal mark. Where "1.299" reads both ways, exactly one must be likely."""
+    if UNMISTAKABLE.fullmatch(text):
+        return Decimal(text)
     readings = sorted({*_reading(text, ".", ", '’"), *_reading(text, ",", ". '’")})
     if not readings:
         raise ValueError("is not a number. Write it like 1299.50.")

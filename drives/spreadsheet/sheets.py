@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import Any
 
@@ -24,8 +25,10 @@ from drives.units import MB, format_bytes
 MAX_FILE_BYTES = 5 * MB
 MAX_UNPACKED_BYTES = 25 * MB
 MAX_ROWS = 10_000
+ROWS_AROUND_TABLE = 2 * HEADER_WITHIN_ROWS  # Titles, the header and totals do not count.
 MAX_CELLS = 1_500_000  # Empty ones too: a tiny workbook can describe billions.
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
+FORMULA_WITHOUT_RESULT = re.compile(rb"<(/(\w+:)?f|(\w+:)?f\b[^<>]*/)>(?!<(\w+:)?v>[^<])")
 SAVE_AS = "Save it as XLSX or as CSV UTF-8, without a password."
 
 
@@ -44,22 +47,33 @@ def read_rows(content: bytes) -> list[Row]:
     return _read_xlsx(content) if content.startswith(b"PK\x03\x04") else _read_csv(content)
 
 
+def check_row_count(row_count: int) -> None:
+    if row_count > MAX_ROWS:
+        raise _too_large(f"{MAX_ROWS:,} rows")
+
+
 def _too_large(limit: str) -> SpreadsheetError:
     return SpreadsheetError(f"The file is over the limit of {limit}. Split it into smaller files.")
 
 
-def _numbered(lines: Iterable[list[Cell]]) -> Iterator[Row]:
-    row_count = cell_count = 0
+@dataclass
+class _Tally:
+    """Of one file, however many sheets it has."""
+
+    cells: int = 0
+
+
+def _numbered(lines: Iterable[list[Cell]], tally: _Tally) -> Iterator[Row]:
+    row_count = 0
     for number, cells in enumerate(lines, start=1):
-        cell_count += len(cells) or 1
-        if cell_count > MAX_CELLS:
+        tally.cells += len(cells) or 1
+        if tally.cells > MAX_CELLS:
             raise _too_large(f"{MAX_CELLS:,} cells, counting empty ones")
         if any(cell.text for cell in cells[MAX_COLUMNS:]):
             raise _too_large(f"{MAX_COLUMNS} columns in row {number}")
         if any(cell.text for cell in cells):
             row_count += 1
-            if row_count > MAX_ROWS:
-                raise _too_large(f"{MAX_ROWS:,} rows")
+            check_row_count(row_count - ROWS_AROUND_TABLE)
             yield Row(number, cells[:MAX_COLUMNS])
 
 
@@ -74,7 +88,7 @@ def _read_csv(content: bytes) -> list[Row]:
     # Spreadsheets hide a sep= line, so it does not count as a row.
     text = re.sub(r'(?i)\A"?sep=."?[,;\t]*(\r\n|\r|\n)', "", str(decoded))
     delimiter = max(",;\t|", key=lambda delimiter: _delimiter_score(text, delimiter))
-    return list(_numbered(_csv_lines(text, delimiter)))
+    return list(_numbered(_csv_lines(text, delimiter), _Tally()))
 
 
 def _delimiter_score(text: str, delimiter: str) -> int:
@@ -88,12 +102,12 @@ def _csv_lines(text: str, delimiter: str) -> Iterator[list[Cell]]:
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
     )
-    number = 1
+    number, cell_of = 1, cache(Cell)  # Most values repeat.
     try:
         for line in reader:
             if len(line) > MAX_CELLS:
                 raise _too_large(f"{MAX_COLUMNS} columns in row {number}")
-            yield [Cell(value) for value in line]
+            yield list(map(cell_of, line))
             number += 1
     except csv.Error as error:
         message = f"Row {number} is not valid CSV ({error}). Check its quotation marks. {SAVE_AS}"
@@ -126,45 +140,59 @@ def _visible_sheets(content: bytes) -> dict[str, list[Row]]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise _too_large(f"{format_bytes(MAX_UNPACKED_BYTES)} unpacked")
-    values, formulas = (
-        openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
-        for data_only in (True, False)
-    )
+        parts = (archive.read(name) for name in archive.namelist() if name.endswith(".xml"))
+        lacks_results = any(map(FORMULA_WITHOUT_RESULT.search, parts))
+    load = partial(openpyxl.load_workbook, read_only=True)
+    values = load(io.BytesIO(content), data_only=True)
+    # openpyxl gives results or formulas, never both, and a second reading doubles the time.
+    formulas = load(io.BytesIO(content), data_only=False) if lacks_results else None
+    tally = _Tally()
     return {
-        sheet.title: list(_numbered(_xlsx_lines(sheet, formulas[sheet.title])))
+        sheet.title: list(_numbered(_xlsx_lines(sheet, formulas), tally))
         for sheet in values.worksheets
         if sheet.sheet_state == "visible"
     }
 
 
-def _xlsx_lines(values: Any, formulas: Any) -> Iterator[list[Cell]]:
+def _xlsx_lines(sheet: Any, formulas: Any) -> Iterator[list[Cell]]:
+    value_rows = _all_rows(sheet)
+    if formulas is None:
+        return ([_xlsx_cell(cell, cell) for cell in row] for row in value_rows)
+    pairs = zip(value_rows, _all_rows(formulas[sheet.title]), strict=True)
+    return (list(map(_xlsx_cell, value_row, formula_row)) for value_row, formula_row in pairs)
+
+
+def _all_rows(sheet: Any) -> Any:
     # Some programs state a wrong size for the sheet, which would cut rows off.
-    values.reset_dimensions()
-    formulas.reset_dimensions()
-    for value_row, formula_row in zip(values.rows, formulas.rows, strict=True):
-        yield list(map(_xlsx_cell, value_row, formula_row))
+    sheet.reset_dimensions()
+    return sheet.rows
 
 
 EMPTY = Cell("")
 
 
 def _xlsx_cell(cell: Any, formula: Any) -> Cell:
-    match cell.value:
-        case None if formula.data_type == "f" and cell.data_type != "str":
-            return Cell("#VALUE!")  # A formula that was saved without its result.
-        case None:
-            return EMPTY
+    if (value := cell.value) is None:
+        lacks_result = formula.data_type == "f" and cell.data_type != "str"
+        return Cell("#VALUE!") if lacks_result else EMPTY
+    return _cell_of(value, cell.number_format if cell.data_type == "n" else "")
+
+
+@lru_cache(maxsize=1024, typed=True)  # Most values repeat.
+def _cell_of(content: object, number_format: str) -> Cell:
+    match content:
         case bool(value):
             return Cell("yes" if value else "no")
         case int(value) | float(value):
             number = Decimal(f"{value:.15g}")  # The digits that a spreadsheet keeps.
-            return Cell(f"{number:f}", number, _unit_of_format(cell.number_format))
+            return Cell(f"{number:f}", number, _unit_of_format(number_format))
         case datetime.date() as value:
             return Cell(f"{value:%Y-%m-%d}")
         case value:
             return Cell(unescape(str(value)))
 
 
+@lru_cache
 def _unit_of_format(number_format: str) -> str:
     """The € of `[$€-407] #,##0.00`, or the GB of `0 "GB"`."""
     positive = re.sub(r"\[\$([^\]-]*)[^\]]*\]", r'"\1"', number_format.split(";")[0])

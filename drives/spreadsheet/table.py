@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from drives.spreadsheet.cells import Cell
 from drives.spreadsheet.columns import (
@@ -16,10 +17,11 @@ from drives.spreadsheet.dates import parse_date
 from drives.spreadsheet.errors import SpreadsheetError
 from drives.spreadsheet.money import currencies_meant, split_price
 from drives.spreadsheet.quantities import is_unit
-from drives.spreadsheet.sheets import EMPTY, Row
+from drives.spreadsheet.sheets import EMPTY, Row, check_row_count
 
 NAME_FIELDS = ("manufacturer", "model", "capacity_bytes")
 PRICE_WORDS = r"price|cost|msrp|preis|prijs|prix"
+TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|average):?")
 # Remarks, and figures worked out from the price.
 SAFE_TO_IGNORE = r"^(note|comment|remark)|(\bper|/) ?(sustained )?[gtm]i?b"
 
@@ -31,10 +33,14 @@ class Table:
     rows: list[Row]
 
     def column(self, field: str) -> Column | None:
-        return next((column for column in self.columns if column.field == field), None)
+        return self._first_columns.get(field)
+
+    @cached_property
+    def _first_columns(self) -> dict[str | None, Column]:
+        return {column.field: column for column in reversed(self.columns)}
 
     def cell(self, row: Row, field: str) -> Cell:
-        column = self.column(field)
+        column = self._first_columns.get(field)
         return cell_at(row, column) if column else EMPTY
 
     def hint(self, field: str) -> str:
@@ -53,6 +59,7 @@ def cell_at(row: Row, column: Column) -> Cell:
 def find_table(rows: list[Row]) -> Table:
     header = max(rows[:HEADER_WITHIN_ROWS], key=lambda row: header_score(row.cells), default=None)
     if header is None or not header_score(header.cells):
+        check_row_count(len(rows))
         raise SpreadsheetError(
             "No header row was found. The file must be CSV or XLSX, with a row of column "
             "names such as Manufacturer, Model, Capacity, Kind and Price."
@@ -67,6 +74,7 @@ def find_table(rows: list[Row]) -> Table:
         ]
     table = Table(header.number, columns, rows)
     table = replace(table, rows=[row for row in rows if not _is_total(table, row)])
+    check_row_count(len(table.rows))
     if problems := list(_header_problems(table)):
         raise SpreadsheetError(*problems)
     if not table.rows:
@@ -81,9 +89,10 @@ def _is_row_of_units(row: Row) -> bool:
 
 def _is_total(table: Table, row: Row) -> bool:
     first = next(cell.text for cell in row.cells if cell.text)
+    if not TOTAL.fullmatch(first):
+        return False
     named = [field for field in ("slug", "manufacturer", "model") if table.cell(row, field).text]
-    is_total = re.fullmatch(r"(?i)((grand |sub)?totals?|sum|average):?", first)
-    return bool(is_total) and len(named) < 2 and not (named == ["slug"] and first.islower())
+    return len(named) < 2 and not (named == ["slug"] and first.islower())
 
 
 def _header_problems(table: Table) -> Iterator[str]:

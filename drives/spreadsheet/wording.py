@@ -1,12 +1,14 @@
 """A drive's values in words that read well and import back exactly."""
 
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from drives.models import Drive
 from drives.units import GB, MB, TB
 
 
+@lru_cache(maxsize=1024)
 def describe(field: str, value: Any) -> str:
     if value is None or value == "":
         return "Unknown"

@@ -1,3 +1,4 @@
+import gc
 import io
 import sys
 from argparse import ArgumentParser
@@ -17,6 +18,13 @@ class Command(BaseCommand):
         parser.add_argument("--dry-run", action="store_true", help="Only show what would change.")
 
     def handle(self, *, file: Path, dry_run: bool, **options: Any) -> None:
+        gc.disable()  # Nearly all that a large file makes is kept, so collecting only costs time.
+        try:
+            self._import(file, dry_run=dry_run)
+        finally:
+            gc.enable()
+
+    def _import(self, file: Path, *, dry_run: bool) -> None:
         try:
             with file.open("rb") as stream:
                 results = import_drives(stream.read(MAX_FILE_BYTES + 1), save=not dry_run)
@@ -27,11 +35,9 @@ class Command(BaseCommand):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has → or é.
         for result in results:
-            self.stdout.write(f"Row {result.row_number}: {result.drive}, {result.action}")
-            for change in result.changes:
-                self.stdout.write(f"  {change}")
-            if result.price:
-                self.stdout.write(f"  Price: {result.price}")
+            heading = f"Row {result.row_number}: {result.drive}, {result.action}"
+            price = [f"Price: {result.price}"] if result.price else []
+            self.stdout.write("\n  ".join([heading, *result.changes, *price]))
         self.stdout.write(summarise(results))
         if dry_run:
             self.stdout.write("This was a dry run: nothing was saved.")

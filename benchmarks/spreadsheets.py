@@ -1,0 +1,92 @@
+"""`benchcatalog import_drives` on the largest spreadsheet that it takes."""
+
+import csv
+import datetime
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+import openpyxl
+
+from benchmarks.processes import BENCHCATALOG, cost_of
+from benchmarks.report import Row, check, duration, within
+
+ROWS = 10_000
+ROUNDS = 3
+MAX_CPU_SECONDS = 10
+# Four times the rows would give 4 if time grew with their square.
+MAX_GROWTH_PER_ROW = 1.25
+HEADER = [
+    *("Manufacturer", "Model", "Capacity", "Kind", "Interface", "Flash type", "DRAM"),
+    *("Advertised write speed", "Price", "Date", "Source"),
+]
+
+
+def large_imports(folder: Path) -> list[Row]:
+    empty, full = folder / "empty", folder / "full"
+    one, quarter = _write(folder / "one.csv", 1), _write(folder / "quarter.csv", ROWS // 4)
+    new, new_xlsx = _write(folder / "new.csv", ROWS), _write(folder / "new.xlsx", ROWS)
+    changed = _write(folder / "changed.csv", ROWS, edition=1)
+    cost_of(BENCHCATALOG, "migrate", data_dir=empty)
+    cost_of(BENCHCATALOG, "import_drives", new, data_dir=shutil.copytree(empty, full))
+    cases = {
+        "new drives with prices, CSV": _median_seconds(new, empty, ROWS, "10000 added"),
+        "new drives with prices, XLSX": _median_seconds(new_xlsx, empty, ROWS, "10000 added"),
+        "changed drives with new prices": _median_seconds(changed, full, ROWS, "10000 updated"),
+        "that change nothing": _median_seconds(new, full, ROWS, "10000 unchanged"),
+    }
+    start = _median_seconds(one, empty, 1, "1 added")
+    small = _median_seconds(quarter, empty, ROWS // 4, "2500 added")
+    return [
+        *(_against_limit(f"Importing 10,000 rows, {name}: CPU", cases[name]) for name in cases),
+        within(
+            "The same: CPU per new row after start-up, 10,000 rows against 2,500",
+            (cases["new drives with prices, CSV"] - start) / ROWS,
+            (small - start) / (ROWS // 4),
+            at_most=MAX_GROWTH_PER_ROW,
+        ),
+    ]
+
+
+def _against_limit(work: str, seconds: float) -> Row:
+    return Row(
+        work, duration(seconds), "", "", f"≤ {MAX_CPU_SECONDS} s", seconds <= MAX_CPU_SECONDS
+    )
+
+
+def _write(path: Path, row_count: int, edition: int = 0) -> Path:
+    rows = [HEADER, *(_row(number, edition) for number in range(row_count))]
+    if path.suffix == ".xlsx":
+        workbook = openpyxl.Workbook()
+        for row in rows:
+            workbook.worksheets[0].append(row)
+        workbook.save(path)
+    else:
+        with path.open("w", newline="") as file:
+            csv.writer(file).writerows(rows)
+    return path
+
+
+def _row(number: int, edition: int) -> list[object]:
+    day = datetime.date(2023, 1, 1) + datetime.timedelta(days=number % 365 + edition)
+    return [
+        *(f"Simulated {number % 40}", f"Model {number}", f"{120 * (1 + number % 32)} GB", "SSD"),
+        *("SATA", "3D TLC", "no", f"{300 + number % 250 + edition} MB/s"),
+        *((1500 + number + edition) / 100, day, f"Shop {number % 7}"),
+    ]
+
+
+def _median_seconds(file: Path, catalog: Path, drive_count: int, summary: str) -> float:
+    seconds = []
+    for _ in range(ROUNDS):
+        data_dir = shutil.copytree(catalog, catalog.with_name("data"))
+        cost = cost_of(BENCHCATALOG, "import_drives", file, data_dir=data_dir)
+        with closing(sqlite3.connect(data_dir / "catalog.sqlite3")) as database:
+            [priced] = database.execute("SELECT count(price_per_tb) FROM runs_standing").fetchone()
+        said = cost.output.rstrip().rpartition("\n")[2]
+        check(summary in said and priced == drive_count, f"{priced} drives are priced. {said}")
+        shutil.rmtree(data_dir)
+        seconds.append(cost.cpu_seconds)
+    return median(seconds)
