@@ -18,7 +18,7 @@ from runs.worker.payloads import ClaimReply, DeviceReport, HostFacts, Readiness
 from runs.worker.progress import thin
 from runs.worker.site import Rejected, Result, Site, SiteError, Unavailable
 from runs.worker.spool import Spool
-from runs.worker.survey import survey
+from runs.worker.survey import Surveys
 from runs.worker.system import host_facts
 from runs.workloads.definitions import WORKLOADS
 
@@ -41,6 +41,7 @@ class Host:
         self._run_id: int | None = None
         self._reporting = threading.Lock()
         self._devices_in_use = threading.Lock()
+        self._surveys = Surveys()
         self._facts: HostFacts = {}
         self._devices: list[DeviceReport] = []
 
@@ -63,7 +64,7 @@ class Host:
         if self._devices_in_use.acquire(blocking=False):
             try:
                 self._facts = host_facts()
-                self._devices = [survey(device) for device in self.config.devices.values()]
+                self._devices = list(map(self._surveys.report, self.config.devices.values()))
             finally:
                 self._devices_in_use.release()
         return self._devices != before
@@ -119,6 +120,7 @@ class Host:
             conditions = replace(benchmark.conditions, temperatures=temperatures)
             names = [file.name for file in benchmark.files]
             self.spool.add(Result(run_id, nonce, outcome, error, conditions, names), folder)
+            self._surveys.forget()
         # Before the result, so that a refused run's page can already show the device's problem.
         if outcome == "failed" and self._survey():
             self.report()

@@ -97,6 +97,7 @@ TABLE = {
         },
         "worker/report/": {"host", "other host"},
         "/manage/hosts/bench/token/": LOGIN,
+        "/manage/runs/{run}/pick/": LOGIN,
         "/manage/logout/": ALL,
     },
     "PUT": dict.fromkeys(["drives/{drive}/", "exchange-rates/USD/"], MAINTAINERS),

@@ -1,7 +1,16 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from benchcatalog.pages.manage import access, catalog, host_tokens, hosts, run_actions, runs, upload
+from benchcatalog.pages.manage import (
+    access,
+    catalog,
+    host_tokens,
+    hosts,
+    pick,
+    run_actions,
+    runs,
+    upload,
+)
 
 urlpatterns = [
     path("", runs.overview, name="manage"),
@@ -19,6 +28,7 @@ urlpatterns = [
         path(f"runs/<int:pk>/{action}/", runs.act_on_run, {"action": action}, f"manage-{action}")
         for action in run_actions.ACTIONS
     ),
+    path("runs/<int:pk>/pick/", pick.pick_measurement, name="manage-pick"),
     path("runs/<int:pk>/retry/", hosts.retry, name="manage-retry"),
     path("hosts/", hosts.host_list, name="manage-hosts"),
     path("hosts/<host:name>/", hosts.host_detail, name="manage-host"),
