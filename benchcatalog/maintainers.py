@@ -33,8 +33,12 @@ def setup_path() -> str:
 
 def opens_setup(key: str) -> bool:
     """The link works for a day, and only until someone has a password."""
+    return is_setup_key(key) and nobody_can_log_in()
+
+
+def is_setup_key(key: str) -> bool:
     try:
         signing.loads(key, salt=SETUP_SALT, max_age=SETUP_LINK_SECONDS)
     except signing.BadSignature:
         return False
-    return nobody_can_log_in()
+    return True

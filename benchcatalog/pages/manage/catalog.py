@@ -12,10 +12,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from benchcatalog.pages.manage.access import maintainer_required
+from benchcatalog.pages.manage.turns import session_turn
 from drives.forms import PriceForm
 from drives.models import Drive, Price
 
 PREVIEWED = "previewed spreadsheet"
+IMPORTED = "imported spreadsheet"
+ROWS_SHOWN = 200
+# Of a longer file, the rows that alter a stored drive most need a look.
+ACTIONS_FIRST = ["updated", "added", "unchanged"]
 XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
@@ -43,18 +48,11 @@ def spreadsheet(request: HttpRequest) -> HttpResponse:
                 request, upload.file.read(importer.MAX_FILE_BYTES + 1) if upload.file else b""
             )
         elif digest := request.POST.get("previewed"):
-            content = b64decode(request.session.pop(PREVIEWED, ""))
-            # Another tab may have previewed another file since.
-            if sha256(content).hexdigest() != digest:
-                raise importer.SpreadsheetError(
-                    "That preview is out of date. Choose the file again."
-                )
-            messages.success(
-                request, importer.summarise(importer.import_drives(content, save=True))
-            )
+            messages.success(request, _import_once(request, digest))
             return redirect("drives")
     except importer.SpreadsheetError as error:
-        context = {"problems": error.problems}
+        problems = error.problems[:ROWS_SHOWN]
+        context = {"problems": problems, "not_shown": len(error.problems) - len(problems)}
     return render(request, "manage/spreadsheet.html", context)
 
 
@@ -62,12 +60,33 @@ def _preview(request: HttpRequest, content: bytes) -> dict[str, object]:
     from drives.spreadsheet import importer
 
     results = importer.import_drives(content, save=False)
-    request.session[PREVIEWED] = b64encode(content).decode()
+    request.session[PREVIEWED], request.session[IMPORTED] = b64encode(content).decode(), {}
+    by_weight = sorted(results, key=lambda row: ACTIONS_FIRST.index(row.action))
+    shown = sorted(by_weight[:ROWS_SHOWN], key=lambda row: row.row_number)
     return {
-        "results": results,
+        "results": shown,
+        "not_shown": len(results) - len(shown),
         "summary": importer.summarise(results),
         "digest": sha256(content).hexdigest(),
     }
+
+
+def _import_once(request: HttpRequest, digest: str) -> str:
+    """Saves the previewed file and says what changed. A second click is told the same."""
+    from drives.spreadsheet import importer
+
+    if digest not in request.session.get(IMPORTED, {}):
+        content = b64decode(request.session.get(PREVIEWED, ""))
+        # Another tab may have previewed another file since.
+        if sha256(content).hexdigest() != digest:
+            raise importer.SpreadsheetError("That preview is out of date. Choose the file again.")
+        prepared = importer.Import(content)
+        with session_turn(request):
+            if digest not in request.session.get(IMPORTED, {}):
+                summary = importer.summarise(prepared.save())
+                request.session[PREVIEWED], request.session[IMPORTED] = "", {digest: summary}
+                return summary
+    return f"This file is imported. {request.session[IMPORTED][digest]}"
 
 
 @maintainer_required
