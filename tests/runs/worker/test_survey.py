@@ -77,3 +77,11 @@ def test_smartctl_can_be_turned_off(loop, config, run_on, smartctl_calls):
     assert Surveys().report(replace(config, smartctl=False)).problem == ""
     assert run_on(loop.config(smartctl=False), "sync-write", loop).outcome == "done"
     assert smartctl_calls() == []
+
+
+def test_a_hosts_repeated_report_reads_nothing(loop, make_host):
+    host = make_host(loop.config())
+    host.report()
+    before = read_sectors(loop)
+    host.report()
+    assert read_sectors(loop) == before
