@@ -92,12 +92,20 @@ class Site:
 
     def spool_files(self):
         """The temporary files that the web processes hold open. They have no names to list."""
-        targets = []
+        return [file for file in self._open_files() if file.parent == self.data_dir / "tmp"]
+
+    def open_connections(self):
+        """The clients' sockets that the web processes hold."""
+        port, listening = f":{int(self.address.partition(':')[2]):04X}", "0A"
+        rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+        clients = {f"socket:[{r[9]}]" for r in rows if r[1].endswith(port) and r[3] != listening}
+        return clients & set(map(str, self._open_files()))
+
+    def _open_files(self):
         for pid in children(child_named(self.process.pid, "gunicorn")):
             for descriptor in Path(f"/proc/{pid}/fd").iterdir():
                 with suppress(FileNotFoundError):
-                    targets.append(descriptor.readlink())
-        return [target for target in targets if target.parent == self.data_dir / "tmp"]
+                    yield descriptor.readlink()
 
     def start(self):
         command = [self.program, "serve", "--bind", self.address, *self.flags]
