@@ -12,5 +12,7 @@ application = get_wsgi_application()
 get_resolver().check()
 if not settings.REDIS_URL:
     import_module("kombu.transport.sqlalchemy")
+# Or each worker would spend a third of a second on this while its first readers wait.
+import_module("benchcatalog.pages.assets").compressed_plotly()
 # Garbage collection writes to every object that it visits, which would unshare it again.
 gc.freeze()

@@ -1,7 +1,6 @@
 """Addresses of static files that change when the files do, and plotly's script."""
 
 import gzip
-import threading
 import zlib
 from functools import cache
 from importlib.metadata import distribution
@@ -14,8 +13,6 @@ from django.urls import reverse
 from django.views.decorators.cache import cache_control
 
 A_YEAR_SECONDS = 365 * 86_400
-
-_compressing = threading.Lock()
 
 
 @cache
@@ -34,7 +31,7 @@ def _plotly_path() -> Path:
 
 
 @cache
-def _compressed_plotly() -> bytes:
+def compressed_plotly() -> bytes:
     return gzip.compress(_plotly_path().read_bytes(), compresslevel=6, mtime=0)
 
 
@@ -48,5 +45,4 @@ def plotly_script(request: HttpRequest) -> HttpResponseBase:
     }
     if "gzip" not in request.headers.get("Accept-Encoding", ""):
         return FileResponse(_plotly_path().open("rb"), headers=headers)
-    with _compressing:
-        return HttpResponse(_compressed_plotly(), headers=headers | {"Content-Encoding": "gzip"})
+    return HttpResponse(compressed_plotly(), headers=headers | {"Content-Encoding": "gzip"})

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +30,13 @@ class Child:
     is_ready: Callable[[], bool] = lambda: True
     process: subprocess.Popen[bytes] | None = None
     first_started_at: float = 0
+    folder: Path | None = None
 
     def start(self) -> None:
         # -P keeps the current folder, which may hold a `runs` of the user's, off the import path.
         command = [sys.executable, "-P", *self.python_arguments]
         self.process = subprocess.Popen(
-            command, start_new_session=True, preexec_fn=_end_with_parent
+            command, cwd=self.folder, start_new_session=True, preexec_fn=_end_with_parent
         )
         self.first_started_at = self.first_started_at or time.monotonic()
 

@@ -60,6 +60,7 @@ class Site:
         inherited = {k: v for k, v in os.environ.items() if k not in ("DATABASE_URL", "REDIS_URL")}
         own = {"BENCHCATALOG_DATA_DIR": self.data_dir, "BENCHCATALOG_UPKEEP_SECONDS": 1} | settings
         self.env = inherited | {name: str(value) for name, value in own.items()}
+        self.working_folder = None
         self.process = None
         self._log = folder / "serve.log"
 
@@ -110,7 +111,9 @@ class Site:
     def start(self):
         command = [self.program, "serve", "--bind", self.address, *self.flags]
         with self._log.open("a") as log:
-            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, cwd=self.working_folder, env=self.env, stdout=log, stderr=log
+            )
         wait_for(self._answers, "the site to start")
 
     def stop(self):

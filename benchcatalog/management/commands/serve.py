@@ -59,10 +59,9 @@ class Command(BaseCommand):
         mark_changed()
         _apart(prepare_embedded_broker)
 
-        # glibc would keep a heap for each of many threads, of which Python runs one at a time.
-        os.environ.setdefault("MALLOC_ARENA_MAX", "2")
-        gunicorn = _gunicorn(f"{address or '0.0.0.0'}:{port}")
-        children = [Child("web server", gunicorn, is_ready=partial(_listens, reachable, port))]
+        children = [
+            _web_server(f"{address or '0.0.0.0'}:{port}", partial(_listens, reachable, port))
+        ]
         if not options["web_only"]:
             children.append(Child("analyser", ["-m", "benchcatalog", "analyser"]))
         if options["local_worker"]:
@@ -119,11 +118,18 @@ def _free_address(bind: str) -> tuple[str, int]:
     return address, int(port)
 
 
+def _web_server(bind: str, is_ready: Callable[[], bool]) -> Child:
+    # glibc would keep a heap for each of many threads, of which Python runs one at a time.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "2")
+    # gunicorn imports from the folder that it starts in, and runs any gunicorn.conf.py there.
+    folder = settings.FILE_UPLOAD_TEMP_DIR
+    return Child("web server", _gunicorn(bind), is_ready=is_ready, folder=folder)
+
+
 def _gunicorn(bind: str) -> list[str]:
     return [
         *("-m", "gunicorn", "benchcatalog.wsgi", "--preload", "--log-level=warning"),
         f"--bind={bind}",
-        f"--chdir={settings.FILE_UPLOAD_TEMP_DIR}",
         f"--env=BENCHCATALOG_DATA_DIR={settings.DATA_DIR}",
         f"--workers={settings.WEB_PROCESSES}",
         "--worker-class=benchcatalog.serving.web_worker.WebWorker",
