@@ -111,6 +111,6 @@ def run_list(request: HttpRequest) -> HttpResponse:
 
 
 def host_detail(request: HttpRequest, name: str) -> HttpResponse:
-    host = get_object_or_404(Host, name=name)
+    host = get_object_or_404(Host.objects.visible_to(request.user), name=name)
     runs = Run.objects.filter(host=host).visible_to(request.user).listed()
     return render(request, "host.html", {"host": host, "page": page_of(request, runs)})

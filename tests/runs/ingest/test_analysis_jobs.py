@@ -87,3 +87,44 @@ def test_stating_the_workload_of_bare_logs_analyses_them_again():
     analyse_run(run.pk)
     assert run.measurements.get().figures["curve"]["cliff"] is None
     assert standing(run.drive).run is None
+
+
+def test_a_run_may_move_and_its_old_drive_go_while_it_is_analysed(monkeypatch):
+    run, analyse, right = upload(), analysis_jobs.analyse_sources, make_drive("Right")
+
+    def move_meanwhile(*arguments):
+        wrong, run.drive = run.drive, right
+        save_correction(run, ["drive"])
+        wrong.delete()
+        return analyse(*arguments)
+
+    monkeypatch.setattr(analysis_jobs, "analyse_sources", move_meanwhile)
+    analyse_run(run.pk)
+    assert (state_of(run), run.error, standing(right).run) == ("done", "", run)
+
+
+def test_figures_from_before_a_new_key_serve_until_they_are_redone(client):
+    run = make_run(make_drive())
+    figures = run.measurements.get().figures
+    del figures["file"], figures["sync"], figures["drive_label"], figures["workload"]["flushes"]
+    run.measurements.update(figures=figures)
+    Run.objects.update(analysis_version=1, tried_version=0)
+    run.drive.prices.create(amount=25)
+    run.drive.save()
+    assert standing(run.drive).price_per_sustained_mb_s == pytest.approx(0.5, rel=1e-3)
+    for path in (run.get_absolute_url(), run.drive.get_absolute_url(), "/api/v1/measurements/"):
+        assert client.get(path).status_code == 200
+    keep_up()
+    assert (state_of(run), standing(run.drive).run) == ("analysing", run)
+    analyse_run(run.pk)
+    assert run.measurements.get().figures["file"] == LOG_NAME
+
+
+def test_an_old_run_that_cannot_be_redone_is_tried_once_and_keeps_its_figures(stored_files):
+    run = make_run(make_drive())
+    Run.objects.update(analysis_version=1, tried_version=0)
+    stored_files()[0].unlink()
+    keep_up()
+    analyse_run(run.pk)
+    keep_up()
+    assert (state_of(run), run.ranked, "missing" in run.error) == ("done", True, True)

@@ -2,7 +2,8 @@ from datetime import date
 from decimal import Decimal
 
 import pytest
-from django.db import IntegrityError
+from django.db import IntegrityError, connection
+from django.test.utils import CaptureQueriesContext
 
 from drives.models import ExchangeRate
 from runs.ingest.corrections import save_correction
@@ -86,3 +87,17 @@ def test_there_is_one_real_baseline_beside_the_demos():
     make_drive("Real", kind="hdd", role="hdd_baseline")
     with pytest.raises(IntegrityError):
         make_drive("Second", kind="hdd", role="hdd_baseline")
+
+
+def test_a_new_rate_reprices_any_number_of_drives_in_the_same_queries():
+    def queries_for_a_new_rate(rate):
+        with CaptureQueriesContext(connection) as queries:
+            ExchangeRate.objects.update_or_create(currency="USD", defaults={"rate": rate})
+        return len(queries)
+
+    ExchangeRate.objects.create(currency="USD", rate=1)
+    make_drive().prices.create(amount=10, currency="USD")
+    with_one = queries_for_a_new_rate(2)
+    for model in "ABCDE":
+        (drive := make_drive(model)).prices.create(amount=10, currency="USD")
+    assert (queries_for_a_new_rate(3), standing(drive).site_price) == (with_one, 30)
