@@ -17,12 +17,14 @@ def job(name, rw, *, iops=10_000, seconds=60, bs=4096, iodepth=1, errors=0, **op
         "direct": 1,
         "filename": "/dev/sdz",
     } | options
+    idle = {"io_bytes": 0, "runtime": 0, "total_ios": 0, "bw": 0, "iops": 0}
     entry = {
         "jobname": name,
         "groupid": 0,
         "error": 84 if errors else 0,
         "job options": {key: str(value) for key, value in options.items()},
-        "write" if "write" in rw else "read": totals,
+        "read": totals if "read" in rw else idle,
+        "write": totals if "write" in rw else idle,
     }
     if "verify" in options:
         entry["total_err"] = errors

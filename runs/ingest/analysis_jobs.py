@@ -86,7 +86,6 @@ def _claim(run_id: int, nonce: str) -> bool:
     claimable = waiting_for_analysis().filter(pk=run_id, analysis_attempts__lt=MAX_ATTEMPTS)
     claimed = claimable.update(
         analysis_nonce=nonce,
-        tried_version=ANALYSIS_VERSION,
         analysis_attempts=F("analysis_attempts") + 1,
         analysis_lease_until=_lease_end(),
     )
@@ -131,7 +130,9 @@ def give_up(runs: RunQuerySet, cause: str) -> None:
         if state == State.DONE and run.analysis_version is None:
             state = State.FAILED
         error = run.worker_error or storable(cause)
-        if runs.filter(pk=run.pk).update(state=state, error=error, analysis_lease_until=None):
+        if runs.filter(pk=run.pk).update(
+            state=state, error=error, analysis_lease_until=None, tried_version=ANALYSIS_VERSION
+        ):
             log.warning("run %s: not analysed: %s", run.pk, cause)
             mark_changed()
 

@@ -145,7 +145,7 @@ class Run(models.Model):
 
     # Who is analysing it, and when the broker was last told.
     nudged_at = models.DateTimeField(null=True, editable=False)
-    # The last version of the analysis that took it on, with or without success.
+    # The last version of the analysis that ended on it, with or without success.
     tried_version = models.PositiveIntegerField(default=0, editable=False, db_index=True)
     analysis_attempts = models.PositiveIntegerField(default=0, editable=False)
     analysis_nonce = models.CharField(max_length=64, blank=True, editable=False)

@@ -138,7 +138,10 @@ def test_ranked_runs_far_apart_are_pointed_out(client):
 
 def test_the_frontier_holds_drives_that_nothing_cheaper_matches(client):
     for model, price, speed in [("A", "10", 50), ("B", "20", 45), ("C", "30", 100)]:
-        make_run(make_drive(model, price), {LOG_NAME: cliff_log(slow=speed)})
+        make_run(
+            make_drive(model, price),
+            {LOG_NAME: cliff_log(slow_seconds=10_000 // speed, slow=speed)},
+        )
     frontier, others = client.get("/value/").context["charts"]["frontier"].lines
     assert (frontier.x, others.x) == ([10, 30], [20])
 
