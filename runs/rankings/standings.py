@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import F, FloatField, Q
 from django.db.models.functions import Cast
 
+from drives.bulk import upsert_all
 from drives.models import Drive, site_currency
 from runs.analysis.validity import RANKED_TEST, Status, disagree
 from runs.models import Measurement, Run, Standing
@@ -41,12 +42,15 @@ def refresh_standings(drive_ids: Iterable[int], *, rejudge: bool = False) -> Non
     """`rejudge` is for a change to the drives themselves, whose capacity their runs are held to."""
     for batch in in_batches(sorted(set(drive_ids))):
         drives = _lock_drives(batch)
+        # Most drives of a large import have no runs, and the queries below then cost nothing.
+        drive_of_run = dict(Run.objects.filter(drive__in=batch).values_list("pk", "drive"))
+        tested_ids = sorted(set(drive_of_run.values()))
         if rejudge:
-            rejudge_runs(list(Run.objects.filter(drive__in=batch).values_list("pk", flat=True)))
-        mark_failed_units(batch)
-        standings = _standings_of(drives)
+            rejudge_runs(drive_of_run)
+        mark_failed_units(tested_ids)
+        standings = _standings_of(drives, tested_ids)
         set_prices(standings)
-        _save(standings, ALL_FIELDS)
+        upsert_all(standings, ALL_FIELDS)
     mark_changed()
 
 
@@ -60,7 +64,7 @@ def refresh_prices(drive_ids: Iterable[int]) -> None:
         before = [_price_of(each) for each in standings]
         set_prices(standings)
         changed = [new for new, old in zip(standings, before, strict=True) if _price_of(new) != old]
-        _save(changed, PRICE_FIELDS)
+        upsert_all(changed, PRICE_FIELDS)
     mark_changed()
 
 
@@ -75,17 +79,10 @@ def _price_of(standing: Standing) -> list[object]:
     return [standing.serializable_value(name) for name in PRICE_FIELDS]
 
 
-def _save(standings: Sequence[Standing], fields: list[str]) -> None:
-    Standing.objects.bulk_create(
-        standings, update_conflicts=True, unique_fields=["drive"], update_fields=fields
-    )
-
-
-def _standings_of(drives: Sequence[Drive]) -> list[Standing]:
-    drive_ids = [drive.pk for drive in drives]
-    rated = _rated_runs(drive_ids)
+def _standings_of(drives: Sequence[Drive], tested_ids: Sequence[int]) -> list[Standing]:
+    rated = _rated_runs(tested_ids)
     writes = _judged_writes([runs[0].pk for runs in rated.values()])
-    other_results, failed_units = published_results(drive_ids), _failed_units(drive_ids)
+    other_results, failed_units = published_results(tested_ids), _failed_units(tested_ids)
     standings = []
     for drive in drives:
         runs = rated.get(drive.pk, [])

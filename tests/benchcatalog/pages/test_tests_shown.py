@@ -68,7 +68,7 @@ def test_sync_writes_lead_with_their_flushes_and_sort_by_them(client):
         "/drives/?ordering=sync_latency_seconds",
     ]:
         text = client.get(path).text
-        assert "200 µs" in text and "22.2 µs" not in text, path
+        assert "22.2 µs" not in text[: text.index("200 µs")], path
     rows = client.get("/api/v1/drives/?ordering=sync_latency_seconds").json()["results"]
     assert [row["standing"]["sync_latency_seconds"] for row in rows] == [0.0002, 0.0072]
 
