@@ -10,8 +10,9 @@ from drives.spreadsheet import safe_csv
 # openpyxl has these too, but forms use this module and should not pay for loading it.
 ERROR_CODES = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"}
 PLACEHOLDERS = {"", "-", "--", "–", "—", "?", "n/a", "n.a.", "na", "null", "tbd", "unknown"}
-# Control characters, and the zero-width ones that come along with text from a web page.
-INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]")
+# Control characters, and what comes along with text from a terminal or a web page: colour codes
+# and zero-width marks.
+INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,3 +59,6 @@ def _tidy(text: str) -> str:
 
 def _single_spaced(text: str) -> str:
     return " ".join(INVISIBLE.sub(" ", text).split())
+
+
+EMPTY = Cell("")

@@ -1,25 +1,21 @@
 """A CSV or XLSX file as numbered rows of cells, within fixed limits."""
 
 import csv
-import datetime
 import io
 import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from decimal import Decimal
-from functools import cache, lru_cache, partial
+from functools import cache
 from itertools import islice
-from typing import Any
 
 import charset_normalizer
-import openpyxl
-from openpyxl.utils.escape import unescape
 
 from drives.spreadsheet.cells import Cell
 from drives.spreadsheet.columns import HEADER_WITHIN_ROWS, MAX_COLUMNS, header_score
 from drives.spreadsheet.errors import SpreadsheetError
+from drives.spreadsheet.xlsx import visible_sheets
 from drives.units import MB, format_bytes
 
 MAX_FILE_BYTES = 5 * MB
@@ -28,7 +24,6 @@ MAX_ROWS = 10_000
 ROWS_AROUND_TABLE = 2 * HEADER_WITHIN_ROWS  # Titles, the header and totals do not count.
 MAX_CELLS = 1_500_000  # Empty ones too: a tiny workbook can describe billions.
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
-FORMULA_WITHOUT_RESULT = re.compile(rb"<(/(\w+:)?f|(\w+:)?f\b[^<>]*/)>(?!<(\w+:)?v>[^<])")
 SAVE_AS = "Save it as XLSX or as CSV UTF-8, without a password."
 
 
@@ -87,6 +82,7 @@ def _read_csv(content: bytes) -> list[Row]:
         raise SpreadsheetError(f"The file is neither CSV nor XLSX. {SAVE_AS}")
     # Spreadsheets hide a sep= line, so it does not count as a row.
     text = re.sub(r'(?i)\A"?sep=."?[,;\t]*(\r\n|\r|\n)', "", str(decoded))
+    text = re.sub(r"(?m)^```\w*(?=\r?$)", "", text)  # The fence of a table copied from Markdown.
     delimiter = max(",;\t|", key=lambda delimiter: _delimiter_score(text, delimiter))
     return list(_numbered(_csv_lines(text, delimiter), _Tally()))
 
@@ -140,61 +136,5 @@ def _visible_sheets(content: bytes) -> dict[str, list[Row]]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise _too_large(f"{format_bytes(MAX_UNPACKED_BYTES)} unpacked")
-        parts = (archive.read(name) for name in archive.namelist() if name.endswith(".xml"))
-        lacks_results = any(map(FORMULA_WITHOUT_RESULT.search, parts))
-    load = partial(openpyxl.load_workbook, read_only=True)
-    values = load(io.BytesIO(content), data_only=True)
-    # openpyxl gives results or formulas, never both, and a second reading doubles the time.
-    formulas = load(io.BytesIO(content), data_only=False) if lacks_results else None
     tally = _Tally()
-    return {
-        sheet.title: list(_numbered(_xlsx_lines(sheet, formulas), tally))
-        for sheet in values.worksheets
-        if sheet.sheet_state == "visible"
-    }
-
-
-def _xlsx_lines(sheet: Any, formulas: Any) -> Iterator[list[Cell]]:
-    value_rows = _all_rows(sheet)
-    if formulas is None:
-        return ([_xlsx_cell(cell, cell) for cell in row] for row in value_rows)
-    pairs = zip(value_rows, _all_rows(formulas[sheet.title]), strict=True)
-    return (list(map(_xlsx_cell, value_row, formula_row)) for value_row, formula_row in pairs)
-
-
-def _all_rows(sheet: Any) -> Any:
-    # Some programs state a wrong size for the sheet, which would cut rows off.
-    sheet.reset_dimensions()
-    return sheet.rows
-
-
-EMPTY = Cell("")
-
-
-def _xlsx_cell(cell: Any, formula: Any) -> Cell:
-    if (value := cell.value) is None:
-        lacks_result = formula.data_type == "f" and cell.data_type != "str"
-        return Cell("#VALUE!") if lacks_result else EMPTY
-    return _cell_of(value, cell.number_format if cell.data_type == "n" else "")
-
-
-@lru_cache(maxsize=1024, typed=True)  # Most values repeat.
-def _cell_of(content: object, number_format: str) -> Cell:
-    match content:
-        case bool(value):
-            return Cell("yes" if value else "no")
-        case int(value) | float(value):
-            number = Decimal(f"{value:.15g}")  # The digits that a spreadsheet keeps.
-            return Cell(f"{number:f}", number, _unit_of_format(number_format))
-        case datetime.date() as value:
-            return Cell(f"{value:%Y-%m-%d}")
-        case value:
-            return Cell(unescape(str(value)))
-
-
-@lru_cache
-def _unit_of_format(number_format: str) -> str:
-    """The € of `[$€-407] #,##0.00`, or the GB of `0 "GB"`."""
-    positive = re.sub(r"\[\$([^\]-]*)[^\]]*\]", r'"\1"', number_format.split(";")[0])
-    positive = re.sub(r"(?i)\[[^\]]*\]|[_*].|general|e[+-]0+", "", positive)
-    return re.sub(r'[0#?.,@"\\\s]', "", positive)
+    return {title: list(_numbered(rows, tally)) for title, rows in visible_sheets(content).items()}

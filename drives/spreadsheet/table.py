@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from drives.spreadsheet.cells import Cell
+from drives.spreadsheet.cells import EMPTY, Cell
 from drives.spreadsheet.columns import (
     HEADER_WITHIN_ROWS,
     LABELS,
@@ -17,7 +17,7 @@ from drives.spreadsheet.dates import parse_date
 from drives.spreadsheet.errors import SpreadsheetError
 from drives.spreadsheet.money import currencies_meant, split_price
 from drives.spreadsheet.quantities import is_unit
-from drives.spreadsheet.sheets import EMPTY, Row, check_row_count
+from drives.spreadsheet.sheets import Row, check_row_count
 
 NAME_FIELDS = ("manufacturer", "model", "capacity_bytes")
 PRICE_WORDS = r"price|cost|msrp|preis|prijs|prix"

@@ -229,3 +229,8 @@ def zipped(member):
 def test_unusable_files_are_refused(make, message):
     with pytest.raises(SpreadsheetError, match=message):
         import_drives(make(), save=True)
+
+
+def test_a_table_copied_from_markdown_or_a_terminal_is_read():
+    [result] = load("```csv", HEADER, "Acme,\x1b[1;32mOne\x1b[0m,240 GB,SSD", "```")
+    assert (result.row_number, result.drive.name) == (3, "Acme One 240 GB")
