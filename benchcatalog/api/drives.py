@@ -15,6 +15,7 @@ from benchcatalog.api.lists import RENDERERS
 from benchcatalog.api.typed_json import typed_field
 from drives.models import Drive, ExchangeRate, Price, site_currency
 from drives.prices import record_price
+from runs.analysis.uses import RULES, Uses
 from runs.models import Standing
 from runs.models.standings import FailedUnit, PublishedResult
 from runs.rankings.filters import (
@@ -47,6 +48,7 @@ class StandingSerializer(serializers.ModelSerializer[Standing]):
     """A drive's published figures."""
 
     price = NewestPriceSerializer(allow_null=True, read_only=True)
+    uses = typed_field(Uses, help_text="What it is good for, by the figures here.")
     site_currency = serializers.SerializerMethodField()
     results = typed_field(
         dict[str, PublishedResult], help_text="For each test, the run that stands for the drive."
@@ -55,7 +57,7 @@ class StandingSerializer(serializers.ModelSerializer[Standing]):
 
     class Meta:
         model = Standing
-        exclude = ["drive", "tier"]
+        exclude = ["drive", "tier", *RULES]
 
     def get_site_currency(self, _: Standing) -> str:
         return site_currency()

@@ -19,6 +19,7 @@ from benchcatalog.api.typed_json import typed_field
 from drives.units import GB, TB
 from runs.analysis.findings import Findings
 from runs.analysis.measured import best_within
+from runs.analysis.uses import RULES
 from runs.rankings.comparison import MAX_COMPARED, Comparison, Contender, find_drives
 from runs.rankings.filters import (
     DEFAULT_ORDERING,
@@ -39,7 +40,7 @@ class RankingSerializer(StandingSerializer):
     host = serializers.CharField(source="drive.host_name", allow_null=True, read_only=True)
 
     class Meta(StandingSerializer.Meta):
-        exclude = ["tier", "status"]
+        exclude = ["tier", "status", *RULES]
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         return super().to_representation(instance.standing)

@@ -57,8 +57,10 @@ def best_within(sweep: Sequence[Step], budget_seconds: float) -> Step | None:
     return max(within, key=lambda each: main_direction(each.figures)["iops"] or 0, default=None)
 
 
-def credit_line(credit: str, licence: str) -> str:
+def credit_line(credit: str, licence: str, *, from_owner: bool = False) -> str:
     """Such as "Measured by A. Person (CC BY 4.0)"."""
-    if credit and licence:
-        return f"Measured by {credit} ({licence})"
-    return f"Measured by {credit}" if credit else licence
+    if from_owner:
+        who = f"Sent in by an owner, {credit}" if credit else "Sent in by an owner"
+    else:
+        who = f"Measured by {credit}" if credit else ""
+    return f"{who} ({licence})" if who and licence else who or licence

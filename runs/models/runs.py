@@ -52,6 +52,7 @@ class Origin(models.TextChoices):
     WORKER = "worker"
     UPLOAD = "upload"
     SIMULATED = "simulated"
+    OWNER = "owner", "Sent in by an owner"
 
 
 class Target(models.TextChoices):
@@ -233,6 +234,10 @@ class Run(models.Model):
         return self.origin == Origin.SIMULATED
 
     @property
+    def from_owner(self) -> bool:
+        return self.origin == Origin.OWNER
+
+    @property
     def is_open(self) -> bool:
         return self.state in OPEN_STATES
 
@@ -275,7 +280,7 @@ class Run(models.Model):
 
     @property
     def credit_line(self) -> str:
-        return credit_line(self.credit, self.licence)
+        return credit_line(self.credit, self.licence, from_owner=self.from_owner)
 
     @property
     def remarks(self) -> str:

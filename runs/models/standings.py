@@ -8,6 +8,7 @@ from drives.models import Drive, Price, site_currency
 from runs.analysis.caveats import in_brief
 from runs.analysis.figures import Note
 from runs.analysis.measured import credit_line
+from runs.analysis.uses import Rating, Uses, rate_uses
 from runs.analysis.validity import RANKED_TEST, Status
 from runs.models.measurements import Measurement
 from runs.models.runs import STATUS_CHOICES, Run
@@ -21,6 +22,7 @@ class PublishedResult(TypedDict):
     caveats: list[Note]
     credit: str
     licence: str
+    from_owner: bool
 
 
 class FailedUnit(TypedDict):
@@ -59,6 +61,12 @@ class Standing(models.Model):
     sync_latency_seconds = models.FloatField(null=True, help_text="The mean.")
     sync_p99_seconds = models.FloatField(null=True)
     sync_iops = models.FloatField(null=True)
+    # Copies from `uses` and `results`, to filter and sort by.
+    big_copies = models.CharField(max_length=12, default=Rating.NOT_MEASURED.value)
+    network_storage = models.CharField(max_length=12, default=Rating.NOT_MEASURED.value)
+    databases = models.CharField(max_length=12, default=Rating.NOT_MEASURED.value)
+    system_disk = models.CharField(max_length=12, default=Rating.NOT_MEASURED.value)
+    test_count = models.PositiveSmallIntegerField(default=0)
     if TYPE_CHECKING:
         results: dict[str, PublishedResult]
         failed_units: list[FailedUnit]
@@ -84,6 +92,15 @@ class Standing(models.Model):
         return self.status == Status.PROVISIONAL
 
     @property
+    def uses(self) -> Uses:
+        return rate_uses(
+            sustained_bytes_per_second=self.sustained_bytes_per_second,
+            longest_stall_seconds=self.longest_stall_seconds,
+            sync_p99_seconds=self.sync_p99_seconds,
+            random_read_seconds=self.random_read_latency_seconds,
+        )
+
+    @property
     def site_currency(self) -> str:
         return site_currency()
 
@@ -95,7 +112,8 @@ class Standing(models.Model):
         """The caveats and credit of one test's figures, in a line."""
         if not (result := self.results.get(test)):
             return ""
-        return in_brief(result["caveats"], credit_line(result["credit"], result["licence"]))
+        credit = credit_line(result["credit"], result["licence"], from_owner=result["from_owner"])
+        return in_brief(result["caveats"], credit)
 
 
 class Revision(models.Model):

@@ -3,13 +3,20 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import F
 
 from runs.analysis.figures import main_direction
-from runs.models import Measurement
+from runs.models import Measurement, Origin
 from runs.models.measurements import with_runs
 from runs.workloads.definitions import WORKLOADS
+
+
+class _Rival(NamedTuple):
+    is_the_sites_own: bool
+    measured_at: datetime
+    run_id: int
 
 
 def published_results(drive_ids: Sequence[int]) -> dict[int, dict[str, list[Measurement]]]:
@@ -17,12 +24,13 @@ def published_results(drive_ids: Sequence[int]) -> dict[int, dict[str, list[Meas
     sound = Measurement.objects.filter(
         run__drive__in=drive_ids, run__published=True, sound=True, test__in=WORKLOADS
     )
-    rivals: dict[tuple[int, str], dict[tuple[datetime, int], list[Measurement]]]
+    rivals: dict[tuple[int, str], dict[_Rival, list[Measurement]]]
     rivals = defaultdict(lambda: defaultdict(list))
     for each in sound.defer("figures").annotate(
-        drive_id=F("run__drive"), measured_at=F("run__measured_at")
+        drive_id=F("run__drive"), origin=F("run__origin"), measured_at=F("run__measured_at")
     ):
-        rivals[each.drive_id, each.test][each.measured_at, each.run_id].append(each)
+        run = _Rival(each.origin != Origin.OWNER, each.measured_at, each.run_id)
+        rivals[each.drive_id, each.test][run].append(each)
     chosen = {key: _best_run(by_run) for key, by_run in rivals.items()}
     chosen_ids = [each.pk for steps in chosen.values() for each in steps]
     whole = with_runs(Measurement.objects.in_bulk(chosen_ids))
@@ -46,12 +54,13 @@ def has_standard_blocks(measurement: Measurement) -> bool:
     return workload is not None and measurement.block_bytes == workload.jobs[0].block_bytes
 
 
-def _best_run(by_run: dict[tuple[datetime, int], list[Measurement]]) -> list[Measurement]:
-    """The standard block size first, then the fullest sweep, then the newest."""
-    usual = {age: _most_usual(measurements) for age, measurements in by_run.items()}
+def _best_run(by_run: dict[_Rival, list[Measurement]]) -> list[Measurement]:
+    """The site's own before an owner's; then standard blocks, the fullest sweep, the newest."""
+    usual = {run: _most_usual(measurements) for run, measurements in by_run.items()}
 
-    def merit(age: tuple[datetime, int]) -> tuple[bool, int, tuple[datetime, int]]:
-        return has_standard_blocks(usual[age][0]), len(set(map(_step, usual[age]))), age
+    def merit(run: _Rival) -> tuple[bool, bool, int, _Rival]:
+        steps = usual[run]
+        return run.is_the_sites_own, has_standard_blocks(steps[0]), len(set(map(_step, steps))), run
 
     return usual[max(usual, key=merit)]
 

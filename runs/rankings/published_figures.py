@@ -1,8 +1,10 @@
 """The figures that a standing copies from a drive's published measurements."""
 
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from runs.analysis.figures import main_direction, sustained_latency
+from runs.analysis.uses import Use
 from runs.analysis.validity import RANKED_TEST
 from runs.models import Measurement, Standing
 from runs.models.standings import PublishedResult
@@ -22,6 +24,10 @@ def set_figures(standing: Standing, results: Mapping[str, Sequence[Measurement]]
         standing.sync_latency_seconds = sync["latency_seconds"]["mean"]
         standing.sync_p99_seconds = sync["latency_seconds"]["p99"]
         standing.sync_iops = sync["iops"]
+    standing.test_count = len(results)
+    if results:
+        for name, use in cast(dict[str, Use], standing.uses).items():
+            setattr(standing, name, use["rating"])
 
 
 def _describe(steps: Sequence[Measurement]) -> PublishedResult:
@@ -32,6 +38,7 @@ def _describe(steps: Sequence[Measurement]) -> PublishedResult:
         caveats=list(caveats.values()),
         credit=steps[0].run.credit,
         licence=steps[0].run.licence,
+        from_owner=steps[0].run.from_owner,
     )
 
 

@@ -100,15 +100,21 @@ def _standings_of(drives: Sequence[Drive], tested_ids: Sequence[int]) -> list[St
 
 
 def _rated_runs(drive_ids: Sequence[int]) -> dict[int, list[Run]]:
-    """Each drive's ranked runs, newest first, and then its provisional ones."""
+    """Each drive's ranked runs, newest first, and then its provisional ones.
+
+    Those that owners sent in count only while the site has none of its own.
+    """
     runs = Run.objects.published().filter(drive__in=drive_ids).exclude(status=Status.UNRANKED)
-    newest_first = runs.only("drive", "status", "sustained_bytes_per_second").order_by(
+    newest_first = runs.only("drive", "origin", "status", "sustained_bytes_per_second").order_by(
         "-measured_at", "-id"
     )
     by_drive = defaultdict(list)
     for run in sorted(newest_first, key=lambda run: TIERS[run.status]):
         by_drive[run.drive_id].append(run)
-    return by_drive
+    return {
+        drive_id: [run for run in rated if not run.from_owner] or rated
+        for drive_id, rated in by_drive.items()
+    }
 
 
 def _judged_writes(run_ids: Sequence[int]) -> dict[int, Measurement]:

@@ -178,3 +178,13 @@ def test_each_measurement_is_found_by_its_test_and_names_its_file(client):
     (found,) = client.get("/api/v1/measurements/?test=sync-write").json()["results"]
     assert (found["test"], found["file"]) == ("sync-write", "etcd.json")
     assert set(Measurement.objects.values_list("test", flat=True)) == {"sync-write", "random-write"}
+
+
+def test_an_owners_run_counts_only_while_the_site_has_none(client):
+    drive = make_drive()
+    own = make_run(drive, {LOG_NAME: cliff_log(slow_seconds=50)} | sweep(depths=[1]))
+    sent = make_run(drive, {LOG_NAME: FAST} | sweep(), origin="owner")
+    assert (standing(drive).run, published_run(drive, "random-write")) == (own, own.pk)
+    correct(own, published=False)
+    assert (standing(drive).run, published_run(drive, "random-write")) == (sent, sent.pk)
+    assert "Sent in by an owner" in client.get("/drives/").text
