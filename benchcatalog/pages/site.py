@@ -46,14 +46,14 @@ class NewRunsFeed(Feed[Run, None]):
         return Run.objects.published().listed().filter(state=State.DONE)[:FEED_LENGTH]
 
     def item_title(self, item: Run) -> str:
-        return f"{item.drive}: {item.get_workload_display() or item}"
+        return f"{item.drive}: {item.title or item}"
 
     def item_description(self, item: Run) -> str:
         speed = item.sustained_bytes_per_second
         sustained = f" Sustained {format_speed(speed)}." if speed else ""
-        return escape(
-            f"{item.get_status_display()}.{sustained} Host: {item.host or 'not recorded'}."
-        )
+        status = "Sound" if item.sound and item.status == "unranked" else item.get_status_display()
+        host = f"Host: {item.host or 'not recorded'}."
+        return escape(f"{status}.{sustained} {host} {item.remarks}".strip())
 
     def item_updateddate(self, item: Run) -> datetime:
         return item.created_at

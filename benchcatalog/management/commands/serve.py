@@ -119,8 +119,6 @@ def _free_address(bind: str) -> tuple[str, int]:
 
 
 def _web_server(bind: str, is_ready: Callable[[], bool]) -> Child:
-    # glibc would keep a heap for each of many threads, of which Python runs one at a time.
-    os.environ.setdefault("MALLOC_ARENA_MAX", "2")
     # gunicorn imports from the folder that it starts in, and runs any gunicorn.conf.py there.
     folder = settings.FILE_UPLOAD_TEMP_DIR
     return Child("web server", _gunicorn(bind), is_ready=is_ready, folder=folder)

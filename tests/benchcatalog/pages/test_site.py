@@ -12,9 +12,10 @@ LOGIN = "/manage/login/"
 
 
 def test_the_feed_stays_xml_whatever_a_name_holds(client):
-    make_run(make_drive("Ü\uffff\ufffe\x0b\x1b<&💾"))
+    make_run(make_drive("Ü\uffff\ufffe\x0b\x1b<&💾"), credit="A. Reader\uffff")
     feed = ElementTree.fromstring(client.get("/feed.atom").content)
     assert feed.findtext("{*}entry/{*}title").startswith("Testco Ü<&💾")
+    assert "A. Reader" in feed.findtext("{*}entry/{*}summary")
 
 
 def test_odd_queries_do_not_break_the_schema_or_its_browser(client):
