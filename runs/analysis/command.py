@@ -6,6 +6,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+from runs.analysis.ascii_output import allow_any_encoding
 from runs.analysis.figures import ANALYSIS_VERSION
 from runs.analysis.measure import measure
 from runs.fio.limits import Limits
@@ -24,6 +25,7 @@ def main(argv: list[str]) -> int:
         "paths", nargs="+", type=Path, metavar="PATH", help="file, folder or archive"
     )
     arguments = parser.parse_args(argv)
+    allow_any_encoding()
     try:
         reading = _read(arguments.paths)
     except InputError as error:

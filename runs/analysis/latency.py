@@ -8,6 +8,9 @@ from runs.fio.records import Floats, Latency, Trace
 
 BINS_PER_BAR = 8
 HALF_BIN_RATIO = 2 ** (0.5 / BINS_PER_DOUBLING)
+# A coarse histogram's bin may lie this far below the I/O that it counts.
+BIN_SLACK = 1.2
+PERCENTS = (50, 95, 99, 99.9)
 NO_LATENCY = LatencyFigures(
     mean=None,
     mean_source=None,
@@ -45,7 +48,7 @@ def latency_around_cliff(
             after["mean"], after["mean_source"] = rest, "report"
     if reported.maximum and before["max"] and after["max"]:
         # A histogram only brackets the slowest I/O, and its top bin ends at 17 s.
-        in_before = before["max"] > after["max"] and reported.maximum < 1.2 * before["max"]
+        in_before = before["max"] > after["max"] and reported.maximum < BIN_SLACK * before["max"]
         (before if in_before else after)["max"] = reported.maximum
         before["max"] = min(before["max"] or 0, reported.maximum)
         after["max"] = min(after["max"] or 0, reported.maximum)
@@ -78,7 +81,7 @@ def _logged(trace: Trace, start_seconds: float, end_seconds: float) -> LatencyFi
         ends = trace.histograms.end_seconds
         counts = trace.histograms.counts[(ends > start_seconds) & (ends <= end_seconds)].sum(axis=0)
         if counts.any():
-            found = {percent: percentile_seconds(counts, percent) for percent in (50, 95, 99, 99.9)}
+            found = {percent: percentile_seconds(counts, percent) for percent in PERCENTS}
             _set_percentiles(figures, found, trace.histograms.source)
             figures["max"] = percentile_seconds(counts, 100)
     if trace.latency:

@@ -6,23 +6,35 @@ from contextlib import contextmanager
 import numpy as np
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 
-from drives.units import format_bytes, format_number, format_seconds, format_speed
+from drives.units import GB, format_bytes, format_number, format_seconds, format_speed
 from runs.analysis.figures import (
     CurveFigures,
+    DirectionFigures,
     LatencyFigures,
     MeasurementFigures,
+    SyncFigures,
     is_sequential_write,
+    main_direction,
 )
+from runs.analysis.verdict import verdict
 from runs.analysis.wording import describe_workload
 from runs.fio.reader import with_progress
 from runs.fio.records import Trace
 from runs.fio.sources import Source
+from runs.fio.warnings import WarningCode
+from runs.workloads.identify import OTHER
 
 BARS = "▁▂▃▄▅▆▇█"
 MAX_DETAILED = 3
+SPARKLINE_WIDTHS = (10, 60)
+ROW_SPARKLINE_WIDTH = 12
+LABEL_WIDTH = 20
+# The files do not give the drive's size, but few drives are smaller than this.
+SMALL_DRIVE_BYTES = 100 * GB
 
 
 @contextmanager
@@ -47,6 +59,8 @@ def print_measurements(results: list[tuple[MeasurementFigures, Trace | None]]) -
         if not any(figures is other for other, _ in brief):
             console.print(f"{figures['name']}: {describe_workload(figures)}", style="bold")
             console.print(_details(figures, trace, console.width))
+            if sentence := _verdict(figures):
+                console.print(Padding.indent(sentence, 2))
             console.print()
     if brief:
         console.print(_summary(brief))
@@ -61,25 +75,56 @@ def sparkline(trace: Trace, width: int) -> str:
     return "".join(BARS[round(share * (len(BARS) - 1))] for share in done / done.max())
 
 
+def _verdict(figures: MeasurementFigures) -> str | None:
+    """As on a drive's page, less what the files cannot tell: whether the drive was empty."""
+    curve = figures["curve"]
+    if not curve or not is_sequential_write(figures) or figures["test"] == OTHER:
+        return None
+    is_long = main_direction(figures)["bytes"] >= SMALL_DRIVE_BYTES
+    return verdict(
+        curve,
+        None,
+        from_empty=False,
+        covered_drive=is_long and figures["workload"]["target"] != "file",
+        waves=any(warning["code"] == WarningCode.WAVES for warning in figures["warnings"]),
+    )
+
+
 def _details(figures: MeasurementFigures, trace: Trace | None, width: int) -> Table:
     table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
     table.add_column(style="dim", no_wrap=True)
-    for name in ("read", "write", "mixed"):
-        if totals := figures[name]:
-            iops = f", {format_number(totals['iops'])} IOPS" if totals["iops"] else ""
-            latency = _latency(totals["latency_seconds"])
-            table.add_row(
-                name.capitalize(),
-                f"{format_bytes(totals['bytes'])} in {format_seconds(totals['seconds'])}, "
-                f"{format_speed(totals['bytes_per_second'])}{iops if latency else ''}",
-            )
-            if latency:
-                table.add_row("Latency", latency)
+    table.add_column(overflow="fold")
+    table.add_row("File", figures["file"])
+    table.add_row("Test", ", ".join(filter(None, (figures["test"], figures["drive_label"]))))
+    for row in _total_rows(figures):
+        table.add_row(*row)
     if trace and figures["curve"]:
-        table.add_row("Over time", sparkline(trace, max(10, min(60, width - 20))))
+        narrowest, widest = SPARKLINE_WIDTHS
+        table.add_row(
+            "Over time", sparkline(trace, max(narrowest, min(widest, width - LABEL_WIDTH)))
+        )
         for row in _curve_rows(figures["curve"], sequential_write=is_sequential_write(figures)):
             table.add_row(*row)
     return table
+
+
+def _total_rows(figures: MeasurementFigures) -> Iterator[tuple[str, str]]:
+    # A write that waits for a flush is only done once that is, so the flush comes first.
+    if sync := figures["sync"]:
+        pace = f", {format_number(sync['iops'])} a second" if sync["iops"] else ""
+        yield "Sync latency", _latency(sync["latency_seconds"]) + pace
+    for name in ("read", "write", "mixed"):
+        if totals := figures[name]:
+            latency = _latency(totals["latency_seconds"])
+            moved = f"{format_bytes(totals['bytes'])} in {format_seconds(totals['seconds'])}"
+            parts = [moved, format_speed(totals["bytes_per_second"])]
+            if totals["iops"] and latency:
+                parts.append(f"{format_number(totals['iops'])} IOPS")
+            yield name.capitalize(), ", ".join(parts)
+            if latency:
+                yield "Latency", latency
+    if figures["bad_blocks"] is not None:
+        yield "Bad blocks", f"{figures['bad_blocks']:,}"
 
 
 def _curve_rows(curve: CurveFigures, *, sequential_write: bool) -> Iterator[tuple[str, str]]:
@@ -106,9 +151,10 @@ def _curve_rows(curve: CurveFigures, *, sequential_write: bool) -> Iterator[tupl
 
 def _latency(latency: LatencyFigures) -> str:
     mean_label = "mean of windows" if latency["mean_source"] == "windows" else "mean"
+    source = latency["percentile_source"]
     shown = {
         mean_label: latency["mean"],
-        f"p99 ({latency['percentile_source']})": latency["p99"],
+        "p99" if source == "sync" else f"p99 ({source})": latency["p99"],
         "max": latency["max"],
     }
     return ", ".join(f"{name} {format_seconds(value)}" for name, value in shown.items() if value)
@@ -120,18 +166,40 @@ def _summary(results: list[tuple[MeasurementFigures, Trace | None]]) -> Table:
     table.add_column()
     for heading in ("Speed", "IOPS", "Latency", "p99"):
         table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column("Over time", no_wrap=True)
+    if any(trace for _, trace in results):
+        table.add_column("Over time", no_wrap=True)
     for figures, trace in results:
+        title = _file_and_name(figures)
+        if sync := figures["sync"]:
+            table.add_row(title, "sync", "", *_pace_cells(sync))
+            title = ""
         for name in ("read", "write", "mixed"):
             if totals := figures[name]:
-                latency = totals["latency_seconds"]
-                table.add_row(
-                    figures["name"],
+                cells = [
+                    title,
                     name,
                     format_speed(totals["bytes_per_second"]),
-                    format_number(totals["iops"] if latency["mean"] else None),
-                    format_seconds(latency["mean"]),
-                    format_seconds(latency["p99"]),
-                    sparkline(trace, 12) if trace and trace.direction == name else "",
-                )
+                    *_pace_cells(totals),
+                ]
+                if trace and trace.direction == name:
+                    cells.append(sparkline(trace, ROW_SPARKLINE_WIDTH))
+                table.add_row(*cells)
+                title = ""
+        if figures["bad_blocks"]:
+            table.add_row(f"{figures['bad_blocks']:,} bad blocks", style="yellow")
     return table
+
+
+def _file_and_name(figures: MeasurementFigures) -> str:
+    """Most measurements are named after their file, and then the file says it all."""
+    file = figures["file"] or ""
+    return file if figures["name"] in file else f"{file}\n{figures['name']}"
+
+
+def _pace_cells(figures: DirectionFigures | SyncFigures) -> list[str]:
+    latency = figures["latency_seconds"]
+    return [
+        format_number(figures["iops"] if latency["mean"] else None),
+        format_seconds(latency["mean"]),
+        format_seconds(latency["p99"]),
+    ]

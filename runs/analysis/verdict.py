@@ -28,31 +28,33 @@ def verdict(
     waves: bool = False,
 ) -> str:
     """`from_empty` and `covered_drive` say what is known of the run; `waves` is its warning."""
-    writes = "When empty, writes" if from_empty else "Writes"
-    sustained = curve["sustained_bytes_per_second"]
-    written = format_bytes(curve["phases"][-1]["end_bytes"])
-    if waves:
-        mean = format_speed(sustained := curve["mean_bytes_per_second"])
-        sentence = f"{writes} {written} in waves, at {mean} on average"
-    elif cliff := curve["cliff"]:
-        burst = curve["burst_bytes_per_second"] or 0
-        # The burst is the fastest phase, and there may have been slower ones before the cliff.
-        steady = cliff["at_bytes"] / cliff["at_seconds"] > (1 - CLOSE) * burst
-        sentence = (
-            f"{writes} {format_bytes(cliff['at_bytes'])} at "
-            f"{'' if steady else 'up to '}{format_speed(burst)}, then {format_speed(sustained)}"
-        )
-    else:
-        sentence = f"{writes} {written} at {format_speed(sustained)} with no cliff"
-        if not covered_drive:
-            return f"{sentence}, but may never have left its cache."
-    if baseline_bytes_per_second:
-        sentence += f": {relative_speed(sustained / baseline_bytes_per_second)}"
+    speed = curve["mean_bytes_per_second"] if waves else curve["sustained_bytes_per_second"]
+    sentence = f"{'When empty, writes' if from_empty else 'Writes'} {_course(curve, waves=waves)}"
+    # Such a run says nothing about sustained speed, so it is not held against the hard drive.
+    may_be_cache = not (covered_drive or waves or curve["cliff"])
+    if baseline_bytes_per_second and not may_be_cache:
+        sentence += f": {relative_speed(speed / baseline_bytes_per_second)}"
     if curve["stall_count"]:
         sentence += f", with freezes of up to {format_seconds(curve['longest_stall_seconds'])}"
-    if (slowest := curve["slowest_phase_bytes_per_second"]) < NOTABLY_SLOWER * sustained:
+    if may_be_cache:
+        sentence += ", but may never have left its cache"
+    if (slowest := curve["slowest_phase_bytes_per_second"]) < NOTABLY_SLOWER * speed:
         sentence += f". Its slowest stretch runs at {format_speed(slowest)}"
     return f"{sentence}."
+
+
+def _course(curve: CurveFigures, *, waves: bool) -> str:
+    written = format_bytes(curve["phases"][-1]["end_bytes"])
+    sustained = format_speed(curve["sustained_bytes_per_second"])
+    if waves:
+        return f"{written} in waves, at {format_speed(curve['mean_bytes_per_second'])} on average"
+    if not (cliff := curve["cliff"]):
+        return f"{written} at {sustained} with no cliff"
+    burst = curve["burst_bytes_per_second"] or 0
+    # The burst is the fastest phase, and there may have been slower ones before the cliff.
+    steady = cliff["at_bytes"] / cliff["at_seconds"] > (1 - CLOSE) * burst
+    opening = format_speed(burst) if steady else f"up to {format_speed(burst)}"
+    return f"{format_bytes(cliff['at_bytes'])} at {opening}, then {sustained}"
 
 
 def relative_speed(ratio: float) -> str:

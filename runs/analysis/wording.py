@@ -10,12 +10,15 @@ PATTERN_NAMES = {
     "randread": "random read",
     "rw": "sequential mixed",
     "randrw": "random mixed",
+    "other": "with trims",
 }
 
 
 def describe_workload(figures: MeasurementFigures, *, with_depth: bool = True) -> str:
     workload = figures["workload"]
-    assumed = "sequential write (assumed)" if is_sequential_write(figures) else "unknown pattern"
+    # Only a log is taken to be sequential. A report that gives no pattern could be of any.
+    is_assumed = is_sequential_write(figures) and figures["curve"]
+    assumed = "sequential write (assumed)" if is_assumed else "unknown pattern"
     parts = [PATTERN_NAMES.get(workload["pattern"] or "", assumed)]
     if workload["block_bytes"]:
         parts.append(format_block(workload["block_bytes"]))
@@ -23,6 +26,8 @@ def describe_workload(figures: MeasurementFigures, *, with_depth: bool = True) -
         parts.append(f"queue depth {workload['queue_depth']}")
     if (workload["jobs"] or 1) > 1:
         parts.append(f"{workload['jobs']} jobs")
+    if workload.get("flushes"):
+        parts.append("each block flushed")
     if workload["direct"] is False:
         parts.append("buffered")
     return ", ".join(parts)

@@ -1,19 +1,18 @@
-"""A report's jobs summed into reporting groups."""
+"""A report's jobs summed into measurements: one for each reporting group on each drive."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from posixpath import basename, dirname
 
-from runs.fio.names import stem, workload_from_name
+from runs.fio.flushes import flushes_each_block, sync_totals
+from runs.fio.names import LogName, stem, workload_from_name
 from runs.fio.observed import as_observed, bad_blocks, job_count, repeats, span_bytes, warnings_of
-from runs.fio.options import (
-    fill_unknown,
-    opens_synchronously,
-    workload_from_options,
-)
+from runs.fio.options import fill_unknown, workload_from_options
 from runs.fio.records import Job, Notice, Options, Report, Totals, Workload
 from runs.fio.sources import printable
 from runs.fio.sums import sum_totals
+from runs.fio.targets import by_drive, device_of, places_of
 
 LOG_OPTIONS = ("write_bw_log", "write_lat_log", "write_iops_log", "write_hist_log")
 
@@ -26,11 +25,25 @@ class Group:
     options: Options
     log_prefixes: set[str]
     # fio numbers its logs across all the jobs that one host ran.
-    job_numbers: dict[str, range]
+    job_numbers: dict[str, list[int]]
     warnings: list[Notice]
-    job_name: str = ""
+    jobs: list[Job] = field(default_factory=list)
+    device: str = ""
     sync: Totals | None = None
     bad_blocks: int | None = None
+
+    @property
+    def host(self) -> str:
+        return self.jobs[0].host if self.jobs else ""
+
+    @property
+    def job_names(self) -> set[str]:
+        """As the prefixes of logs, which fio names after their job unless told otherwise."""
+        return {basename(job.name).lower() for job in self.jobs}
+
+    def may_log_as(self, name: LogName) -> bool:
+        numbers = self.job_numbers[self.host]
+        return name.job_number is None or name.job_number in numbers
 
 
 def log_prefixes(job_name: str, options: Options) -> set[str]:
@@ -38,50 +51,41 @@ def log_prefixes(job_name: str, options: Options) -> set[str]:
     return {basename(path.replace("\\", "/")).lower() for path in paths}
 
 
-def with_job_file(report: Report, job_file: dict[str, Options]) -> Report:
-    """Add what the report lacks: all options, or those without a value, which JSON drops."""
-    jobs = []
-    for job in report.jobs:
-        written = job_file.get(job.name, {})
-        # JSON merges all [global] sections, so it gives a job options that only later ones had.
-        leaked = {
-            name
-            for name, value in job.options.items()
-            if written.get(name) != value and any(o.get(name) == value for o in job_file.values())
-        }
-        reported = {name: value for name, value in job.options.items() if name not in leaked}
-        if job.options_complete:
-            written = {n: value for n, value in written.items() if not value or n in leaked}
-        complete = job.options_complete or bool(written)
-        jobs.append(replace(job, options=written | reported, options_complete=complete))
-    return replace(report, jobs=jobs)
-
-
 def groups_of(report: Report) -> list[Group]:
     jobs_by_group: dict[int, list[Job]] = defaultdict(list)
     for job in report.jobs:
         jobs_by_group[job.group_id].append(job)
-    numbered: Counter[str] = Counter()
-    groups = []
-    for jobs in jobs_by_group.values():
-        job_numbers = {}
-        for host in dict.fromkeys(job.host for job in jobs):
-            count = job_count([job for job in jobs if job.host == host])
-            job_numbers[host] = range(numbered[host] + 1, numbered[host] + count + 1)
-            numbered[host] += count
-        if any(job.totals for job in jobs):
-            groups.append(_group(report, jobs, job_numbers, alone=len(jobs_by_group) == 1))
-    return groups
+    parts = [part for jobs in jobs_by_group.values() for part in by_drive(report, jobs)]
+    numbers = _job_numbers(report)
+    return [
+        _group(report, jobs, [n for job in jobs for n in numbers[id(job)]], alone=len(parts) == 1)
+        for jobs in parts
+        if any(job.totals for job in jobs)
+    ]
 
 
 def total_jobs(report: Report) -> int:
-    return sum(
-        job_count([job for job in report.jobs if job.group_id == group_id])
-        for group_id in {job.group_id for job in report.jobs}
-    )
+    return sum(map(len, _job_numbers(report).values()))
 
 
-def _group(report: Report, jobs: list[Job], numbers: dict[str, range], *, alone: bool) -> Group:
+def _job_numbers(report: Report) -> dict[int, range]:
+    """The numbers in the names of each entry's logs. Of clones, the first entry gets them all."""
+    numbered: Counter[tuple[str, int]] = Counter()
+    numbers = {id(job): range(0) for job in report.jobs}
+    for _, entries in groupby(report.jobs, key=_what_clones_share):
+        clones = list(entries)
+        server = clones[0].host, clones[0].port
+        first = numbered[server] + 1
+        numbered[server] += job_count(clones)
+        numbers[id(clones[0])] = range(first, numbered[server] + 1)
+    return numbers
+
+
+def _what_clones_share(job: Job) -> object:
+    return job.host, job.port, job.group_id, job.name, places_of([job])
+
+
+def _group(report: Report, jobs: list[Job], numbers: list[int], *, alone: bool) -> Group:
     totals = {
         direction: sum_totals([job.totals[direction] for job in jobs if direction in job.totals])
         for direction in ("read", "write", "mixed")
@@ -89,13 +93,8 @@ def _group(report: Report, jobs: list[Job], numbers: dict[str, range], *, alone:
     }
     direction = "write" if "write" in totals else next(iter(totals))
     movers = [job for job in jobs if direction in job.totals]
-    main_job = max(movers, key=lambda job: job.totals[direction].bytes)
-    asked = workload_from_options(main_job.options, complete=main_job.options_complete)
-    asked = replace(asked, jobs=sum(map(len, numbers.values())))
-    if main_job.options_complete:
-        reached_bytes = span_bytes(movers, direction)
-        again = repeats(main_job, direction) or reached_bytes < totals[direction].bytes
-        asked = replace(asked, span_bytes=reached_bytes, repeats=again)
+    main_job = max(movers, key=lambda job: (not job.is_incomplete, job.totals[direction].bytes))
+    asked = replace(_asked(main_job, movers, direction), jobs=len(numbers))
     if alone:
         asked = fill_unknown(asked, workload_from_name(dirname(report.file), stem(report.file)))
     only_job = alone and asked.jobs == 1
@@ -105,16 +104,31 @@ def _group(report: Report, jobs: list[Job], numbers: dict[str, range], *, alone:
         workload=workload,
         totals=totals,
         options=main_job.options,
-        log_prefixes={prefix for job in jobs for prefix in log_prefixes(job.name, job.options)},
-        job_numbers=numbers,
+        log_prefixes={
+            prefix
+            for job in jobs
+            for options in job.all_options
+            for prefix in log_prefixes(job.name, options)
+        },
+        job_numbers={jobs[0].host: numbers},
         warnings=warnings_of(report, jobs, asked, workload),
-        job_name=printable(jobs[0].name),
-        sync=_sync(jobs, totals),
+        jobs=jobs,
+        device=device_of(report, jobs),
+        sync=sync_totals(jobs),
         bad_blocks=bad_blocks(jobs),
     )
 
 
-def _sync(jobs: list[Job], totals: dict[str, Totals]) -> Totals | None:
-    if flushes := [job.sync for job in jobs if job.sync]:
-        return sum_totals(flushes)
-    return totals.get("write") if any(opens_synchronously(job.options) for job in jobs) else None
+def _asked(main_job: Job, movers: list[Job], direction: str) -> Workload:
+    asked = workload_from_options(main_job.options, complete=main_job.options_complete)
+    if main_job.trims:
+        asked = replace(asked, pattern="other")
+    if not main_job.options_complete:
+        return replace(asked, flushes=flushes_each_block(main_job))
+    reached_bytes = span_bytes(movers, direction)
+    moved_bytes = sum(job.totals[direction].bytes for job in movers)
+    return replace(
+        asked,
+        span_bytes=reached_bytes,
+        repeats=repeats(main_job, direction) or reached_bytes < moved_bytes,
+    )

@@ -8,16 +8,23 @@ from dataclasses import dataclass, field
 from posixpath import dirname
 
 from drives.units import format_bytes
-from runs.fio.json_report import SIGNAL_LINE, parse_json_reports
+from runs.fio.json_report import SIGNAL_LINE
 from runs.fio.limits import Budget, Limits
 from runs.fio.log_rows import Layout, find_layout
 from runs.fio.names import LogName, parse_log_name
 from runs.fio.options import parse_job_file
 from runs.fio.records import BadFileError, Report, Skipped
+from runs.fio.reports import parse_reports
 from runs.fio.sources import HEAD_BYTES, Source, printable, visit_files
-from runs.fio.text_report import parse_text_reports
 
 MAX_JOB_FILE_CHARACTERS = 2**16
+PIECE_CHARACTERS = 2**18
+WHY_LOG_IS_EMPTY = "is empty; fio logs nothing for a run shorter than log_avg_msec"
+BAD_BLOCK_LINE = re.compile(
+    r"(?m)^(?:verify: bad .*|\w+: verify failed at .*| +(?:Expected|Received) CRC: .*)\n"
+)
+# Version 2 of the terse format, with a job named by a number, starts like a row of a log.
+TERSE_START = re.compile(r";[\d.]+%=\d")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x06\x0e-\x1a]")
 
 
@@ -84,11 +91,12 @@ class _Sorter:
         raw_head = stream.peek(HEAD_BYTES)
         head = raw_head.decode(json.detect_encoding(raw_head), errors="replace")
         log_name = parse_log_name(file)
-        if layout := find_layout(head):
+        if (layout := find_layout(head)) and not TERSE_START.search(head):
             self._add_log(file, log_name, layout)
         elif not head.strip() and len(raw_head) < HEAD_BYTES:
-            listed = self.found.empty_logs if log_name else self.found.skipped
-            listed.append(Skipped(file, "is empty"))
+            if not log_name:
+                raise BadFileError("is empty")
+            self.found.empty_logs.append(Skipped(file, WHY_LOG_IS_EMPTY))
         elif file.endswith(".fz"):
             raise BadFileError("is compressed by fio; unpack it with fio --inflate-log")
         elif CONTROL_CHARACTER.search(head):
@@ -108,7 +116,11 @@ class _Sorter:
 
     def _read_all(self, stream: io.BufferedReader) -> str:
         reader, pieces, size = as_text(stream), [], 0
-        while piece := reader.read(2**18):
+        while piece := reader.read(PIECE_CHARACTERS):
+            piece += reader.readline(self.limits.line_bytes)
+            # A fake drive fails its check millions of times, and the report counts them anyway.
+            if "verify" in piece or "CRC" in piece:
+                piece = BAD_BLOCK_LINE.sub("", piece)
             pieces.append(piece)
             if (size := size + len(piece)) > self.limits.json_bytes:
                 limit = f"{format_bytes(self.limits.json_bytes)} (BENCHCATALOG_MAX_JSON_BYTES)"
@@ -116,7 +128,7 @@ class _Sorter:
         return "".join(pieces)
 
     def _add_text(self, file: str, text: str) -> None:
-        reports = parse_json_reports(file, text, self.limits) or parse_text_reports(file, text)
+        reports = parse_reports(file, text, self.limits)
         if reports:
             self.found.reports += reports
         elif len(text) <= MAX_JOB_FILE_CHARACTERS and parse_job_file(text):
@@ -125,7 +137,7 @@ class _Sorter:
             self.found.interrupted_folders.add(dirname(file))
             raise BadFileError("holds no results, only that fio was stopped by a signal")
         elif re.match(r"\d;fio-", text):
-            raise BadFileError("is fio's terse output; run fio with --output-format=json")
+            raise BadFileError("is terse output that is cut short in line 1")
         elif message := re.search(r"^fio: .*", text, re.MULTILINE):
             raise BadFileError(
                 f"holds no results, only the message “{printable(message[0][:200])}”"

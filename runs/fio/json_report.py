@@ -11,8 +11,9 @@ import numpy as np
 
 from runs.fio.histogram import count_into_bins
 from runs.fio.limits import Limits
-from runs.fio.options import normalise
-from runs.fio.records import BadFileError, Job, Latency, Report, Totals
+from runs.fio.options import normalise, parse_seconds, whole_number
+from runs.fio.records import MAX_COUNT, MAX_JOBS, BadFileError, Job, Latency, Report, Totals
+from runs.fio.targets import DiskUse, drives_in_use
 
 Json = dict[str, Any]
 
@@ -22,6 +23,12 @@ BARE_NAN = re.compile(r'" : -?(?:nan|inf)\b')
 SIGNAL_LINE = "terminating on signal"
 MAX_BROKEN_DOCUMENTS = 20
 SAME_START_SECONDS = 5
+STARTUP_SECONDS = 2
+MAX_UNIX_SECONDS = 2**33
+# Runtimes are rounded, and a job's own is a little longer than that of its I/O.
+RUNTIME_SLACK = 0.1
+SHORTEST_TELLING_SECONDS = 0.1
+LOWER_CASE_BIT = 0x20
 
 
 def parse_version(text: str) -> tuple[int, ...]:
@@ -76,7 +83,7 @@ def _documents(text: str, limits: Limits) -> list[tuple[Json, bool]]:
 
 
 def _check_depth(text: str, limit: int) -> None:
-    codes = np.frombuffer(text.encode(), dtype=np.uint8) | 0x20  # Folds [ ] onto { }.
+    codes = np.frombuffer(text.encode(), dtype=np.uint8) | LOWER_CASE_BIT  # Folds [ ] onto { }.
     opens = codes[(codes == ord("{")) | (codes == ord("}"))] == ord("{")
     if np.cumsum(opens.astype(np.int8) * 2 - 1, dtype=np.int32).max() > limit:
         raise BadFileError(f"is JSON nested more than {limit} deep (BENCHCATALOG_MAX_JSON_DEPTH)")
@@ -119,21 +126,32 @@ def _report(file: str, document: Json, interrupted: bool) -> Report:
     if isinstance(shared, list):
         shared = shared[0] if shared else {}
     timestamp = document.get("timestamp")
+    is_date = isinstance(timestamp, int) and 0 < timestamp < MAX_UNIX_SECONDS
+    entries = _entries(document)
+    jobs = [_job(entry, shared, version, alone=len(entries) == 1) for entry in entries]
+    # The disks of several servers come in one list, with nothing to say whose each is.
+    one_host = len({(job.host, job.port) for job in jobs}) == 1
     return Report(
         file=file,
         version=version,
-        jobs=[_job(entry, shared, version) for entry in _entries(document)],
+        jobs=jobs,
         is_json=True,
         interrupted=interrupted,
-        unix_seconds=timestamp if isinstance(timestamp, int) and 0 < timestamp < 2**33 else None,
+        unix_seconds=timestamp if is_date else None,
+        disks=drives_in_use(map(_disk, document.get("disk_util", []))) if one_host else (),
     )
 
 
-def _job(entry: Json, shared: Json, version: tuple[int, ...]) -> Job:
+def _disk(found: Json) -> DiskUse:
+    ios = found.get("read_ios", 0) + found.get("write_ios", 0)
+    return DiskUse(str(found["name"]), ios, is_layer="aggr_util" in found)
+
+
+def _job(entry: Json, shared: Json, version: tuple[int, ...], *, alone: bool) -> Job:
     totals = {name: _totals(found, version) for name, found in _directions(entry)}
     seconds = max((each.seconds for each in totals.values()), default=0)
     options = normalise(shared) | normalise(entry.get("job options", {}))
-    return Job(
+    job = Job(
         name=str(entry["jobname"]),
         group_id=int(entry.get("groupid", 0)),
         totals=totals,
@@ -148,7 +166,27 @@ def _job(entry: Json, shared: Json, version: tuple[int, ...]) -> Job:
         },
         sync=_sync(entry.get("sync", {}), seconds, version),
         error_count=int(_number(entry["total_err"])) if "total_err" in entry else None,
+        port=int(entry.get("port", 0)),
+        cpu_percent=_number(entry.get("usr_cpu") or 0) + _number(entry.get("sys_cpu") or 0),
+        trims=bool(entry.get("trim", {}).get("io_bytes")),
     )
+    return replace(job, members_ran_in_turn=_ran_in_turn(job, entry, alone=alone))
+
+
+def _ran_in_turn(job: Job, entry: Json, *, alone: bool) -> bool:
+    """An entry that merges several jobs has the first one's name and the last one's options."""
+    own = normalise(entry.get("job options", {}))
+    clones = whole_number(job.options, "numjobs") or 1
+    if job.least_jobs <= clones and own.get("name", job.name) == job.name:
+        return False
+    if "wait_for" in own or parse_seconds(own.get("startdelay", "")):
+        return True
+    # Otherwise the clock may show it, if nothing else took time: fio ran as long as all its jobs.
+    if not alone or "read" in job.totals or {"ramp_time", "startdelay"} & job.options.keys():
+        return False
+    summed_seconds = _number(entry.get("job_runtime", 0)) / 1000
+    spare_seconds = _number(entry.get("elapsed", 0)) - summed_seconds
+    return abs(spare_seconds) <= STARTUP_SECONDS < (summed_seconds - job.seconds) / 2
 
 
 def _sync(found: Json, seconds: float, version: tuple[int, ...]) -> Totals | None:
@@ -156,14 +194,16 @@ def _sync(found: Json, seconds: float, version: tuple[int, ...]) -> Totals | Non
     if not latency.mean or not seconds:
         return None
     # total_ios leaves out fdatasync.
-    count = _number(found["lat_ns"].get("N") or found.get("total_ios", 0))
-    return Totals(0, seconds, count or None, replace(latency, percentile_source="sync"))
+    count = _number(found.get("lat_ns", {}).get("N") or found.get("total_ios", 0))
+    source = "sync" if latency.percentiles else None
+    return Totals(0, seconds, count or None, replace(latency, percentile_source=source))
 
 
 def _least_jobs(entry: Json, longest_seconds: float) -> int:
     """A group's job_runtime is the sum over its jobs, none of which ran longer than the group."""
     summed_seconds = _number(entry.get("job_runtime", 0)) / 1000
-    return ceil(summed_seconds / max(longest_seconds, 0.1) - 0.1) if longest_seconds else 1
+    ratio = summed_seconds / max(longest_seconds, SHORTEST_TELLING_SECONDS)
+    return min(ceil(ratio - RUNTIME_SLACK), MAX_JOBS) if longest_seconds else 1
 
 
 def _totals(found: Json, version: tuple[int, ...]) -> Totals:
@@ -202,6 +242,6 @@ def _latency(found: Json, version: tuple[int, ...]) -> Latency:
 
 
 def _number(value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 2**56:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < MAX_COUNT:
         raise ValueError(f"{value!r:.40} is not a count or a time")
     return value

@@ -7,11 +7,10 @@ from dataclasses import replace
 from posixpath import basename, commonpath, dirname
 
 from runs.fio.records import Recording
+from runs.fio.targets import KERNEL_NAME
 
 # bench-fio's folders for a mix, a block size and a pass all belong to the drive above them.
 SETTING_FOLDER = re.compile(r"(?i)\d+[km]|run-\d+|(randrw|readwrite|rw)\d+")
-# The kernel's names hold no serial number and no private path, so they may be shown.
-KERNEL_NAME = re.compile(r"(?:sd|hd|vd|xvd)[a-z]{1,3}|nvme\d+n\d+|(?:mmcblk|loop|md|dm-)\d+")
 
 
 def with_drive_labels(recordings: list[Recording]) -> list[Recording]:
@@ -26,6 +25,7 @@ def with_drive_labels(recordings: list[Recording]) -> list[Recording]:
     for each in recordings:
         device = each.device if len(devices) > 1 else ""
         drive = each.host, device, _drive_folder(each) if by_folder else ""
+        # The kernel's names hold no serial number and no private path.
         shown = f" ({device})" if KERNEL_NAME.fullmatch(device) else ""
         label = labels.setdefault(drive, f"drive {len(labels) + 1}{shown}")
         labelled.append(replace(each, drive_label=label))

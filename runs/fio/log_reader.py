@@ -7,21 +7,25 @@ import numpy as np
 
 from runs.fio.grid import Grid, curve_grid
 from runs.fio.histogram import bins_of_log_columns
-from runs.fio.log_rows import BLOCK_BYTES, DIRECTION, TIME, VALUE, WINDOW_MAXIMUM, LogRows
+from runs.fio.log_rows import BLOCK_BYTES, FIRST_COUNT, TIME, VALUE, WINDOW_MAXIMUM, LogRows
 from runs.fio.options import is_on, whole_number
 from runs.fio.records import BadFileError, Floats, Integers, Options
+from runs.fio.rhythm import LATEST_FIRST_ROW_MS, MERGED_WINDOWS, window_ms_of
 from runs.fio.tracks import Delays, Flow
 
 DIRECTION_CODES = {"read": 0, "write": 1}
+TRIM_CODE = 2
 PER_IO_STEP_MS = 250
-# A wait of up to this many windows is two ticks of a busy timer in one row, not a stall.
-MERGED_WINDOWS = 2.5
 # Reads and writes of one tick may be logged a moment out of order; a new job starts far earlier.
 RESTART_MS = 20
-# A first row later than this counts from another clock, such as Unix time.
-LATEST_FIRST_ROW_MS = 60_000
 MAX_JOBS_IN_FILE = 1024
-MOST_EMPTY_WINDOWS = 10
+LATEST_FIRST_ROW_WINDOWS = 3
+# Without log_avg_msec, fio before 2.10 logged every 500 ms, less its timer's jitter.
+OLD_WINDOW_MS = 490
+# fio 3.18 added a fifth column, so a log without it may be from fio 2.
+OLD_COLUMN_COUNT = 4
+# The window in which a job turns from writing to reading has a row for each.
+TURN_WINDOWS = 1.5
 
 
 @dataclass
@@ -50,11 +54,27 @@ class JobLog:
     per_io: bool = False
     flows: dict[str, Flow] = field(default_factory=dict)
     delays: dict[str, Delays] = field(default_factory=dict)
+    trims: bool = False
 
     @property
     def points(self) -> int:
         tracks: list[Flow | Delays] = [*self.flows.values(), *self.delays.values()]
         return sum(track.points for track in tracks)
+
+    @property
+    def mixes_directions(self) -> bool:
+        """False if it has one direction, or if one was over when the other began."""
+        if len(self.flows) < len(DIRECTION_CODES):
+            return False
+        first, second = sorted(self.flows.values(), key=lambda flow: flow.start_ms)
+        overlap_ms = first.end_ms - second.start_ms
+        return overlap_ms > min(TURN_WINDOWS * first.grid.step_ms, second.start_ms - first.start_ms)
+
+    def finished(self) -> "JobLog":
+        self.flows = {name: flow for name, flow in self.flows.items() if flow.amounts.any()}
+        for flow in self.flows.values():
+            flow.drop_idle_end()
+        return self
 
 
 class LogReader:
@@ -62,7 +82,7 @@ class LogReader:
         self.rows = rows
         self.kind = kind
         self.context = context
-        self.direction_column = 1 if kind == "hist" else DIRECTION
+        self.direction_column = rows.direction_column
         self.window_ms = 0.0
         self.per_io = False
 
@@ -70,36 +90,47 @@ class LogReader:
         """Several only with per_job_logs=0, which puts jobs one after another in a file."""
         job: JobLog | None = None
         job_count = 0
-        for block in self.rows.blocks():
+        for padded in self.rows.blocks():
+            if not len(block := _without_padding(padded, self.kind)):
+                continue
             if job is None:
                 self._learn_rhythm(block)
             restarts = (block[1:, TIME] < block[:-1, TIME] - RESTART_MS).nonzero()[0] + 1
             for rows in np.split(block, restarts) if len(restarts) else [block]:
                 if job is None or rows[0, TIME] < job.origin_ms + job.last_ms - RESTART_MS:
                     if job:
-                        yield job
+                        yield job.finished()
                     if (job_count := job_count + 1) > MAX_JOBS_IN_FILE:
                         raise BadFileError("has times that keep going backwards")
                     job = JobLog(self._origin_ms(int(rows[0, TIME])), per_io=self.per_io)
                 self._add(job, rows)
         if job:
-            yield job
+            yield job.finished()
 
     def _learn_rhythm(self, block: Integers) -> None:
         stated_ms = self.context.window_ms(self.kind)
-        self.window_ms = stated_ms or _usual_wait_ms(block, self.direction_column)
+        self.window_ms = stated_ms or self._usual_window_ms(block)
         # Before 2.10, a rate log without log_avg_msec had block sizes but still held true rates.
+        looks_old = self.rows.column_count == OLD_COLUMN_COUNT and self.window_ms >= OLD_WINDOW_MS
         old_rates = self.kind in ("bw", "iops") and (
-            self.context.older_than(2, 10)
-            or (not self.context.version and self.rows.column_count == 4 and self.window_ms >= 490)
+            self.context.older_than(2, 10) or (not self.context.version and looks_old)
         )
         self.per_io = self.rows.layout.has_block_sizes and not stated_ms and not old_rates
         if self.kind != "hist" and not self.context.grid:
             self.context.grid = curve_grid(PER_IO_STEP_MS if self.per_io else self.window_ms)
 
+    def _usual_window_ms(self, block: Integers) -> float:
+        rows = block[block[:, self.direction_column] == block[0, self.direction_column]]
+        # Only rate logs keep to the timer's beat, and those with block sizes have none.
+        on_beat = self.kind in ("bw", "iops") and not self.rows.layout.has_block_sizes
+        has_gaps = on_beat and self.context.merged_windows < np.inf
+        return window_ms_of(rows[:, TIME], rows[:, VALUE] if has_gaps else None)
+
     def _origin_ms(self, first_ms: int) -> float:
         other_clock = is_on(self.context.options, "log_alternate_epoch")
-        if other_clock or first_ms > max(LATEST_FIRST_ROW_MS, 3 * self.window_ms):
+        if other_clock or first_ms > max(
+            LATEST_FIRST_ROW_MS, LATEST_FIRST_ROW_WINDOWS * self.window_ms
+        ):
             return first_ms - (0 if self.per_io else self.window_ms)
         return 0
 
@@ -109,6 +140,7 @@ class LogReader:
         job.last_ms = float(times_ms[-1])
         if job.last_ms > (limit := self.rows.limits.log_seconds) * 1000:
             raise BadFileError(f"spans more than {limit:,} s (BENCHCATALOG_MAX_LOG_SECONDS)")
+        job.trims |= bool(rows[0, self.direction_column] == TRIM_CODE)
         for direction, code in DIRECTION_CODES.items():
             chosen = rows[:, self.direction_column] == code
             if (count := np.count_nonzero(chosen)) == len(rows):
@@ -138,7 +170,8 @@ class LogReader:
 
     def _add_latency(self, delays: Delays, times_ms: Floats, rows: Integers) -> None:
         if self.kind == "hist":
-            delays.add_histograms(times_ms, rows[:, 3:], bins_of_log_columns(rows.shape[1] - 3))
+            counts = rows[:, FIRST_COUNT:]
+            delays.add_histograms(times_ms, counts, bins_of_log_columns(counts.shape[1]))
             return
         unit_ns = 1000.0 if self.context.older_than(2, 99) else 1.0
         if self.per_io:
@@ -154,15 +187,6 @@ class LogReader:
             delays.add_means(middles_ms, rows[:, VALUE] * unit_ns)
 
 
-def _usual_wait_ms(block: Integers, direction_column: int) -> float:
-    """The window that the rows suggest: a low quantile, since stalls only lengthen waits."""
-    times_ms = block[block[:, direction_column] == block[0, direction_column], TIME]
-    waits_ms = np.diff(times_ms, prepend=0 if times_ms[0] <= LATEST_FIRST_ROW_MS else times_ms[0])
-    waits_ms = np.sort(waits_ms[waits_ms > 0])
-    if not len(waits_ms):
-        return 1000
-    usual_ms = waits_ms[(len(waits_ms) - 1) // 4]
-    # A very slow drive leaves most windows empty, but its first row still comes after just one.
-    if MERGED_WINDOWS * times_ms[0] < usual_ms < MOST_EMPTY_WINDOWS * times_ms[0]:
-        usual_ms = times_ms[0]
-    return float(f"{np.median(waits_ms[waits_ms <= 1.4 * usual_ms]):.3g}")
+def _without_padding(block: Integers, kind: str) -> Integers:
+    """Some versions of fio write out the unused end of their buffer, as rows of zeros."""
+    return block if kind == "hist" or block[:, TIME].all() else block[block.any(axis=1)]

@@ -16,8 +16,13 @@ ROW_START = re.compile(r" *\d{1,18} *([,;\t]) *\d{1,18} *\1 *\d{1,18} *(\1|$)")
 LINE_END = re.compile(r"\r\n?|\n")
 EMPTY_ROW = re.compile(r"[\s,;]*")
 WHOLE_NUMBER = re.compile(r"\s*[0-9]{1,18}\s*")
+MOST_COLUMNS = 8
+LEAST_COLUMNS_WITH_MAXIMUM = 6
+HIGHEST_DIRECTION = 2
 # The order of the columns in the blocks that `blocks` yields.
 TIME, VALUE, DIRECTION, BLOCK_BYTES, WINDOW_MAXIMUM = range(5)
+# A histogram's row has its time, direction and block size, and then its counts.
+HISTOGRAM_DIRECTION, FIRST_COUNT = 1, 3
 
 
 @dataclass(frozen=True)
@@ -39,13 +44,15 @@ def find_layout(head: str) -> Layout | None:
 
 
 def _layout(title_lines: int, separator: str, cells: list[str]) -> Layout:
-    if len(cells) > 8:
+    if len(cells) > MOST_COLUMNS:
         return Layout(title_lines, separator, len(cells), None, has_block_sizes=False)
     numbers = [int(cell) if WHOLE_NUMBER.fullmatch(cell) else 0 for cell in cells]
     # log_window_value=both adds the maximum as column 3, where a direction is never above 2.
-    with_maximum = len(cells) >= 6 and (numbers[2] > 2 or numbers[3] in (1, 2))
+    with_maximum = len(cells) >= LEAST_COLUMNS_WITH_MAXIMUM and (
+        numbers[DIRECTION] > HIGHEST_DIRECTION or 0 < numbers[DIRECTION + 1] <= HIGHEST_DIRECTION
+    )
     columns = (0, 1, 3, 4, 2) if with_maximum else (0, 1, 2, 3)[: len(cells)]
-    has_block_sizes = len(cells) > 3 and numbers[columns[BLOCK_BYTES]] > 0
+    has_block_sizes = len(cells) > BLOCK_BYTES and numbers[columns[BLOCK_BYTES]] > 0
     return Layout(title_lines, separator, len(cells), columns, has_block_sizes)
 
 
@@ -55,6 +62,7 @@ class LogRows:
         self.layout = layout
         self.limits = limits
         self.column_count = layout.column_count if layout.columns else 0
+        self.direction_column = DIRECTION if layout.columns else HISTOGRAM_DIRECTION
         self.lines_read = layout.title_lines
         self.cut_at_line: int | None = None
 
@@ -105,8 +113,8 @@ class LogRows:
         )
 
     def _plausible(self, rows: Integers) -> bool:
-        directions = rows[:, DIRECTION if self.layout.columns else 1]
-        return not len(rows) or bool(rows.min() >= 0 and directions.max() <= 2)
+        directions = rows[:, self.direction_column]
+        return not len(rows) or bool(rows.min() >= 0 and directions.max() <= HIGHEST_DIRECTION)
 
     def _is_row(self, line: str, number: int) -> bool:
         if len(line) > self.limits.line_bytes:
@@ -120,7 +128,8 @@ class LogRows:
         columns = self.layout.columns or range(len(cells))
         if bad := [cells[c] for c in columns if not WHOLE_NUMBER.fullmatch(cells[c])]:
             _refuse(number, f"has {bad[0].strip()[:30]!r} where a whole number belongs")
-        if (direction := int(cells[columns[DIRECTION] if self.layout.columns else 1])) > 2:
+        direction = int(cells[columns[self.direction_column]])
+        if direction > HIGHEST_DIRECTION:
             _refuse(number, f"has direction {direction}; fio writes 0, 1 or 2")
         return True
 

@@ -1,18 +1,21 @@
 """The logs of one start of fio, summed for each reporting group as they are read."""
 
 from collections import defaultdict, deque
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import inf
 from typing import TextIO
 
 from runs.fio.groups import Group, total_jobs
 from runs.fio.inventory import LogFile
 from runs.fio.limits import Budget
-from runs.fio.log_reader import MERGED_WINDOWS, JobLog, LogContext, LogReader
+from runs.fio.log_reader import MAX_JOBS_IN_FILE, JobLog, LogContext, LogReader
 from runs.fio.log_rows import LogRows
 from runs.fio.names import workload_from_name
 from runs.fio.options import whole_number
 from runs.fio.pairing import Pairing
 from runs.fio.records import BadFileError, Notice, Skipped
+from runs.fio.rhythm import MERGED_WINDOWS
 from runs.fio.tracks import Delays, Flow
 from runs.fio.warnings import WarningCode
 
@@ -25,8 +28,12 @@ class Summed:
     per_io: bool = False
     flows: dict[str, Flow] = field(default_factory=dict)
     delays: dict[str, Delays] = field(default_factory=dict)
+    mixes_directions: bool = False
+    trims: bool = False
 
     def add(self, job: JobLog) -> None:
+        self.mixes_directions |= job.mixes_directions
+        self.trims |= job.trims
         self.jobs += 1
         self.per_io = job.per_io
         for direction, flow in job.flows.items():
@@ -56,6 +63,8 @@ class LogSet:
     def __init__(self, pairing: Pairing, merged_windows: float = MERGED_WINDOWS) -> None:
         self.pairing = pairing
         version = pairing.report.version if pairing.report else ()
+        if any(log.name.sums_all_jobs for log in pairing.logs):
+            merged_windows = inf  # Each of its rows covers all the time since the last.
         all_options = [group.options for group in pairing.groups] or [pairing.options]
         self.groups = [GroupLogs(LogContext(o, version, merged_windows)) for o in all_options]
         self.skipped: list[Skipped] = []
@@ -70,7 +79,7 @@ class LogSet:
         distinct: dict[object, LogFile] = {}
         for log in self.pairing.logs:
             name = log.name
-            key = (name.prefix, name.kind, name.job_number, name.host)
+            key = log.file if name.sums_all_jobs else replace(name, folder="")
             if (first := distinct.setdefault(key, log)) is not log:
                 self.skipped.append(Skipped(log.file, f"is the same job's log as {first.file}"))
         present = {(log.name.job_number, log.name.kind) for log in distinct.values()}
@@ -97,20 +106,23 @@ class LogSet:
         for job in LogReader(rows, log.name.kind, (owners or self.groups)[0].context).jobs():
             budget.spend_points(job.points)
             jobs.append(job)
-        if not jobs:
+        if not jobs and rows.cut_at_line:
             raise BadFileError(f"is cut short in line {rows.cut_at_line}, its only row")
-        if not owners and len(jobs) > 1:
+        if not jobs:
+            raise BadFileError("holds only rows of zeros")
+        if not owners and _share_a_direction(jobs):
             message = (
                 f"Time restarts in {log.file}. Its {len(jobs)} parts are summed as jobs that ran "
                 "together, but without the report they could be separate runs."
             )
             self.groups[0].warnings.append(Notice(WarningCode.LOG_AMBIGUOUS, message))
         owners = owners or self.groups * len(jobs)
-        before = sum(owner.points for owner in {id(o): o for o in owners}.values())
+        distinct_owners = {id(owner): owner for owner in owners}.values()
+        before = sum(owner.points for owner in distinct_owners)
         for owner, job in zip(owners, jobs, strict=False):
             budget.spend_points(-job.points)
             owner.by_kind[log.name.kind].add(job)
-        budget.spend_points(sum(o.points for o in {id(o): o for o in owners}.values()) - before)
+        budget.spend_points(sum(owner.points for owner in distinct_owners) - before)
         if rows.cut_at_line:
             message = f"{log.file} is cut short in line {rows.cut_at_line}; the rest is missing."
             owners[-1].warnings.append(Notice(WarningCode.LOG_TRUNCATED, message))
@@ -121,13 +133,16 @@ class LogSet:
         if not self.pairing.report:
             stated = whole_number(self.pairing.options, "numjobs")
             jobs = stated or workload_from_name(name.folder, name.prefix).jobs or 0
-            return self.groups * (1 if name.job_number else min(jobs, 1024))
-        paired = list(zip(self.pairing.groups, self.groups, strict=True))
+            return self.groups * (1 if name.job_number else min(jobs, MAX_JOBS_IN_FILE))
+        paired = _on_host(list(zip(self.pairing.groups, self.groups, strict=True)), name.host)
         candidates = [pair for pair in paired if name.prefix in pair[0].log_prefixes] or paired
         if name.job_number is None:
-            return [logs for group, logs in candidates for _ in _numbers(group, name.host)[:1024]]
-        numbered = [logs for g, logs in candidates if name.job_number in _numbers(g, name.host)]
-        if numbered:
+            named = [pair for pair in candidates if name.prefix in pair[0].job_names]
+            if not candidates[0][0].log_prefixes and named:
+                candidates = named
+            by_number = {n: logs for g, logs in candidates for n in g.job_numbers[g.host]}
+            return [by_number[number] for number in sorted(by_number)[:MAX_JOBS_IN_FILE]]
+        if numbered := [logs for group, logs in candidates if group.may_log_as(name)]:
             return numbered[:1]
         # Old reports do not say how many jobs a group had.
         if len(candidates) == 1 and not candidates[0][0].options:
@@ -137,5 +152,20 @@ class LogSet:
         )
 
 
-def _numbers(group: Group, host: str) -> range:
-    return group.job_numbers.get(host) or next(iter(group.job_numbers.values()))
+def _share_a_direction(jobs: Sequence[JobLog]) -> bool:
+    """Parts that only write and parts that only read are never added to each other."""
+    directions = [name for job in jobs for name in job.flows | job.delays]
+    return len(directions) > len(set(directions))
+
+
+def _on_host(paired: list[tuple[Group, GroupLogs]], host: str) -> list[tuple[Group, GroupLogs]]:
+    """The groups of the server that wrote a log. It is named by address, or by its host's name."""
+    if len(_servers(paired)) > 1:
+        paired = [p for p in paired if f"{host}.".lower().startswith(f"{p[0].host}.".lower())]
+    if len(_servers(paired)) != 1:
+        raise BadFileError("is of one of several servers, and its name does not tell which")
+    return paired
+
+
+def _servers(paired: list[tuple[Group, GroupLogs]]) -> set[tuple[str, int]]:
+    return {(job.host, job.port) for group, _ in paired for job in group.jobs[:1]}

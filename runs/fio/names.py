@@ -13,6 +13,8 @@ LOG_NAME = re.compile(
     r"(?:\.log(?:\.txt|\.csv|\.(?P<host>.+))?|\.txt|\.csv)?",
     re.IGNORECASE,
 )
+SUM_OF_JOBS = "agg"
+SUMMED_DIRECTION = re.compile(r"agg-(read|write|trim)")
 MODE = r"(?P<mode>randread|randwrite|randrw|readwrite|read|write|rw)"
 BENCH_FIO_NAMES = [
     re.compile(MODE + r"-iodepth-(?P<depth>\d{1,5})-numjobs-(?P<jobs>\d{1,5})"),
@@ -29,12 +31,19 @@ class LogName:
     job_number: int | None
     host: str
 
+    @property
+    def sums_all_jobs(self) -> bool:
+        """--bandwidth-log writes such a log for each direction."""
+        return self.prefix == SUM_OF_JOBS and self.job_number is None
+
 
 def parse_log_name(path: str) -> LogName | None:
     match = LOG_NAME.fullmatch(basename(path))
     if not match:
         return None
     kind, prefix = match["kind"].lower(), (match["prefix"] or "").lower()
+    if SUMMED_DIRECTION.fullmatch(prefix) and not match["number"]:
+        prefix = SUM_OF_JOBS
     return LogName(
         folder=dirname(path),
         prefix=prefix.removesuffix("_clat") if kind == "hist" else prefix,
@@ -45,7 +54,7 @@ def parse_log_name(path: str) -> LogName | None:
 
 
 def stem(path: str) -> str:
-    return re.sub(r"(?i)\.(json|txt|log|out)$", "", basename(path))
+    return re.sub(r"(?i)\.(json|txt|log|out|md)$", "", basename(path))
 
 
 def workload_from_name(folder: str, name: str) -> Workload:

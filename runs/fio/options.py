@@ -3,7 +3,7 @@
 import re
 from dataclasses import fields, replace
 
-from runs.fio.records import Options, Workload
+from runs.fio.records import MAX_COUNT, Options, Workload
 
 ALIASES = {
     "readwrite": "rw",
@@ -11,6 +11,7 @@ ALIASES = {
     "blocksize_range": "bsrange",
     "log_max_value": "log_window_value",
     "timeout": "runtime",
+    "io_limit": "io_size",
 }
 PATTERNS = {"read", "write", "randread", "randwrite", "rw", "randrw"}
 SECONDS_PER_UNIT = {"us": 1e-6, "ms": 1e-3, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
@@ -60,7 +61,7 @@ def parse_size(text: str, *, kb_base: int = 1024) -> int | None:
         return None
     base = 1024 if (kb_base == 1024) != bool(match[3]) else 1000
     size_bytes: int = int(match[1]) * base ** " kmgt".index(match[2] or " ")
-    return size_bytes if 0 < size_bytes < 2**62 else None
+    return size_bytes if 0 < size_bytes < MAX_COUNT else None
 
 
 def parse_seconds(text: str) -> float | None:

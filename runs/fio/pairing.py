@@ -1,16 +1,22 @@
 """Which logs belong to which report, and to which of its groups."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from posixpath import dirname
+from posixpath import basename, dirname
 
-from runs.fio.groups import Group, groups_of, log_prefixes, with_job_file
+from runs.fio.groups import Group, groups_of, log_prefixes
 from runs.fio.inventory import Inventory, LogFile
-from runs.fio.names import stem, workload_from_name
+from runs.fio.job_files import with_job_file
+from runs.fio.names import LogName, parse_log_name, stem, workload_from_name
 from runs.fio.options import parse_job_file
 from runs.fio.records import Options, Report, Skipped
+from runs.fio.repeats import is_same_run, outline
 
 JobFile = dict[str, Options]
+
+ONLY_TRIMS = "only trims; benchcatalog measures reads and writes"
+LOG_FOLDER = re.compile(r"(?i)(?<![a-z])logs?(?![a-z])")
 
 
 @dataclass
@@ -25,6 +31,9 @@ class Pairing:
     interrupted: bool = False
     # The report's file, and those of its copies, whose logs are the same run's too.
     report_files: list[str] = field(default_factory=list)
+    # For logs without a report: each of the job file's jobs that may have written them.
+    members: list[Options] = field(default_factory=list)
+    empty_logs: list[LogName] = field(default_factory=list)
 
     @property
     def prefixes(self) -> set[str]:
@@ -37,77 +46,109 @@ def pair(inventory: Inventory) -> list[Pairing]:
     for file, text in inventory.job_files.items():
         job_files[dirname(file)].append(parse_job_file(text))
     pairings = _distinct_reports(inventory, job_files)
-    log_sets: dict[tuple[str, str], list[LogFile]] = defaultdict(list)
-    for log in inventory.logs:
-        log_sets[log.name.folder, log.name.prefix].append(log)
-
+    log_sets = _log_sets(inventory)
     owners = _Owners(pairings, log_sets)
-    bare: dict[str, Pairing] = {}
+    bare: dict[tuple[str, str, str], Pairing] = {}
     for (folder, prefix), logs in log_sets.items():
         if owner := owners.find(folder, prefix):
             owner.logs += logs
-        elif folder in bare and owners.is_one_run(folder):
-            bare[folder].logs += logs
+            continue
+        if folder in owners.reported and all(log.name.host for log in logs):
+            reason = "is a server's log, and nothing says which of the reports it belongs to"
+            inventory.skipped += [Skipped(log.file, reason) for log in logs]
+            continue
+        members = _options_naming(prefix, job_files[folder])
+        options = members[0] if len(members) == 1 else {}
+        interrupted = folder in inventory.interrupted_folders
+        run = "" if owners.is_one_run(folder) else prefix
+        for log in logs:
+            blank = Pairing(None, options=options, interrupted=interrupted, members=members)
+            bare.setdefault((folder, run, log.name.host), blank).logs.append(log)
+    for empty in inventory.empty_logs:
+        name = parse_log_name(empty.file)
+        if name and name.kind == "bw" and (owner := owners.find(name.folder, name.prefix)):
+            owner.empty_logs.append(name)
+    return pairings + list(bare.values())
+
+
+def _log_sets(inventory: Inventory) -> dict[tuple[str, str], list[LogFile]]:
+    """By folder and prefix. The files of --bandwidth-log count only where there is nothing else."""
+    better = {dirname(report.file) for report in inventory.reports}
+    better |= {log.name.folder for log in inventory.logs if _is_jobs_bandwidth(log.name)}
+    log_sets = defaultdict(list)
+    for log in inventory.logs:
+        if log.name.sums_all_jobs and log.name.folder in better:
+            reason = "is from --bandwidth-log, and only repeats the run; write_bw_log gives a curve"
+            inventory.skipped.append(Skipped(log.file, reason))
         else:
-            options = _options_naming(prefix, job_files[folder])
-            interrupted = folder in inventory.interrupted_folders
-            bare[folder] = Pairing(None, logs=list(logs), options=options, interrupted=interrupted)
-            pairings.append(bare[folder])
-    return pairings
+            log_sets[log.name.folder, log.name.prefix].append(log)
+    return dict(log_sets)
+
+
+def _is_jobs_bandwidth(name: LogName) -> bool:
+    return name.kind == "bw" and not name.sums_all_jobs
 
 
 def _distinct_reports(inventory: Inventory, job_files: dict[str, list[JobFile]]) -> list[Pairing]:
     pairings: list[Pairing] = []
-    seen: dict[object, Pairing] = {}
-    # JSON goes first, so that of one run saved in both forms the exact one stays.
-    for report in sorted(inventory.reports, key=lambda report: not report.is_json):
-        folder = dirname(report.file)
-        matching = [
-            jobs for jobs in job_files[folder] if {j.name for j in report.jobs} <= set(jobs)
-        ]
-        if len(matching) == 1:
-            report = with_job_file(report, matching[0])
-        if folder in inventory.interrupted_folders:
-            report = replace(report, interrupted=True)
-        groups = groups_of(report)
-        if not groups:
+    seen: dict[object, list[Pairing]] = defaultdict(list)
+    # JSON goes first, so that of one run saved in several forms the exact one stays.
+    for found in sorted(inventory.reports, key=lambda report: not report.is_json):
+        report = _completed(found, inventory, job_files[dirname(found.file)])
+        if not (groups := groups_of(report)):
             inventory.skipped.append(Skipped(report.file, _why_empty(report)))
             continue
-        likeness = _likeness(report, groups)
-        identity = (
-            (stem(report.file), report.unix_seconds, likeness) if report.is_json else likeness
-        )
-        if original := seen.get(identity):
+        pairing = Pairing(report, groups, report_files=[report.file])
+        alike = seen[outline(report)]
+        if not (original := next((each for each in alike if _repeats(each, pairing)), None)):
+            pairings.append(pairing)
+            alike.append(pairing)
+        elif report.file not in original.report_files:
             inventory.skipped.append(Skipped(report.file, f"repeats {original.report_files[0]}"))
             original.report_files.append(report.file)
-        else:
-            pairings.append(Pairing(report, groups, report_files=[report.file]))
-            seen[identity] = seen[likeness] = pairings[-1]
     return pairings
 
 
-def _likeness(report: Report, groups: list[Group]) -> object:
-    """Rounded, so that it is equal for a run's text and its JSON."""
-    return tuple(
-        (job.name, job.group_id, direction, totals.seconds, f"{totals.latency.mean or 0:.3e}")
-        for job in report.jobs
-        for direction, totals in job.totals.items()
-    ), tuple((group.workload.queue_depth, group.workload.block_bytes) for group in groups)
+def _completed(report: Report, inventory: Inventory, job_files: list[JobFile]) -> Report:
+    """With what the other files of its folder say."""
+    matching = [jobs for jobs in job_files if {job.name for job in report.jobs} <= set(jobs)]
+    if len(matching) == 1:
+        report = with_job_file(report, matching[0])
+    if dirname(report.file) in inventory.interrupted_folders:
+        report = replace(report, interrupted=True)
+    return report
+
+
+def _repeats(original: Pairing, other: Pairing) -> bool:
+    first, second = original.report, other.report
+    if not first or not second:
+        return False
+    if second.is_json and (stem(first.file), first.unix_seconds) != (
+        stem(second.file),
+        second.unix_seconds,
+    ):
+        return False
+    # Without latencies, little but the depth may tell two saturated runs apart.
+    depths = [[job.options.get("iodepth") for job in each.jobs] for each in (first, second)]
+    same_depth = all(a == b for a, b in zip(*depths, strict=False) if a and b)
+    return same_depth and is_same_run(first, second)
 
 
 def _why_empty(report: Report) -> str:
+    if any(job.trims for job in report.jobs):
+        return f"reports {ONLY_TRIMS}"
     error_number = next((job.error_number for job in report.jobs if job.error_number), 0)
     return "reports no reads or writes" + (f", only error {error_number}" if error_number else "")
 
 
-def _options_naming(prefix: str, job_files: list[JobFile]) -> Options:
+def _options_naming(prefix: str, job_files: list[JobFile]) -> list[Options]:
+    """The jobs that log under this prefix, if just one job file has any."""
     named = [
-        options
+        [options for name, options in jobs.items() if prefix in log_prefixes(name, options)]
         for jobs in job_files
-        for name, options in jobs.items()
-        if prefix in log_prefixes(name, options)
     ]
-    return named[0] if len(named) == 1 else {}
+    naming = [jobs for jobs in named if jobs]
+    return naming[0] if len(naming) == 1 else []
 
 
 class _Owners:
@@ -131,6 +172,9 @@ class _Owners:
             self.by_clue["option", folder, prefix].append(pairing)
             if prefix not in self.prefixes_in[folder]:
                 self.by_clue["elsewhere", prefix].append(pairing)
+        undescribed = [group for group in pairing.groups if not group.log_prefixes]
+        for job_name in {name for group in undescribed for name in group.job_names}:
+            self.by_clue["job", folder, job_name].append(pairing)
         self.by_clue["name", folder, _name_clue(name)].append(pairing)
 
     def find(self, folder: str, prefix: str) -> Pairing | None:
@@ -140,13 +184,23 @@ class _Owners:
             return max(reversed(asking), key=lambda p: (p.report and p.report.unix_seconds) or 0)
         if named:
             return named[-1]
+        # A text report has no options, but logs often bear their job's name, or begin with it.
+        home = folder if folder in self.reported else dirname(folder)
+        for job_name in _beginnings(prefix):
+            if by_job := [p for p in self.by_clue["job", home, job_name] if self._lacks(p, folder)]:
+                return by_job[-1]
         elsewhere = self.by_clue["elsewhere", prefix]
         if len(elsewhere) == 1 and not any(log.name.prefix == prefix for log in elsewhere[0].logs):
             return elsewhere[0]
-        beside = self.by_folder[folder]
+        beside = self.by_folder[home if LOG_FOLDER.search(basename(folder)) else folder]
         if len(beside) == 1 and self.is_one_run(folder) and _may_own(beside[0], prefix):
             return beside[0]
         return None
+
+    @staticmethod
+    def _lacks(pairing: Pairing, folder: str) -> bool:
+        """One run's logs are all in one folder."""
+        return all(log.name.folder == folder for log in pairing.logs)
 
     def is_one_run(self, folder: str) -> bool:
         """One run may give each kind of log, or each job, a prefix of its own."""
@@ -160,6 +214,11 @@ class _Owners:
         return len(prefixes) == 1 or (
             len(slots) == len(names) and (by_kind or folder in self.reported)
         )
+
+
+def _beginnings(prefix: str) -> list[str]:
+    """The prefix, then each shorter start of it that ends with a word."""
+    return [prefix, *reversed([prefix[: gap.start()] for gap in re.finditer(r"[-_.]", prefix)])]
 
 
 def _name_clue(name: str) -> object:

@@ -11,13 +11,14 @@ from runs.fio.inventory import LogFile, as_text, take_inventory
 from runs.fio.labels import with_distinct_names, with_drive_labels
 from runs.fio.limits import Budget, Limits
 from runs.fio.log_set import LogSet
-from runs.fio.pairing import pair
+from runs.fio.pairing import ONLY_TRIMS, pair
 from runs.fio.recordings import hides_short_stalls, recordings_of
 from runs.fio.records import BadFileError, InputError, Reading, Skipped, Workload
 from runs.fio.sources import Source, visit_files
 from runs.fio.tracks import LATE_WINDOWS
 
 MAX_FILES_NAMED = 50
+SORTED_DIGITS = 12
 
 
 def read_fio(sources: Sequence[Source], limits: Limits, stated: Workload | None = None) -> Reading:
@@ -110,17 +111,22 @@ def _read_log(
 
 def _why_unused(log_set: LogSet) -> list[Skipped]:
     explained = {each.file for each in log_set.skipped}
-    return log_set.skipped + [
-        Skipped(
-            log.file,
-            "shows no believable reads or writes"
-            if log.name.kind == "bw"
-            else "needs a usable bandwidth log or report of the same run beside it",
-        )
-        for log in log_set.pairing.logs
-        if log.file not in explained
-    ]
+    unexplained = [log for log in log_set.pairing.logs if log.file not in explained]
+    return log_set.skipped + [Skipped(log.file, _lack(log, log_set)) for log in unexplained]
+
+
+def _lack(log: LogFile, log_set: LogSet) -> str:
+    summed = log_set.groups[0].by_kind.values()
+    if any(each.trims for each in summed) and not any(e.flows or e.delays for e in summed):
+        return f"logs {ONLY_TRIMS}"
+    if log.name.kind != "bw":
+        return "needs a usable bandwidth log or report of the same run beside it"
+    if any(each.flows for each in summed):
+        return "adds up to less than a byte, or to more than any drive holds"
+    return "logs no reads or writes"
 
 
 def _natural_order(name: str) -> list[str]:
-    return [part.zfill(12) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
+    return [
+        part.zfill(SORTED_DIGITS) if part.isdecimal() else part for part in re.split(r"(\d+)", name)
+    ]

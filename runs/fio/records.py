@@ -10,6 +10,10 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]
 Options = dict[str, str]
 
+# Larger counts are damage, and sums of them would overflow the database's integers.
+MAX_COUNT = 2**56
+# fio itself starts no more.
+MAX_JOBS = 4096
 # A log lacks its last window or two, and a fall is placed only to within one.
 JOB_END_WINDOWS = 3
 
@@ -91,11 +95,41 @@ class Job:
     # The flushes: their count and latency. They move no bytes.
     sync: Totals | None = None
     error_count: int | None = None
+    # Tells apart the servers on one host.
+    port: int = 0
+    cpu_percent: float | None = None
+    trims: bool = False
+    # The mean of fio's own samples, which skip time in which nothing completed.
+    sampled_bytes_per_second: float | None = None
+    # The options of each job that group_reporting merged into this entry, where they are known.
+    members: list[Options] = field(default_factory=list)
+    members_ran_in_turn: bool = False
+    # Some of its group's entries were left out of the text.
+    is_incomplete: bool = False
+
+    @property
+    def all_options(self) -> list[Options]:
+        return self.members or [self.options]
+
+    @property
+    def seconds(self) -> float:
+        return max((totals.seconds for totals in self.totals.values()), default=0)
+
+    @property
+    def io_seconds(self) -> float | None:
+        """The latencies of all its reads and writes, added up."""
+        parts = [(each.io_count or 0) * (each.latency.mean or 0) for each in self.totals.values()]
+        return sum(parts) if all(parts) else None
+
+    @property
+    def usual_depth(self) -> int | None:
+        depths = self.percent_at_depth
+        return max(depths, key=depths.__getitem__) if any(depths.values()) else None
 
 
 @dataclass(frozen=True)
 class Report:
-    """What one start of fio printed, as JSON or as text."""
+    """What one start of fio printed, as JSON, as text or in the terse format."""
 
     file: str
     version: tuple[int, ...]
@@ -103,6 +137,8 @@ class Report:
     is_json: bool
     interrupted: bool
     unix_seconds: int | None = None
+    # The drives that fio saw in use, by the kernel's names.
+    disks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

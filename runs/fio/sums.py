@@ -11,10 +11,11 @@ from runs.fio.records import Latency, Totals
 def sum_totals(parts: list[Totals]) -> Totals:
     if len(parts) == 1:
         return parts[0]
+    counts = [part.io_count or 0 for part in parts]
     return Totals(
         bytes=sum(part.bytes for part in parts),
         seconds=max(part.seconds for part in parts),
-        io_count=sum(part.io_count or 0 for part in parts),
+        io_count=sum(counts) if all(counts) else None,
         latency=_merge([part.latency for part in parts], [part.io_count or 1 for part in parts]),
     )
 

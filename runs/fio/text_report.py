@@ -1,139 +1,124 @@
-"""fio's normal text output. Its figures are rounded, except the counts of issued I/Os."""
+"""fio's normal text output as reports. Its figures are rounded, but for the counts of I/Os."""
 
-import re
+from dataclasses import replace
+from itertools import pairwise
 
-from runs.fio.json_report import SIGNAL_LINE, parse_version
-from runs.fio.options import parse_size
-from runs.fio.records import BadFileError, Job, Latency, Options, Report, Totals
+from runs.fio.job_files import with_job_file
+from runs.fio.json_report import SIGNAL_LINE
+from runs.fio.records import Job, Options, Report
+from runs.fio.repeats import are_running_totals
+from runs.fio.text_job import with_figures
+from runs.fio.text_opening import Opening
+from runs.fio.text_printouts import Entry, Printout, printouts_of
+from runs.fio.text_summary import left_out
 
-NUMBER = r"\d{1,15}(?:\.\d+)?"
-ANNOUNCEMENT = re.compile(
-    r"^(?:<\S{1,200}> )?(?P<name>.{1,200}): \(g=(?P<group>\d+)\): "
-    r"rw=(?P<rw>\w+), bs=(?P<bs>.{1,200}), "
-    r"ioengine=(?P<ioengine>\S+), iodepth=(?P<iodepth>\d+)",
-    re.MULTILINE,
-)
-HEADING = re.compile(
-    r"^(?P<name>.{1,200}): \(groupid=(?P<group>\d{1,9}), jobs=(?P<jobs>\d{1,9})\): "
-    r"err= *(?P<error>\d{1,9}).{0,500}?pid=(?P<pid>\d+)",
-    re.MULTILINE,
-)
-BANNER = re.compile(r"^fio-\d\S*", re.MULTILINE)
-DIRECTION = re.compile(r"^ {1,8}(read|write|mixed|trim) ?: (?=IOPS=|io=)", re.MULTILINE)
-NEW_TOTALS = re.compile(
-    rf"IOPS=(?P<iops>{NUMBER}[kM]?),.*\((?P<size>{NUMBER} ?\w+)/(?P<ms>\d{{1,15}})msec\)"
-)
-OLD_TOTALS = re.compile(
-    rf"io=(?P<size>{NUMBER} ?\w+),.*iops=(?P<iops>{NUMBER}[kKM]?) ?, runt= *(?P<ms>\d{{1,15}})msec"
-)
-TOTAL_LATENCY = re.compile(
-    rf" lat \((?P<unit>[num]sec)\): min=.*max= *(?P<max>{NUMBER}[kKM]?) ?, avg= *(?P<mean>{NUMBER})"
-)
-PERCENTILES = re.compile(r" (c?lat) percentiles \(([num]sec)\):((?:\s*\|.*)+)")
-ISSUED = re.compile(r"issued.{0,12}total=(?:r=)?(\d{1,15})(?:,|/w=)(\d{1,15})")
-SECONDS_PER_UNIT = {"nsec": 1e-9, "usec": 1e-6, "msec": 1e-3}
-ROUNDING = 0.01
+CLOCK_ROUNDING_SECONDS = 2
 
 
 def parse_text_reports(file: str, text: str) -> list[Report]:
     """A report for each start of fio in the text. Empty if it is not fio's text output."""
-    headings = list(HEADING.finditer(text))
-    ends = [heading.start() for heading in headings[1:]] + [len(text)]
-    starts: list[tuple[str, dict[tuple[str, ...], Job]]] = []
-    announced: dict[tuple[str, ...], re.Match[str]] = {}
-    position = 0
-    for heading, end in zip(headings, ends, strict=False):
-        preamble, position = text[position : heading.start()], heading.start()
-        announced |= {each.group("name", "group"): each for each in ANNOUNCEMENT.finditer(preamble)}
-        if BANNER.search(preamble) or not starts:
-            starts.append((preamble, {}))
-        if heading["name"] != "All clients":
-            job = _job(
-                heading, text[heading.end() : end], announced.get(heading.group("name", "group"))
-            )
-            # --status-interval repeats a job with running totals; the last one counts.
-            starts[-1][1][heading.group("name", "group", "pid")] = job
-    return [
-        Report(
-            file=file,
-            version=parse_version("".join(BANNER.findall(preamble)[-1:])),
-            jobs=list(jobs.values()),
-            is_json=False,
-            interrupted=SIGNAL_LINE in (preamble if len(starts) > 1 else text),
-        )
-        for preamble, jobs in starts
-    ]
+    finals: list[Printout] = []
+    for printout in printouts_of(text):
+        if finals and not printout.opening.starts_fio:
+            if _continues(finals[-1], printout):
+                earlier = finals.pop()
+                printout.opening = printout.opening.after(earlier.opening)
+                printout.server = earlier.server
+            elif finals[-1].opening.has_servers:
+                printout.opening = printout.opening.after(finals[-1].opening)
+        if printout.entries or any(printout.sums.values()):
+            finals.append(printout)
+    reports = _reports(file, finals)
+    if len(reports) == 1 and SIGNAL_LINE in text:
+        return [replace(reports[0], interrupted=True)]
+    return reports
 
 
-def _job(heading: re.Match[str], body: str, announcement: re.Match[str] | None) -> Job:
-    options = _announced_options(announcement) if announcement else {}
-    issued = ISSUED.search(body)
-    counts = {"read": int(issued[1]), "write": int(issued[2])} if issued else {}
-    _, *parts = DIRECTION.split(body)
-    sections = dict(zip(parts[::2], parts[1::2], strict=True))
-    block_bytes = parse_size(options.get("bs", ""))
-    return Job(
-        name=heading["name"],
-        group_id=int(heading["group"]),
-        totals={
-            name: _totals(sections[name], counts.get(name), block_bytes)
-            for name in [name for name in ("read", "write") if name in sections] or ["mixed"]
-            if name in sections
-        },
-        options=options,
-        options_complete=False,
-        error_number=int(heading["error"]),
-        least_jobs=int(heading["jobs"]),
+def _continues(earlier: Printout, later: Printout) -> bool:
+    """True for the running totals of --status-interval, false for runs pasted together."""
+    pids = [[entry.section.pid for entry in each.entries] for each in (earlier, later)]
+    if not pids[0] or not all(pids[0]) or pids[0] != pids[1][: len(pids[0])]:
+        return False
+    before, after = ([entry.bare_job for entry in each.entries] for each in (earlier, later))
+    # In a container every run has the same pids. But a new run needs all its time since the last.
+    ran_seconds = _seconds(before)
+    spare_seconds = max(ran_seconds / 2, CLOCK_ROUNDING_SECONDS)
+    waited_seconds = earlier.seconds_until(later.clock_seconds) or 0
+    in_time = waited_seconds <= _seconds(after) - ran_seconds + spare_seconds
+    return in_time and are_running_totals(before, after)
+
+
+def _seconds(jobs: list[Job]) -> float:
+    by_group = {job.group_id: job.seconds for job in sorted(jobs, key=lambda job: job.seconds)}
+    return sum(by_group.values())
+
+
+def _reports(file: str, printouts: list[Printout]) -> list[Report]:
+    """What several servers printed for one start of fio is one report, as in JSON."""
+    reports: list[Report] = []
+    for previous, printout in pairwise([Printout(Opening()), *printouts]):
+        report, opening = _report(file, printout), printout.opening
+        if not opening.has_servers:
+            reports.append(report)
+            continue
+        joins = opening.announcements is previous.opening.announcements
+        earlier = reports.pop().jobs if joins else []
+        # Servers go by their host's name, which several may share.
+        port = len({job.port for job in earlier if job.host == printout.server})
+        jobs = [replace(job, host=printout.server, port=port) for job in report.jobs]
+        reports.append(replace(report, jobs=earlier + jobs, disks=() if joins else report.disks))
+    return reports
+
+
+def _report(file: str, printout: Printout) -> Report:
+    jobs = [_job(printout, entry) for entry in printout.entries]
+    jobs = _with_left_out(printout, jobs)
+    report = Report(
+        file=file,
+        version=printout.opening.version,
+        jobs=jobs,
+        is_json=False,
+        interrupted=printout.opening.interrupted,
+        disks=printout.disks or (),
     )
+    written = printout.opening.written
+    if all(job.name in written and _agrees(job.options, written[job.name]) for job in jobs):
+        return with_job_file(report, written)
+    return report
 
 
-def _announced_options(match: re.Match[str]) -> Options:
-    options = {name: match[name] for name in ("rw", "ioengine", "iodepth")}
-    ranges = re.findall(rf"({NUMBER}[A-Za-z]*)-({NUMBER}[A-Za-z]*)", match["bs"])
-    if len(ranges) >= 2:
-        smallest, largest = ranges[0 if match["rw"].endswith("read") else 1]
-        if smallest == largest:
-            options["bs"] = str(_printed_bytes(smallest))
-    return options
+def _agrees(announced: Options, written: Options) -> bool:
+    """A pasted command may be that of another run."""
+    pattern = written.get("rw", "read").partition(":")[0].replace("readwrite", "rw")
+    return announced.get("rw", pattern) == pattern or "$" in pattern
 
 
-def _totals(section: str, issued_count: int | None, block_bytes: int | None) -> Totals:
-    line = section.partition("\n")[0][:500]
-    match = NEW_TOTALS.match(line) or OLD_TOTALS.match(line)
-    if not match:
-        raise BadFileError(f"has a line of totals that is cut short or unknown: {line[:80]!r}")
-    seconds = max(int(match["ms"]), 1) / 1000
-    size_bytes = _printed_bytes(match["size"])
-    io_count = _printed_count(match["iops"]) * seconds
-    # After a ramp or an error, more I/Os were issued than the totals hold.
-    exact_bytes = (issued_count or 0) * (block_bytes or 0)
-    if issued_count and abs(exact_bytes - size_bytes) <= ROUNDING * size_bytes:
-        size_bytes, io_count = exact_bytes, issued_count
-    return Totals(size_bytes, seconds, io_count, _latency(section))
+def _job(printout: Printout, entry: Entry) -> Job:
+    section = entry.section
+    job = _announced(printout, section.name, entry.group_id, stands_for_all=section.jobs > 1)
+    job = replace(job, error_number=section.error_number, least_jobs=section.jobs)
+    return with_figures(job, entry.body)
 
 
-def _latency(section: str) -> Latency:
-    total = TOTAL_LATENCY.search(section)
-    source, unit, table = (PERCENTILES.findall(section) or [(None, "", "")])[-1]
-    return Latency(
-        mean=float(total["mean"]) * SECONDS_PER_UNIT[total["unit"]] if total else None,
-        maximum=_printed_count(total["max"]) * SECONDS_PER_UNIT[total["unit"]] if total else None,
-        percentiles={
-            float(percent): int(value) * SECONDS_PER_UNIT[unit]
-            for percent, value in re.findall(rf"({NUMBER})th=\[ *(\d{{1,15}})\]", table)
-        },
-        percentile_source=source,
-    )
+def _announced(printout: Printout, name: str, group_id: int, *, stands_for_all: bool) -> Job:
+    announced = printout.opening.announced(name, group_id, printout.server)
+    options = announced[0].options if announced else {}
+    members = [each.options for each in announced] if stands_for_all else []
+    name = name or (announced[0].name if announced else f"group {group_id}")
+    return Job(name, group_id, {}, options, options_complete=False, members=members)
 
 
-def _printed_count(text: str) -> float:
-    return float(text.rstrip("kKM")) * {"k": 1e3, "K": 1e3, "M": 1e6}.get(text[-1], 1)
-
-
-def _printed_bytes(text: str) -> int:
-    """Both the old "KB" and the new "KiB" mean 1024 bytes here; only "kB" is decimal."""
-    match = re.fullmatch(rf"({NUMBER}) ?([kKMGTP]?)i?B?", text)
-    if not match:
-        raise BadFileError(f"has a size that fio never prints: {text[:40]!r}")
-    base = 1000 if text.endswith("kB") else 1024
-    return round(float(match[1]) * float(base) ** " KMGTP".index(match[2].upper() or " "))
+def _with_left_out(printout: Printout, shown: list[Job]) -> list[Job]:
+    """The closing sums, or without them the opening count, tell if jobs were left out."""
+    jobs = list(shown)
+    for group_id, sums in printout.sums.items():
+        group = [job for job in shown if job.group_id == group_id]
+        blank = _announced(printout, group[0].name if group else "", group_id, stands_for_all=True)
+        if rest := left_out(group, sums, blank):
+            jobs.append(rest)
+    opening = printout.opening
+    one_group = len({each.group_id for each in opening.announcements}) == 1
+    too_few = sum(job.least_jobs for job in jobs) < (opening.started_jobs or 0)
+    if too_few and one_group and not opening.has_servers and not any(printout.sums.values()):
+        jobs = [replace(job, is_incomplete=True) for job in jobs]
+    return sorted(jobs, key=lambda job: job.group_id)

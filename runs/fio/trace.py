@@ -8,11 +8,15 @@ from drives.units import format_bytes, format_seconds
 from runs.fio.grid import HISTOGRAM_GRID
 from runs.fio.log_set import GroupLogs, Summed
 from runs.fio.records import Floats, Histograms, LatencyTrace, Notice, Totals, Trace, Workload
+from runs.fio.rhythm import MERGED_WINDOWS
 from runs.fio.tracks import MIN_STALL_MS, Flow
 from runs.fio.warnings import WarningCode
 
 GROSS_MISMATCH = 0.1
 ROUNDING = 0.02
+# fio drops the last partial window, and often a full one that ends with the job.
+LOST_WINDOWS = 2
+FEWEST_BINS_TO_TRIM = 3
 
 
 def throughput_logs(logs: GroupLogs, block_bytes: int | None) -> tuple[Summed, int] | None:
@@ -44,12 +48,35 @@ def without_ragged_end(trace: Trace, flow: Flow) -> Trace:
     """Only some jobs' logs keep their last window, which would look like a fall."""
     lost_seconds = (flow.end_ms - flow.earliest_end_ms) / 1000
     if (
-        len(trace.seconds) > 3
+        len(trace.seconds) > FEWEST_BINS_TO_TRIM
         and trace.bytes[-2]
-        and 0.5 < lost_seconds / trace.window_seconds < 1.5
+        and abs(lost_seconds - trace.window_seconds) < trace.window_seconds / 2
     ):
         return replace(trace, seconds=trace.seconds[:-1], bytes=trace.bytes[:-1])
     return trace
+
+
+def starting_at(trace: Trace, start_seconds: float) -> Trace:
+    """Without the bins that end before this, in which nothing was done."""
+    first = int(trace.seconds[1:-1].searchsorted(start_seconds, side="right"))
+    origin, latency, histograms = float(trace.seconds[first]), trace.latency, trace.histograms
+    if latency:
+        latency = replace(latency, mean=latency.mean[first:], maximum=latency.maximum[first:])
+    if histograms:
+        histograms = replace(histograms, end_seconds=histograms.end_seconds - origin)
+    return replace(
+        trace,
+        seconds=trace.seconds[first:] - origin,
+        bytes=trace.bytes[first:],
+        stalls=trace.stalls[trace.stalls[:, 0] >= start_seconds] - origin,
+        latency=latency,
+        histograms=histograms,
+        job_ends_seconds=tuple(ended - origin for ended in trace.job_ends_seconds),
+    )
+
+
+def peak_speed(trace: Trace) -> float:
+    return float((np.diff(trace.bytes) / np.diff(trace.seconds)).max())
 
 
 def reconcile(
@@ -59,10 +86,11 @@ def reconcile(
     share = trace.bytes[-1] / logged_bytes if logged_bytes else 1
     rates = np.diff(trace.bytes) / np.diff(trace.seconds)
     queue_bytes = (workload.queue_depth or 1) * (workload.block_bytes or 0) * (workload.jobs or 1)
-    allowed_bytes = 2 * rates.max() / (share or 1) * trace.window_seconds + queue_bytes
+    allowed_bytes = LOST_WINDOWS * rates.max() / (share or 1) * trace.window_seconds + queue_bytes
     missing_bytes = totals.bytes - logged_bytes
     unexplained = max(missing_bytes - allowed_bytes, -missing_bytes) / max(totals.bytes, 1)
-    too_long = trace.seconds[-1] > (1 + GROSS_MISMATCH) * totals.seconds + 2 * trace.window_seconds
+    longest_seconds = (1 + GROSS_MISMATCH) * totals.seconds + LOST_WINDOWS * trace.window_seconds
+    too_long = trace.seconds[-1] > longest_seconds
     comparison = (
         f"The logs add up to {format_bytes(logged_bytes)} in {format_seconds(trace.seconds[-1])}, "
         f"but the report says {format_bytes(totals.bytes)} in {format_seconds(totals.seconds)}"
@@ -90,7 +118,9 @@ def _with_tail(trace: Trace, missing_bytes: float, end_seconds: float, last_rate
     busy_seconds = tail_bytes / last_rate if last_rate else 0
     edges, stalls = [end_seconds], trace.stalls
     # A stall at the very end only shortens the log.
-    if tail_seconds - busy_seconds > max(2.5 * trace.window_seconds, MIN_STALL_MS / 1000):
+    if tail_seconds - busy_seconds > max(
+        MERGED_WINDOWS * trace.window_seconds, MIN_STALL_MS / 1000
+    ):
         stall_start = trace.seconds[-1] + max(busy_seconds, trace.window_seconds / 2)
         edges, stalls = [stall_start, end_seconds], np.vstack((stalls, (stall_start, end_seconds)))
     return replace(

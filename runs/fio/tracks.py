@@ -12,6 +12,11 @@ MIN_STALL_MS = 490  # Half a second, less the jitter of fio's timer.
 # Beyond the jitter of fio's timer, a tick is missing.
 LATE_WINDOWS = 1.5
 DIP = 0.85
+# A late timer leaves a gap now and then. Gaps after this share of the rows are empty windows.
+SPARSE_SHARE = 0.3
+LEAST_SPARSE_GAPS = 5
+# Histograms grow by this fraction ahead of need, as copying them costs as much as parsing.
+SPARE_ROWS = 1 / 8
 
 
 def _empty() -> Floats:
@@ -32,6 +37,15 @@ class Flow:
     doubtful_gaps: int = 0
     doubtful_gaps_beside_dips: int = 0
     job_ends_ms: tuple[float, ...] = ()
+    # From the start of the first window with work in it to the end of the last.
+    start_ms: float = np.inf
+    busy_until_ms: float = 0
+    rows: int = 0
+    gaps: int = 0
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.gaps >= max(SPARSE_SHARE * self.rows, LEAST_SPARSE_GAPS)
 
     def add_windows(self, ends_ms: Floats, rates: Floats, window_ms: float, gap_ms: float) -> None:
         """A row that follows a gap covers only its own window; nothing completed before it."""
@@ -39,16 +53,23 @@ class Flow:
         waits_ms = ends_ms - previous_ms
         starts_ms = previous_ms
         if waits_ms.max() > LATE_WINDOWS * window_ms:
-            after_gap = waits_ms > gap_ms
-            self._note_doubts(
-                rates, np.flatnonzero(~after_gap & (waits_ms > LATE_WINDOWS * window_ms))
-            )
+            after_gap, late = waits_ms > gap_ms, waits_ms > LATE_WINDOWS * window_ms
+            self.gaps += int(late.sum())
+            self._note_doubts(rates, np.flatnonzero(late & ~after_gap))
             starts_ms = np.where(after_gap, ends_ms - window_ms, previous_ms)
             self._note_idle(previous_ms, starts_ms)
-        if not rates.all():
+        if rates.all():
+            self._note_busy(starts_ms, ends_ms)
+        else:
             # fio leaves such rows out, but a tool may have filled them in.
             changes = np.diff(rates == 0, prepend=False, append=False).nonzero()[0]
             self._note_idle(previous_ms[changes[::2]], ends_ms[changes[1::2] - 1])
+            self._note_busy(starts_ms[rates > 0], ends_ms[rates > 0])
+        self.rows += len(rates)
+        self._spread(starts_ms, ends_ms, rates)
+
+    def _spread(self, starts_ms: Floats, ends_ms: Floats, rates: Floats) -> None:
+        """Share out each row's work among the bins that its window covers."""
         done = np.zeros(2 * len(rates))
         done[1::2] = rates * (ends_ms - starts_ms) / 1000
         knots_ms = np.empty_like(done)
@@ -64,6 +85,19 @@ class Flow:
         self._note_idle(np.concatenate(((self.end_ms,), times_ms[:-1])), times_ms)
         self.end_ms = float(times_ms[-1])
         self.io_count += len(times_ms)
+        self._note_busy(times_ms, times_ms)
+
+    def drop_idle_end(self) -> None:
+        """Zeros at the end are padding, or the other direction's turn. They are no stall."""
+        if self.busy_until_ms < self.end_ms:
+            self.end_ms = self.busy_until_ms
+            self.amounts = np.trim_zeros(self.amounts, "b")
+            self.idle_ms = self.idle_ms[self.idle_ms[:, 0] < self.end_ms]
+
+    def _note_busy(self, starts_ms: Floats, ends_ms: Floats) -> None:
+        if len(starts_ms):
+            self.start_ms = min(self.start_ms, float(starts_ms[0]))
+            self.busy_until_ms = float(ends_ms[-1])
 
     def _note_doubts(self, rates: Floats, rows: Integers) -> None:
         """A stall starts and ends inside windows, so it lowers the rows on either side."""
@@ -86,6 +120,9 @@ class Flow:
         self.job_ends_ms = (*(self.job_ends_ms or (self.end_ms,)), other.end_ms)
         self.earliest_end_ms = min(self.earliest_end_ms, self.end_ms, other.end_ms)
         self.end_ms = max(self.end_ms, other.end_ms)
+        self.start_ms = min(self.start_ms, other.start_ms)
+        self.rows += other.rows
+        self.gaps += other.gaps
         self.io_count += other.io_count
         self.doubtful_gaps += other.doubtful_gaps
         self.doubtful_gaps_beside_dips += other.doubtful_gaps_beside_dips
@@ -133,9 +170,8 @@ class Delays:
         first_bin, rows = int(time_bins[0]), int(time_bins[-1] - time_bins[0]) + 1
         cells = (time_bins - first_bin) * BIN_COUNT + latency_bins
         table = np.bincount(cells, counts, rows * BIN_COUNT).reshape(rows, BIN_COUNT)
-        # Grown ahead of need: copying the whole table for each new bin costs as much as parsing.
         if first_bin + rows > len(self.histograms):
-            spare = np.zeros((first_bin // 8, BIN_COUNT))
+            spare = np.zeros((int(SPARE_ROWS * first_bin), BIN_COUNT))
             table = np.vstack((table, spare))
         self.histograms = combine(self.histograms, table.astype(float), first_bin)
 

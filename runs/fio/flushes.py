@@ -1,0 +1,69 @@
+"""How often jobs flushed their writes, and how long a write took to be safe."""
+
+from dataclasses import replace
+
+from runs.fio.options import opens_synchronously, whole_number
+from runs.fio.records import Job, Latency, Totals
+from runs.fio.sums import sum_totals
+
+# An asynchronous engine ends with a queue of blocks that no flush follows.
+EACH_BLOCK_SHARE = 0.9
+# fio counts flushes in its table of depths but not in the table's total, so they show as excess.
+LEAST_EXCESS_PERCENT = 1
+# A ramp swells that table too, but leaves no time between the writes.
+MOST_BUSY_SHARE = 0.9
+
+
+def flushes_each_block(job: Job) -> bool | None:
+    """For a job whose options are unknown. O_SYNC leaves no mark, so no flushes is no answer."""
+    writes = job.totals.get("write")
+    if not writes or not writes.io_count or not (count := _flush_count(job)):
+        return None
+    return count >= EACH_BLOCK_SHARE * writes.io_count
+
+
+def sync_totals(jobs: list[Job]) -> Totals | None:
+    found = [totals for job in jobs if (totals := _sync(job))]
+    return sum_totals(found) if found else None
+
+
+def _sync(job: Job) -> Totals | None:
+    if not (writes := job.totals.get("write") or job.totals.get("mixed")):
+        return None
+    if job.sync:
+        return replace(job.sync, io_count=_flush_count(job))
+    if opens_synchronously(job.options):
+        return writes
+    # Terse output and fio before 3.5 give no sync figures. At depth 1 they are the time left over.
+    count, idle_seconds = _flush_count(job), _idle_seconds(job)
+    if count and idle_seconds and job.usual_depth in (1, None):
+        return Totals(0, writes.seconds, count, Latency(mean=idle_seconds / count))
+    return None
+
+
+def _flush_count(job: Job) -> float | None:
+    if job.sync and job.sync.io_count:
+        return job.sync.io_count
+    writes = job.totals.get("write")
+    every = whole_number(job.options, "fsync") or whole_number(job.options, "fdatasync")
+    if every and writes and writes.io_count:
+        return writes.io_count / every
+    if job.options_complete and not job.sync:
+        return None
+    excess_percent = sum(job.percent_at_depth.values()) - 100
+    io_count = sum(totals.io_count or 0 for totals in job.totals.values())
+    if job.sync and excess_percent >= LEAST_EXCESS_PERCENT:
+        return round(io_count * excess_percent / 100)
+    if job.sync:
+        mean, idle_seconds = job.sync.latency.mean, _idle_seconds(job)
+        return round(idle_seconds / mean) if mean and idle_seconds else None
+    one_each = abs(excess_percent - 100) <= LEAST_EXCESS_PERCENT and set(job.totals) == {"write"}
+    waited = (_idle_seconds(job) or 0) > (1 - MOST_BUSY_SHARE) * job.seconds * job.least_jobs
+    return io_count if one_each and waited else None
+
+
+def _idle_seconds(job: Job) -> float | None:
+    """The time, summed over clones, with no read or write in flight. It holds at depth 1."""
+    if (busy_seconds := job.io_seconds) is None:
+        return None
+    return max(job.seconds * max(job.least_jobs, 1) - busy_seconds, 0)

@@ -1,0 +1,52 @@
+"""Text from a mail, a forum or a CI log, turned back into what fio printed."""
+
+import html
+import quopri
+import re
+
+COLOUR = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
+LINE_BREAK_TAG = re.compile(r"(?i)<br ?/?>\n?")
+EMPHASIS = re.compile(r"(?i)\*\*|[\[<]/?(?:b|strong|code|pre)[\]>]")
+ENTITY = re.compile(r"&(?:gt|lt|amp|quot|nbsp|#\d{1,5}|#x[0-9a-fA-F]{1,4});")
+QUOTED_PRINTABLE = re.compile(r"(?:groupid|IOPS|io)=3D")
+ESCAPED_LINE_END = re.compile(r"\\n *(?:read|write|mixed) ?: ")
+# fio prints only spaces in front of these, so whatever else stands there was added.
+LINE_OPENING = re.compile(
+    r"(?:read|write|trim|mixed) ?: (?:IOPS|io)=|(?:READ|WRITE|TRIM|MIXED): (?:bw|io)="
+    r'|Run status group|"fio version" ?:'
+)
+MAX_PREFIX_CHARACTERS = 200
+MAX_KINDS_OF_PREFIX = 20
+# A timestamp, a line number or an id: it differs from line to line.
+COUNTER = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
+
+
+def as_printed(text: str) -> str:
+    if QUOTED_PRINTABLE.search(text):
+        text = quopri.decodestring(text.encode()).replace(b"\xc2\xa0", b" ").decode("latin-1")
+    if ESCAPED_LINE_END.search(text):
+        text = text.replace("\\n", "\n")
+    text = EMPHASIS.sub("", LINE_BREAK_TAG.sub("\n", COLOUR.sub("", text)))
+    text = ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\xa0", " ")
+    prefixes = sorted(_prefixes(text), key=lambda pattern: (-len(pattern), pattern))
+    return re.sub(rf"(?m)^[ \t]*(?:{'|'.join(prefixes)})[ \t]?", "", text) if prefixes else text
+
+
+def _prefixes(text: str) -> set[str]:
+    """A pattern for each kind of quote mark, timestamp or label that lines begin with."""
+    patterns: set[str] = set()
+    for opening in LINE_OPENING.finditer(text):
+        before = text[max(0, opening.start() - MAX_PREFIX_CHARACTERS) : opening.start()]
+        prefix = before.rpartition("\n")[2]
+        # A report that lost its line ends has fio's own text there, or no line start in reach.
+        if prefix.strip() and len(prefix) < MAX_PREFIX_CHARACTERS and "groupid=" not in prefix:
+            patterns.add(_pattern_of(prefix))
+        if len(patterns) == MAX_KINDS_OF_PREFIX:
+            break
+    return patterns
+
+
+def _pattern_of(prefix: str) -> str:
+    words = (" *+[0-9a-f]++".join(map(re.escape, COUNTER.split(word))) for word in prefix.split())
+    whole_word = r"\b" if prefix.rstrip()[-1].isalnum() else ""
+    return r"[ \t]*+".join(words) + whole_word

@@ -1,0 +1,59 @@
+"""One run reported more than once: as running totals, or in several of fio's formats."""
+
+from math import isclose
+
+from runs.fio.records import Job, Report, Totals
+
+# What a job adds between two printouts cannot have gone this many times faster than its mean.
+MAX_SPEED_UP = 10
+SIZE_ROUNDING = 0.01
+# Text gives two decimals of one of these, and terse output whole picoseconds.
+PRINTED_UNITS_SECONDS = (1e-3, 1e-6, 1e-9, 1e-10)
+
+
+def are_running_totals(earlier: list[Job], later: list[Job]) -> bool:
+    """Whether the later jobs can be the earlier ones, further on."""
+    return len(earlier) <= len(later) and all(
+        (before.name, before.group_id) == (after.name, after.group_id)
+        and before.totals.keys() <= after.totals.keys()
+        and all(_grew_into(totals, after.totals[name]) for name, totals in before.totals.items())
+        for before, after in zip(earlier, later, strict=False)
+    )
+
+
+def _grew_into(before: Totals, after: Totals) -> bool:
+    most_bytes = MAX_SPEED_UP * after.bytes / after.seconds * (after.seconds - before.seconds)
+    # The slowest I/O so far stays the slowest, though it may be printed in a coarser unit.
+    slowest = (before.latency.maximum or 0) <= 2 * (after.latency.maximum or 0)
+    return slowest and 0 <= after.bytes - before.bytes <= most_bytes
+
+
+def outline(report: Report) -> object:
+    """Equal for all the forms of one run, so that only few reports need comparing."""
+    return tuple(
+        (job.name, job.group_id, direction, totals.seconds)
+        for job in report.jobs
+        for direction, totals in job.totals.items()
+    )
+
+
+def is_same_run(exact: Report, other: Report) -> bool:
+    """For two reports with the same outline, of which the first is at least as exact."""
+    pairs = zip(_all_totals(exact), _all_totals(other), strict=True)
+    return all(
+        isclose(first.bytes, second.bytes, rel_tol=SIZE_ROUNDING, abs_tol=1024)
+        and _rounds_to(first.latency.mean or 0, second.latency.mean or 0)
+        for first, second in pairs
+    )
+
+
+def _all_totals(report: Report) -> list[Totals]:
+    return [totals for job in report.jobs for totals in job.totals.values()]
+
+
+def _rounds_to(first: float, second: float) -> bool:
+    return isclose(first, second) or any(
+        isclose(round(exact / unit, 2), printed / unit, rel_tol=0, abs_tol=1e-4)
+        for exact, printed in ((first, second), (second, first))
+        for unit in PRINTED_UNITS_SECONDS
+    )
