@@ -10,7 +10,7 @@ import stat
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -22,6 +22,8 @@ from tests.rig.loops import MIB, loop_device
 FILE_NAME = "disk"
 # Lateness up to this is made up for, so that a busy machine does not lower the mean speed.
 CATCH_UP_SECONDS = 0.2
+# A shorter gap between writes is a busy machine, and no rest for the cache.
+LEAST_IDLE_SECONDS = 1.5
 PAGE_BYTES = 4096
 
 
@@ -157,8 +159,9 @@ class PacedFile:
         if self._is_past(self.pace.fails_after_bytes):
             raise _error(errno.EIO)
         now = time.monotonic()
-        if now - self.free_at > CATCH_UP_SECONDS:
+        if now - self.free_at > LEAST_IDLE_SECONDS:
             self.cache.idle(now - self.free_at)
+        if now - self.free_at > CATCH_UP_SECONDS:
             self.free_at = now
         if not self._is_past(self.pace.worn_out_after_bytes):
             self.flash.write(offset, data)
@@ -188,6 +191,9 @@ if __name__ == "__main__":
     from mfusepy import FUSE
 
     # Ahead of whatever else the machine is doing, or that would set the pace.
+    os.setsid()
     os.nice(-15)
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text("-15")
     operations = PacedFile(Pace(**json.loads(sys.argv[2])))
     FUSE(operations, sys.argv[1], foreground=True, nothreads=True, direct_io=True)
