@@ -7,6 +7,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import openpyxl
 
@@ -57,7 +58,7 @@ def _against_limit(work: str, seconds: float) -> Row:
 
 
 def _write(path: Path, row_count: int, edition: int = 0) -> Path:
-    rows = [HEADER, *(_row(number, edition) for number in range(row_count))]
+    rows: list[list[Any]] = [HEADER, *(_row(number, edition) for number in range(row_count))]
     if path.suffix == ".xlsx":
         workbook = openpyxl.Workbook()
         for row in rows:

@@ -23,7 +23,7 @@ def link_to_list(records: QuerySet[Any], **filters: object) -> str:
     return format_html('<a href="{}">List all {}</a>', url, f"{records.count():,}")
 
 
-class NewestPricesFormSet(forms.BaseInlineFormSet[Price, Drive, PriceForm]):
+class NewestPricesFormSet(forms.BaseInlineFormSet[Price, Drive, Any]):
     def get_queryset(self) -> QuerySet[Price]:
         return self._prices
 

@@ -59,7 +59,7 @@ class ChangesOnlyForm(forms.ModelForm[ModelT]):
 
 
 class ChangesOnlyAdmin(admin.ModelAdmin[ModelT]):
-    form = ChangesOnlyForm
+    form: Any = ChangesOnlyForm
 
     def save_model(self, request: HttpRequest, obj: ModelT, form: Any, change: bool) -> None:
         form.save()

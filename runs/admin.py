@@ -13,6 +13,8 @@ from runs.ingest.corrections import STATED_FIELDS, save_correction
 from runs.models import Device, Host, Measurement, RawFile, Run
 
 ROWS_SHOWN = 20
+FILE_FIELDS = ("name", "size_bytes", "sha256")
+MEASUREMENT_FIELDS = ("pattern", "block_bytes", "queue_depth", "jobs")
 
 
 class ReadOnlyInline(admin.TabularInline[Any, Any]):
@@ -52,14 +54,14 @@ class RawFileInline(ReadOnlyInline):
     model = RawFile
     formset = FirstRowsFormSet
     verbose_name_plural = "First raw files"
-    fields = ["name", "size_bytes", "sha256"]
+    fields = FILE_FIELDS
 
 
 class MeasurementInline(ReadOnlyInline):
     model = Measurement
     formset = FirstRowsFormSet
     verbose_name_plural = "First measurements"
-    fields = ["pattern", "block_bytes", "queue_depth", "jobs"]
+    fields = MEASUREMENT_FIELDS
 
 
 class RunPartAdmin(admin.ModelAdmin[Any]):
@@ -82,12 +84,14 @@ class RunPartAdmin(admin.ModelAdmin[Any]):
 
 @admin.register(Measurement)
 class MeasurementAdmin(RunPartAdmin):
-    list_display = fields = ["run", "position", *MeasurementInline.fields]
+    list_display = ["run", "position", *MEASUREMENT_FIELDS]
+    fields = ["run", "position", *MEASUREMENT_FIELDS]
 
 
 @admin.register(RawFile)
 class RawFileAdmin(RunPartAdmin):
-    list_display = fields = ["run", *RawFileInline.fields]
+    list_display = ["run", *FILE_FIELDS]
+    fields = ["run", *FILE_FIELDS]
 
 
 @admin.register(Host)

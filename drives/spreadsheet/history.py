@@ -70,7 +70,7 @@ class _History:
     def _missing_from_sequence(self, entries: list[Entry], stored: list[Price]) -> list[Entry]:
         """Numbered prices may repeat, so each stored one answers for a single row."""
         unmatched = Counter((price.amount, price.currency) for price in stored)
-        missing = []
+        missing: list[Entry] = []
         for entry in entries:
             unmatched[_money(entry)] -= 1
             # Once an earlier one is added, the last must follow it to stay the newest.

@@ -47,13 +47,28 @@ def test_a_stale_admin_form_saves_only_what_its_user_changed(browser, make, thei
     assert stored(record, *theirs, *mine) == (*theirs.values(), *mine.values())
 
 
-def test_a_moved_run_stays_moved_even_when_its_old_drive_is_gone(browser):
+def correct_url(run):
+    return reverse("manage-run", args=[run.pk])
+
+
+@pytest.mark.parametrize("url_of", [admin_url, correct_url])
+def test_a_moved_run_stays_moved_even_when_its_old_drive_is_gone(browser, url_of):
     run, other = make_run(make_drive()), make_drive("Two")
-    page = inputs_of(browser.get(admin_url(run)))
-    change_elsewhere(run, drive=other)
+    page = inputs_of(browser.get(url_of(run)))
+    change_elsewhere(run, drive=other, trimmed=False)
     run.drive.delete()
-    browser.post(admin_url(run), page | {"credit": "Ada"})
-    assert stored(run, "drive", "credit") == (other.pk, "Ada")
+    browser.post(url_of(run), page | {"credit": "Ada"})
+    assert stored(run, "drive", "trimmed", "credit") == (other.pk, False, "Ada")
+
+
+@pytest.mark.parametrize(("url_of", "key"), [(admin_url, "pk"), (correct_url, "slug")])
+def test_a_run_that_both_moved_says_where_it_is(browser, url_of, key):
+    run, theirs, mine = make_run(make_drive()), make_drive("Two"), make_drive("Three")
+    page = inputs_of(browser.get(url_of(run)))
+    change_elsewhere(run, drive=theirs)
+    reply = browser.post(url_of(run), page | {"drive": getattr(mine, key)})
+    assert "has changed to “Testco Two 20 GB”" in reply.text
+    assert stored(run, "drive") == (theirs.pk,)
 
 
 def test_a_run_is_saved_although_an_analysis_replaced_its_measurements(browser):
