@@ -114,7 +114,7 @@ class Site:
             self.process = subprocess.Popen(
                 command, cwd=self.working_folder, env=self.env, stdout=log, stderr=log
             )
-        wait_for(self._answers, "the site to start")
+        wait_for(self._answers, "the site to start", 180)
 
     def stop(self):
         self.process.terminate()
