@@ -8,51 +8,15 @@ from celery import Celery
 
 from runs.worker.protocol import TASK_NAME, celery_settings, queue_name
 from tests.programs import require, wait_for
-from tests.rig.loops import MIB, disk_image, loop_device
-from tests.rig.paced import Pace, paced_disk
+from tests.rig.loops import MIB
+from tests.rig.paced import Pace
 from tests.rig.redis import RedisServer
 from tests.rig.site import Site
-from tests.rig.worker import WorkerProcess, is_running
+from tests.rig.worker import is_running
+from tests.site.bench import ENDED, Bench
 
 pytestmark = pytest.mark.slow
-ENDED = ("done", "failed", "cancelled")
 SLOW = Pace(96 * MIB, 0, 12e6, 12e6)
-
-
-class Bench:
-    """A host of its own for one test."""
-
-    def __init__(self, site, api, redis, folder, stack):
-        self.site, self.api, self.redis, self.folder, self.stack = site, api, redis, folder, stack
-        self.name = folder.name
-        self.token = api.post("hosts/", name=self.name)["token"]
-
-    def loop(self, name="disk"):
-        return self.stack.enter_context(loop_device(disk_image(self.folder / name)))
-
-    def paced(self, pace):
-        return self.stack.enter_context(paced_disk(self.folder / "paced", pace))
-
-    def start_worker(self, device):
-        access = {"server": self.site.url, "token": self.token, "broker": self.redis.url}
-        worker = WorkerProcess(self.folder / "worker", **access, devices=[device])
-        return self.stack.enter_context(worker)
-
-    def order(self, workload="sustained-write", **more):
-        (device,) = self.api.get(f"hosts/{self.name}/")["devices"]
-        drive = self.api.add_drive(self.name, device["size_bytes"] or 1)
-        order = {"device": "bay1", "drive": drive, "workload": workload, "rest_seconds": 0} | more
-        reply = self.api.http.post(
-            f"hosts/{self.name}/runs/", json=order | {"confirm_erase": device["identity"]}
-        )
-        return reply.json()
-
-    def writing(self, run_id):
-        def progress():
-            found = self.api.get(f"runs/{run_id}/")["progress"]
-            return found if found and len(found["curve"]) > 2 else None
-
-        return wait_for(progress, "the live curve")
 
 
 @pytest.fixture(scope="module")
@@ -190,3 +154,21 @@ def test_the_result_arrives_though_site_and_redis_restart_in_mid_run(bench):
     bench.site.start()
     run = bench.api.run_in(run_id, *ENDED)
     assert (run["state"], run["measurements"][0]["write"]["bytes"]) == ("done", SLOW.size_bytes)
+
+
+def test_a_restarted_worker_fails_its_run_at_once_and_takes_the_next(bench):
+    worker = bench.start_worker(bench.paced(SLOW).config())
+    killed = bench.order()["id"]
+    following = bench.order("sequential-read", duration_seconds=1)["id"]
+    bench.writing(killed)
+    worker.kill()
+    worker.start()
+    run = bench.api.get(f"runs/{killed}/")
+    assert (run["state"], "came back without a result" in run["error"]) == ("failed", True)
+    assert bench.api.run_in(following, *ENDED)["state"] == "done"
+
+
+def test_an_order_for_a_worker_with_the_wrong_redis_password_says_so(bench):
+    bench.start_worker(bench.loop().config(), broker=bench.redis.url_for("nobody", "wrong"))
+    (warning,) = bench.order()["warnings"]
+    assert "Redis does not accept its user name or password" in warning
