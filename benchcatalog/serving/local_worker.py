@@ -1,14 +1,18 @@
 """This machine as a test host, for `serve --local-worker`. It can erase nothing."""
 
 import json
+import shutil
 from pathlib import Path
 
 from django.conf import settings
 
+from drives.units import GB
 from runs.models import Host
 
 HOST_NAME = "local"
-TEST_FILE_SIZE = "1 GB"
+# A fast drive writes a smaller file before its live curve can show.
+MAX_TEST_FILE_GB = 8
+SHARE_OF_FREE_SPACE = 0.1
 
 
 def write_config(server_url: str) -> Path:
@@ -20,11 +24,16 @@ def write_config(server_url: str) -> Path:
         "broker": settings.BROKER_URL,
         "state_dir": str(folder / "state"),
     }
-    scratch = {"name": "scratch", "directory": str(folder / "scratch"), "size": TEST_FILE_SIZE}
+    scratch = {"name": "scratch", "directory": str(folder / "scratch"), "size": _file_size(folder)}
     config = folder / "worker.toml"
     config.touch(mode=0o600)
     config.write_text(f"{_toml(values)}\n[[devices]]\n{_toml(scratch)}", encoding="utf-8")
     return config
+
+
+def _file_size(folder: Path) -> str:
+    spare_gb = int(SHARE_OF_FREE_SPACE * shutil.disk_usage(folder).free / GB)
+    return f"{max(1, min(spare_gb, MAX_TEST_FILE_GB))} GB"
 
 
 def _toml(values: dict[str, str]) -> str:
