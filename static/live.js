@@ -10,6 +10,11 @@ const CONTROLS = "a, button, summary";
 
 const lastHtml = new Map();
 
+// Once a form is sent, a fetch would use up its reply's message, and a reload would cut it off.
+let leaving = false;
+addEventListener("submit", () => (leaving = true));
+addEventListener("pageshow", () => (leaving = false));
+
 // Whatever the reader has opened stays open, and the keyboard keeps its place.
 function replace(shown, fresh) {
   fresh.querySelector("noscript")?.remove();
@@ -25,9 +30,11 @@ function replace(shown, fresh) {
 }
 
 async function refresh() {
+  if (leaving || document.hidden) return;
   const reply = await fetch(location);
   if (reply.status >= 500) return;
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  if (leaving) return;
   for (const shown of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(shown.id);
     if (fresh?.dataset.live !== shown.dataset.live) return "out of date";

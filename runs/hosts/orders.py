@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 
 from drives.models import Drive
 from runs import nudges
@@ -195,6 +196,9 @@ def next_run(host: Host) -> Run | None:
 
 def nudge_next(host: Host | None) -> None:
     if host and (run := next_run(host)):
+        # After the commit: a report locks the host before its runs, and the caller may hold a run.
+        this = Host.objects.filter(pk=host.pk)
+        transaction.on_commit(lambda: this.update(free_at=timezone.now()), robust=True)
         nudges.nudge_host(host.name, run.pk)
 
 

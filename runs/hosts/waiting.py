@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Max
 from django.utils import timezone
 
 from runs.hosts.orders import next_run
@@ -86,8 +85,8 @@ def _no_claim(host: Host) -> Waiting | None:
     """For faults that neither side can see alone, and for a 0.1.0 worker, which reports none."""
     if not (run := next_run(host)):
         return None
-    now, busy_until = timezone.now(), host.runs.aggregate(at=Max("heartbeat_at"))["at"]
-    if now - max(run.created_at, busy_until or run.created_at) < CLAIM_EXPECTED_WITHIN:
+    now = timezone.now()
+    if now - max(run.created_at, host.free_at or run.created_at) < CLAIM_EXPECTED_WITHIN:
         return None
     nudge_expected_within = timedelta(seconds=ROUNDS_WITHOUT_A_NUDGE * settings.UPKEEP_SECONDS)
     if not settings.REDIS_URL and host.broker != "embedded":

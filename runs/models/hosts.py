@@ -54,6 +54,8 @@ class Host(models.Model):
     last_seen = models.DateTimeField(null=True, editable=False)
     token_digest = models.CharField(max_length=64, blank=True, editable=False, db_index=True)
     token_changed_at = models.DateTimeField(null=True, editable=False)
+    # When it was last free with a run to take. If none starts soon after, something is wrong.
+    free_at = models.DateTimeField(null=True, editable=False)
     simulated = models.BooleanField(default=False, editable=False)
 
     # As its worker last reported them. A 0.1.0 worker reports none of these.

@@ -1,5 +1,6 @@
 """Test hosts and their queues."""
 
+import math
 import re
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,7 @@ from runs.hosts.placed import orders_of
 from runs.models import Host, Run, State
 from runs.models.runs import HOLDING_STATES, OPEN_STATES
 from runs.workloads.definitions import WORKLOADS
+from runs.workloads.estimates import Estimate
 
 
 class HostForm(forms.ModelForm[Host]):
@@ -95,7 +97,7 @@ def _review(order: orders.Order) -> dict[str, Any]:
             "title": WORKLOADS[name].title,
             "erases": orders.erases(device, [name]),
             "pause_seconds": order.pauses_for(name),
-            "estimate": review.estimate_order(**vars(replace(order, workloads=[name]))),
+            "estimate": _rough_estimate(replace(order, workloads=[name])),
         }
         for name in order.workloads
     ]
@@ -104,12 +106,17 @@ def _review(order: orders.Order) -> dict[str, Any]:
         "drive": order.drive,
         "steps": steps,
         "erases": orders.erases(device, order.workloads),
-        "estimate": review.estimate_order(**vars(order)),
+        "estimate": _rough_estimate(order),
         "warnings": review.mismatches(device, order.drive),
         "twin": orders.open_twin(order),
         "ahead_count": device.host.runs.filter(state__in=[State.QUEUED, *HOLDING_STATES]).count(),
         "order_key": orders.new_order_key(),
     }
+
+
+def _rough_estimate(order: orders.Order) -> Estimate:
+    estimate = review.estimate_order(**vars(order))
+    return replace(estimate, seconds=math.ceil(estimate.seconds))
 
 
 @maintainer_required

@@ -66,12 +66,16 @@ def test_a_run_that_a_free_worker_does_not_claim_gets_a_likely_cause(
     assert advice in waiting().advice
 
 
-def test_hours_behind_another_run_are_no_fault(worker, running, device, drive):
+def test_hours_behind_another_run_are_no_fault(
+    worker, running, device, drive, django_capture_on_commit_callbacks
+):
     report(worker, busy=[running.pk])
     queue(device, drive)
-    Run.objects.update(created_at=ago(hours=3))
+    Run.objects.update(created_at=ago(hours=3), heartbeat_at=ago(minutes=1))
     assert str(waiting()) == "One run is ahead of it."
-    Run.objects.filter(pk=running.pk).update(state="done")
+    Run.objects.filter(pk=running.pk).update(progress={"fraction": 0.5})
+    with django_capture_on_commit_callbacks(execute=True):
+        report(worker)
     assert str(waiting()) == "It is next."
 
 
