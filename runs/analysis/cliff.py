@@ -1,81 +1,97 @@
 """The write cliff: the first abrupt, lasting fall from one phase to the next."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from runs.analysis.phases import Phase
-from runs.fio.records import Floats, Trace
+from runs.analysis.speeds import bin_speeds, mean_speed, point_at, speed_without_stalls
+from runs.analysis.waves import find_waves
+from runs.fio.records import Trace
 
 DEEP_FALL = 0.4
 SHALLOW_FALL = 0.25
-# A fall is abrupt if it shows within this long on either side of the turn.
+# A fall is abrupt if it shows within this long, or this share of the run, on either side of it.
 ABRUPT_SECONDS = 15
 ABRUPT_SHARE = 0.02
+# A fall lasts if the rest of the run averages under this share of the speed before it,
 LASTING_SPEED = 0.8
+# and that rest is at least this long and this share of the run.
 LASTING_SECONDS = 5
 LASTING_SHARE = 0.05
-# A rest that is back up this much of the time, in crests like the first, is one long beat.
-BEAT_TIME_SHARE = 0.3
-BEAT_CRESTS = 3
-BEAT_CREST_LENGTH = 1 / 2
+# In a phase of fewer windows than this, a single fast one would raise the mean too much.
+FEW_WINDOWS = 10
 
 
 @dataclass(frozen=True)
 class Cliff:
     first_slow_phase: int
     fall_fraction: float
+    # The speed before it keeps coming back, so it may not be the end of a cache.
+    in_waves: bool = False
 
 
 def find_cliff(trace: Trace, phases: list[Phase]) -> Cliff | None:
-    falls = [
-        Cliff(index, _fall(trace, phases[index - 1], phases[index]))
-        for index in range(1, len(phases))
-        if _lasts(trace, phases[index - 1])
-    ]
-    deep_first = (
-        f for least in (DEEP_FALL, SHALLOW_FALL) for f in falls if f.fall_fraction >= least
-    )
-    return next(deep_first, None)
+    shallow = None
+    for index in range(1, len(phases)):
+        if cliff := _cliff_between(trace, phases[index - 1], phases[index], index):
+            if cliff.fall_fraction >= DEEP_FALL:
+                return cliff
+            shallow = shallow or cliff
+    return shallow
 
 
-def _fall(trace: Trace, before: Phase, after: Phase) -> float:
-    """The fall between the phases, as far as it also shows right at the turn."""
+def steady_speed(trace: Trace, phase: Phase) -> float:
+    """A phase's speed without its stalls, and without its share of a slow fall."""
+    return speed_without_stalls(trace, phase.level.start, phase.level.end)
+
+
+def _speed_with_stalls(_trace: Trace, phase: Phase) -> float:
+    return phase.level.bytes_per_second
+
+
+def _cliff_between(trace: Trace, before: Phase, after: Phase, index: int) -> Cliff | None:
+    # Stalls can make a fall, or hide one if they come before it, so look both ways.
+    if not any(_lasts(trace, before, after, way) for way in (_speed_with_stalls, steady_speed)):
+        return None
+    if trace.a_job_ends_in(before.level.end_seconds, after.level.start_seconds):
+        return None
+    abrupt_fall = _abrupt_fall(trace, before.level, after.level)
+    fast, slow = steady_speed(trace, before), after.level.bytes_per_second
+    if abrupt_fall < SHALLOW_FALL or slow >= fast:
+        return None
+    waves = find_waves(trace, before.end_seconds, fast=fast, slow=slow, fast_seconds=before.seconds)
+    if waves.are_a_beat:
+        return None
+    return Cliff(index, min(abrupt_fall, 1 - slow / fast), waves.keep_coming)
+
+
+def _lasts(
+    trace: Trace, before: Phase, after: Phase, speed_of: Callable[[Trace, Phase], float]
+) -> bool:
+    """Whether the speed falls far enough, and the rest of the run stays down."""
+    rest = Phase.between(before.end, point_at(trace, -1))
+    if rest.seconds < max(LASTING_SECONDS, LASTING_SHARE * rest.end_seconds):
+        return False
+    fast = speed_of(trace, before)
+    if speed_of(trace, after) > (1 - SHALLOW_FALL) * fast:
+        return False
+    if before.seconds < FEW_WINDOWS * trace.window_seconds and len(
+        earlier := bin_speeds(trace, before.start_seconds, before.end_seconds)
+    ):
+        # One fast window is the drive's RAM buffer filling, not a cache, so the median counts.
+        fast = min(fast, float(np.percentile(earlier, 50, method="lower")))
+    return speed_of(trace, rest) < LASTING_SPEED * fast
+
+
+def _abrupt_fall(trace: Trace, before: Phase, after: Phase) -> float:
+    """The fall from just before the turn to just after it."""
     reach = max(ABRUPT_SECONDS, ABRUPT_SHARE * trace.seconds[-1])
-    turn = before.end_seconds
-    # The median, so that a stall just before the turn does not hide the fall.
-    approach = _speeds(trace, max(turn - reach, before.start_seconds), turn)
-    just_before = float(np.median(approach)) if len(approach) else before.bytes_per_second
-    just_after = _mean_speed(trace, turn, min(turn + reach, after.end_seconds))
-    if not just_before:
-        return 0
-    return 1 - max(just_after / just_before, after.bytes_per_second / before.bytes_per_second)
-
-
-def _lasts(trace: Trace, before: Phase) -> bool:
-    end_seconds = float(trace.seconds[-1])
-    if end_seconds - before.end_seconds < max(LASTING_SECONDS, LASTING_SHARE * end_seconds):
-        return False
-    speed = before.bytes_per_second
-    earlier = _speeds(trace, before.start_seconds, before.end_seconds)
-    if 0 < len(earlier) < 2 * LASTING_SECONDS:
-        # One fast window is the drive's RAM buffer filling, not a cache.
-        speed = min(speed, float(np.quantile(earlier, 0.5, method="lower")))
-    if _mean_speed(trace, before.end_seconds, end_seconds) >= LASTING_SPEED * speed:
-        return False
-    back_up = _speeds(trace, before.end_seconds, end_seconds) >= LASTING_SPEED * speed
-    crest_edges = np.flatnonzero(np.diff(back_up, prepend=False, append=False))
-    like_crests = np.diff(crest_edges)[::2] >= BEAT_CREST_LENGTH * len(earlier)
-    return bool(back_up.sum() < BEAT_TIME_SHARE * len(back_up) or like_crests.sum() < BEAT_CRESTS)
-
-
-def _mean_speed(trace: Trace, start_seconds: float, end_seconds: float) -> float:
-    start_bytes, end_bytes = np.interp((start_seconds, end_seconds), trace.seconds, trace.bytes)
-    return float((end_bytes - start_bytes) / (end_seconds - start_seconds))
-
-
-def _speeds(trace: Trace, start_seconds: float, end_seconds: float) -> Floats:
-    """The speeds of the bins that lie mostly within the stretch."""
-    middles = (trace.seconds[:-1] + trace.seconds[1:]) / 2
-    inside = (middles >= start_seconds) & (middles <= end_seconds)
-    return (np.diff(trace.bytes) / np.diff(trace.seconds))[inside]
+    top, bottom = before.end_seconds, after.start_seconds
+    approach = bin_speeds(trace, max(top - reach, before.start_seconds), top)
+    # The median of the busy bins, so that a dip or stall just before the turn hides no fall.
+    busy = approach[approach > 0]
+    just_before = float(np.median(busy)) if len(busy) else before.bytes_per_second
+    just_after = mean_speed(trace, bottom, min(bottom + reach, after.end_seconds))
+    return 1 - just_after / just_before if just_before else 0

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from runs.analysis.cliff import find_cliff
+from runs.analysis.cliff import find_cliff, steady_speed
 from runs.analysis.figures import (
     CliffFigures,
     CurveFigures,
@@ -15,9 +15,14 @@ from runs.analysis.figures import (
 from runs.analysis.latency import latency_around_cliff
 from runs.analysis.phases import Phase, find_phases
 from runs.fio.records import Totals, Trace
+from runs.fio.warnings import WarningCode
 
 MAX_STALLS_LISTED = 50
 OPENING_WINDOWS = 40
+WAVES_MESSAGE = (
+    "The opening speed keeps coming back in waves, so the cliff may not be the end of a cache. "
+    "Some SSDs refill their cache as they write; some hard drives write in waves and have none."
+)
 
 
 def measure_curve(
@@ -49,7 +54,9 @@ def measure_curve(
         )
         if cliff
         else None,
-        burst_bytes_per_second=max((p.bytes_per_second for p in phases[:first_slow]), default=None),
+        burst_bytes_per_second=max(
+            (steady_speed(trace, p) for p in phases[:first_slow]), default=None
+        ),
         sustained_bytes_per_second=rest.bytes_per_second,
         slowest_phase_bytes_per_second=min(p.bytes_per_second for p in phases[first_slow:]),
         mean_bytes_per_second=totals.bytes / totals.seconds,
@@ -57,19 +64,26 @@ def measure_curve(
         longest_stall_seconds=float(stall_seconds.max(initial=0)),
         stall_count=len(stall_seconds),
         stalled_seconds=float(stall_seconds.sum()),
-        longest_stalls=[
-            StallFigures(
-                at_seconds=float(start),
-                at_bytes=round(np.interp(start, trace.seconds, trace.bytes)),
-                seconds=float(end - start),
-            )
-            for start, end in trace.stalls[np.sort(stall_seconds.argsort()[-MAX_STALLS_LISTED:])]
-        ],
+        longest_stalls=_longest_stalls(trace),
         latency_before_cliff_seconds=before,
         latency_after_cliff_seconds=after,
-        opening_bytes=_opening_bytes(trace) if may_have_cliff else [],
+        opening_bytes=_opening_bytes(trace) if may_have_cliff else None,
     )
-    return figures, []
+    waves = Note(code=WarningCode.WAVES.value, message=WAVES_MESSAGE)
+    return figures, [waves] if cliff and cliff.in_waves else []
+
+
+def _longest_stalls(trace: Trace) -> list[StallFigures]:
+    """In the order in which they came."""
+    longest = np.diff(trace.stalls).ravel().argsort()[-MAX_STALLS_LISTED:]
+    return [
+        StallFigures(
+            at_seconds=float(start),
+            at_bytes=round(np.interp(start, trace.seconds, trace.bytes)),
+            seconds=float(end - start),
+        )
+        for start, end in trace.stalls[np.sort(longest)]
+    ]
 
 
 def _opening_bytes(trace: Trace) -> list[int]:

@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from runs.analysis.figures import MeasurementFigures
 from runs.analysis.part_cache import part_cache, two_speeds
+from runs.analysis.ranking_rules import faults_of
 from runs.workloads.definitions import (
     FILL_PERCENTS,
     RECOVERY_START_JOB,
@@ -13,18 +14,6 @@ from runs.workloads.definitions import (
     fill_fraction_of,
     pause_of,
 )
-
-# After any of these, a part's curve is cut short or is not the drive's own.
-UNSOUND_WARNINGS = {
-    "interrupted",
-    "io_error",
-    "log_ambiguous",
-    "log_missing",
-    "log_truncated",
-    "rate_limited",
-    "several_targets",
-    "unlike_jobs",
-}
 
 
 class PartFinding(TypedDict):
@@ -130,7 +119,7 @@ def _is_sound(part: MeasurementFigures) -> bool:
         and part["write"] is not None
         and workload["direct"] is not False
         and not workload["writes_zeros"]
-        and not _warnings(part) & UNSOUND_WARNINGS
+        and not faults_of(part)
     )
 
 
@@ -144,9 +133,7 @@ def _verify(measurements: Sequence[MeasurementFigures]) -> VerifyFinding | None:
     bad_blocks, block_bytes = read.get("bad_blocks"), read["workload"]["block_bytes"]
     if bad_blocks is None or not block_bytes or not write["write"] or not read["read"]:
         return None
-    # fio reports bad blocks as an error, so an error spoils only a read that found none.
-    read_faults = UNSOUND_WARNINGS - {"io_error"} if bad_blocks else UNSOUND_WARNINGS
-    if _warnings(write) & UNSOUND_WARNINGS or _warnings(read) & read_faults:
+    if faults_of(write) or faults_of(read):
         return None
     # A buffered read may come from the host's memory and never ask the drive.
     if read["workload"]["direct"] is False:
@@ -156,7 +143,3 @@ def _verify(measurements: Sequence[MeasurementFigures]) -> VerifyFinding | None:
         return None
     bad_bytes = min(bad_blocks * block_bytes, written_bytes)
     return VerifyFinding(good_bytes=written_bytes - bad_bytes, bad_bytes=bad_bytes)
-
-
-def _warnings(figures: MeasurementFigures) -> set[str]:
-    return {warning["code"] for warning in figures["warnings"]}

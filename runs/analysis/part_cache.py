@@ -98,7 +98,7 @@ def part_cache(curve: CurveFigures, speeds: Speeds) -> PartCache:
 
 
 def _progress(curve: CurveFigures) -> _Progress:
-    opening = curve.get("opening_bytes", [])
+    opening = curve.get("opening_bytes") or []
     window_seconds = curve["window_seconds"]
     points = [(index * window_seconds, done) for index, done in enumerate([0, *opening])]
     points += [
