@@ -18,7 +18,9 @@ from runs.fio.records import Totals, Trace
 from runs.fio.warnings import WarningCode
 
 MAX_STALLS_LISTED = 50
-OPENING_WINDOWS = 40
+# The opening is this long, in no fewer and no more windows than these.
+OPENING_SECONDS = 10
+OPENING_WINDOWS = (10, 100)
 WAVES_MESSAGE = (
     "The opening speed keeps coming back in waves, so the cliff may not be the end of a cache. "
     "Some SSDs refill their cache as they write; some hard drives write in waves and have none."
@@ -88,7 +90,8 @@ def _longest_stalls(trace: Trace) -> list[StallFigures]:
 
 def _opening_bytes(trace: Trace) -> list[int]:
     """Phases last 2 s or more, so a shorter cache shows only here."""
-    ends = np.arange(1, OPENING_WINDOWS + 1) * trace.window_seconds
+    count = np.clip(round(OPENING_SECONDS / trace.window_seconds), *OPENING_WINDOWS)
+    ends = np.arange(1, count + 1) * trace.window_seconds
     done_bytes = np.interp(ends[ends <= trace.seconds[-1]], trace.seconds, trace.bytes)
     return [round(each) for each in done_bytes]
 
