@@ -20,7 +20,7 @@ def link_to_list(records: QuerySet[Any], **filters: object) -> str:
     """The number of records, as a link to the admin's paged list of them."""
     meta = records.model._meta
     url = reverse(f"admin:{meta.app_label}_{meta.model_name}_changelist", query=filters)
-    return format_html('<a href="{}">List all {}</a>', url, f"{records.count():,}")
+    return format_html('<a href="{}">{} in all</a>', url, f"{records.count():,}")
 
 
 class NewestPricesFormSet(forms.BaseInlineFormSet[Price, Drive, Any]):
