@@ -4,7 +4,7 @@ from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 from django.views.generic import TemplateView
 
-from benchcatalog.pages import assets, compare, drive, home, lists, run, site
+from benchcatalog.pages import assets, compare, drive, home, lists, run, site, value
 
 
 class HostNameConverter(StringConverter):
@@ -19,7 +19,7 @@ urlpatterns = [
     path("drives/", lists.drive_list, name="drives"),
     path("drives/<slug:slug>/", drive.drive_detail, name="drive"),
     path("compare/", compare.compare, name="compare"),
-    path("value/", lists.value, name="value"),
+    path("value/", value.value, name="value"),
     path("runs/", lists.run_list, name="runs"),
     path("runs/<int:pk>/", run.run_detail, name="run"),
     path("hosts/<host:name>/", lists.host_detail, name="host"),

@@ -1,14 +1,22 @@
-// Carries the ticked drives along when the reader searches, sorts or turns the page.
+// Carries the ticked drives along when the reader sorts, turns the page, or leaves and comes back.
 
-const ticks = document.getElementById("ticks");
+const form = document.getElementById("ticks");
 
-function withTicks(query) {
-  query.delete("drive");
-  for (const slug of new FormData(ticks).getAll("drive")) query.append("drive", slug);
-  return query;
+function withTicks(address) {
+  const url = new URL(address);
+  url.searchParams.delete("drive");
+  for (const slug of new FormData(form).getAll("drive")) url.searchParams.append("drive", slug);
+  return url;
 }
 
-ticks?.addEventListener("change", () => {
-  for (const link of document.querySelectorAll(".toggle a, .pages a")) link.search = withTicks(new URLSearchParams(link.search));
+function noteTicks() {
+  for (const link of document.querySelectorAll(".toggle a, .pages a, [data-keeps-ticks]")) link.href = withTicks(link.href);
+}
+
+form.addEventListener("change", (event) => {
+  if (event.target.name !== "drive") return;
+  history.replaceState(null, "", withTicks(location.href));
+  noteTicks();
 });
-if (ticks) document.getElementById("find").addEventListener("formdata", ({ formData }) => withTicks(formData));
+// Back may restore ticks without a change event.
+addEventListener("pageshow", noteTicks);

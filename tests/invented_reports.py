@@ -7,7 +7,7 @@ DEPTHS = (1, 2, 4, 8, 16, 32, 64)
 
 def job(name, rw, *, iops=10_000, seconds=60, bs=4096, iodepth=1, errors=0, **options):
     count = round(iops * seconds)
-    wait = {"min": 1, "max": 9_000_000, "mean": 1e9 * iodepth / iops, "N": count}
+    wait = {"min": 1, "max": 900_000_000, "mean": 1e9 * iodepth / iops, "N": count}
     totals = {"io_bytes": count * bs, "runtime": round(1000 * seconds), "total_ios": count}
     totals |= {"bw": iops * bs / 1024, "iops": iops, "lat_ns": wait, "clat_ns": wait}
     options = {
@@ -29,7 +29,7 @@ def job(name, rw, *, iops=10_000, seconds=60, bs=4096, iodepth=1, errors=0, **op
     if "verify" in options:
         entry["total_err"] = errors
     if {"fsync", "fdatasync"} & options.keys():
-        flush = {"min": 1, "max": 9_000_000, "mean": 0.9e9 / iops, "N": count}
+        flush = {"min": 1, "max": 900_000_000, "mean": 0.9e9 / iops, "N": count}
         flush["percentile"] = {"99.000000": round(2e9 / iops)}
         entry["sync"] = {"total_ios": count, "lat_ns": flush}
         wait["mean"] *= 0.1

@@ -1,9 +1,9 @@
 """Runs: upload, correct, act on, and download."""
 
-from posixpath import basename
 from typing import Any
 
-from django.http import FileResponse
+from django.core.files.storage import default_storage
+from django.http import FileResponse, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
@@ -22,6 +22,7 @@ from benchcatalog.api.run_serializers import RunDetailSerializer, RunSerializer,
 from benchcatalog.http.uploads import sources_of
 from runs.hosts import orders
 from runs.ingest.analysis_jobs import request_analysis
+from runs.ingest.downloads import zipped
 from runs.ingest.intake import accept_upload
 from runs.ingest.raw_files import open_for_download
 from runs.models import RawFile, Run
@@ -33,8 +34,13 @@ class RetrySerializer(serializers.Serializer[Any]):
     confirm_erase = serializers.CharField(default="", allow_blank=True)
 
 
+class _AnyAccept(DefaultContentNegotiation):
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
 class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
-    filterset_class = RunFilter
+    filterset_class: type[RunFilter] | None = RunFilter
     renderer_classes = RENDERERS
     http_method_names = ["get", "head", "options", "post", "patch"]
 
@@ -81,15 +87,23 @@ class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
         run = orders.retry(self.get_object(), **validated(RetrySerializer, request))
         return Response(self.get_serializer(run).data, status=202)
 
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    @action(detail=True, filterset_class=None, content_negotiation_class=_AnyAccept)
+    def archive(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """All its raw files as one zip, which `benchcatalog analyze` reads."""
+        run = self.get_object()
+        raw_files = list(run.files.all())
+        if not raw_files or not all(default_storage.exists(str(each.file)) for each in raw_files):
+            raise NotFound("This run has no files, or some are missing from storage.")
+        disposition = f'attachment; filename="{run.drive.slug}-run-{run.pk}.zip"'
+        return StreamingHttpResponse(
+            zipped(raw_files), "application/zip", headers={"Content-Disposition": disposition}
+        )
+
     def _accepted(self, accepted: bool, otherwise: str) -> Response:
         if not accepted:
             raise RefusalError(409, "wrong_state", f"This run {otherwise}.")
         return Response(self.get_serializer(self.get_object()).data, status=202)
-
-
-class _AnyAccept(DefaultContentNegotiation):
-    def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
 
 
 class FileDownloadView(APIView):
@@ -107,7 +121,8 @@ class FileDownloadView(APIView):
         return FileResponse(
             stream,
             as_attachment=True,
-            filename=basename(raw_file.name),
+            # A browser keeps no folders, and logs in two folders may share a name.
+            filename=raw_file.name.replace("/", "_"),
             content_type="application/octet-stream",
             headers={"ETag": f'"{raw_file.sha256}"', "Content-Length": str(raw_file.size_bytes)},
         )

@@ -9,6 +9,7 @@ from babel.numbers import format_currency
 from benchcatalog.charts import styles
 from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
 from benchcatalog.charts.subjects import DriveFacts, PriceTag, Subject, label_of
+from drives.price_age import price_age
 from drives.units import MB, UNKNOWN, format_speed
 
 
@@ -26,7 +27,10 @@ def format_price(price: PriceTag | None) -> str:
 
 
 def format_date(price: PriceTag | None) -> str:
-    return f"{price.date.day} {price.date:%b %Y}" if price else UNKNOWN
+    if not price:
+        return UNKNOWN
+    date = f"{price.date.day} {price.date:%b %Y}"
+    return f"{date} ({age})" if (age := price_age(price.date)) else date
 
 
 def value_chart(subjects: Sequence[Subject]) -> Chart:
@@ -69,7 +73,7 @@ def _value_rank(subject: Subject) -> tuple[bool, int, float]:
 def _value_bar(subject: Subject) -> Bar:
     standing = subject.drive.standing
     if value := standing.price_per_sustained_mb_s:
-        text = f"{format_amount(value, standing.site_currency)} · {format_date(standing.price)}"
+        text = f"{format_amount(value, standing.site_currency)} · {_when(standing.price)}"
     elif not standing.price:
         text = "No price"
     elif standing.site_price is None:
@@ -77,6 +81,12 @@ def _value_bar(subject: Subject) -> Bar:
     else:
         text = "No sustained speed measured"
     return Bar(subject.label, subject.style, value, text)
+
+
+def _when(price: PriceTag | None) -> str:
+    """Short enough for the end of a bar."""
+    age = price_age(price.date) if price else ""
+    return age or format_date(price)
 
 
 def frontier_chart(shown: Sequence[DriveFacts], frontier: Sequence[DriveFacts]) -> Chart:
@@ -90,6 +100,7 @@ def frontier_chart(shown: Sequence[DriveFacts], frontier: Sequence[DriveFacts]) 
         [
             label_of(drive),
             format_amount(drive.standing.site_price, drive.standing.site_currency),
+            format_date(drive.standing.price),
             format_speed(drive.standing.sustained_bytes_per_second),
         ]
         for drive in frontier
@@ -103,7 +114,10 @@ def frontier_chart(shown: Sequence[DriveFacts], frontier: Sequence[DriveFacts]) 
         y=Axis("Sustained speed", "MB/s", log=True),
         lines=[line for line in lines if line.x],
         table=Table(
-            ["On the frontier, cheapest first", "Price", "Sustained"], rows, links, remarks
+            ["On the frontier, cheapest first", "Price", "Priced on", "Sustained"],
+            rows,
+            links,
+            remarks,
         ),
     )
 

@@ -19,6 +19,7 @@ from runs.models import Measurement, Run
 from runs.models.measurements import with_runs
 from runs.rankings.comparison import MAX_COMPARED, Comparison, references_for
 from runs.rankings.filters import drives_with_standings
+from runs.rankings.picks import uses_of
 from runs.workloads.definitions import WORKLOADS
 
 MAX_PRICES_SHOWN = 100
@@ -56,6 +57,8 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
         "verdict": contender.verdict(baseline),
         "curve": contender.curve,
         "baseline": baseline and baseline.drive,
+        "listed_baseline": next(iter(references), None),
+        "uses": uses_of(drive),
         "break_even_bytes": contender.break_even_bytes(baseline),
         "toggles": toggles,
         "further_charts": further_charts,

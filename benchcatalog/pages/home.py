@@ -1,15 +1,23 @@
+from dataclasses import dataclass
+
 from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from benchcatalog.charts.bars import sync_chart
 from benchcatalog.charts.curves import speed_chart
+from benchcatalog.charts.description import Chart
 from benchcatalog.charts.placing import View
+from benchcatalog.charts.sweeps import steps_in, sweep_chart
 from benchcatalog.pages.rendering import render_with_charts
 from benchcatalog.pages.subjects import subjects_of
 from drives.models import Drive, Kind, Role
 from runs.analysis.series import OPENING_SECONDS
+from runs.analysis.validity import Status
 from runs.models import Run, State
-from runs.rankings.comparison import baseline_of, line_up
-from runs.rankings.filters import DEFAULT_ORDERING, in_order, ranked_drives
+from runs.rankings.comparison import Comparison
+from runs.rankings.filters import DEFAULT_ORDERING, drives_with_standings, in_order, shows_the_demo
+from runs.rankings.picks import best_value_by_use
+from runs.rankings.standings import TIERS
 from runs.rankings.value import recommendable
 
 LIST_LENGTH = 5
@@ -17,38 +25,91 @@ LIST_LENGTH = 5
 CLEAR_CACHE_SECONDS = 20
 
 
+@dataclass(frozen=True)
+class Lead:
+    """The chart at the top. If it is one drive's cliff, that drive is featured."""
+
+    chart: Chart
+    featured: Drive | None = None
+    verdict: str = ""
+
+
 def home(request: HttpRequest) -> HttpResponse:
-    # Once one real drive is ranked, the demo's drives leave the front page.
-    simulated = not ranked_drives().filter(simulated=False).exists()
-    drives = ranked_drives().filter(simulated=simulated)
-    slowest_ssds = in_order(drives.filter(kind=Kind.SSD), "sustained_bytes_per_second")
+    simulated = shows_the_demo()
+    drives = drives_with_standings().filter(simulated=simulated)
+    ranked, provisional = (
+        drives.filter(standing__tier=TIERS[status])
+        for status in (Status.RANKED, Status.PROVISIONAL)
+    )
+    baseline = drives.filter(role=Role.HDD_BASELINE).first()
+    baseline_speed = baseline.standing.sustained_bytes_per_second if baseline else None
+    slower = ranked.filter(
+        kind=Kind.SSD, standing__sustained_bytes_per_second__lt=baseline_speed or 0
+    )
+    lead = _cliff(ranked, drives) or _cliff(provisional, drives) or _small_io(drives)
+    context = {
+        "simulated": simulated,
+        "lead": lead,
+        "featured": lead and lead.featured,
+        "baseline": baseline,
+        "picks": best_value_by_use(drives),
+        "fastest": _first(ranked, DEFAULT_ORDERING),
+        "best_value": _first(recommendable(ranked), "price_per_sustained_mb_s"),
+        "slower": _first(slower, "sustained_bytes_per_second"),
+        "provisional": _first(provisional, DEFAULT_ORDERING),
+        "random_reads": _first(
+            drives.exclude(standing__random_read_iops=None), "-random_read_iops"
+        ),
+        "sync_writes": _first(
+            drives.exclude(standing__sync_latency_seconds=None), "sync_latency_seconds"
+        ),
+        "runs": Run.objects.published().listed().filter(state=State.DONE)[:LIST_LENGTH],
+    }
+    return render_with_charts(request, "home.html", context, [lead.chart] if lead else [])
+
+
+def _first(drives: QuerySet[Drive], ordering: str) -> QuerySet[Drive]:
+    return in_order(drives, ordering)[:LIST_LENGTH]
+
+
+def _cliff(candidates: QuerySet[Drive], drives: QuerySet[Drive]) -> Lead | None:
+    slowest_ssds = in_order(candidates.filter(kind=Kind.SSD), "sustained_bytes_per_second")
     clear_cliff = Q(
         standing__cache_bytes__gt=CLEAR_CACHE_SECONDS * F("standing__burst_bytes_per_second")
     )
-    featured = slowest_ssds.filter(clear_cliff).first() or slowest_ssds.first() or drives.first()
-    contenders = line_up([featured], _references(drives)) if featured else []
-    baseline = baseline_of(contenders)
-    baseline_speed = baseline.drive.standing.sustained_bytes_per_second if baseline else None
-    curve = contenders[0].curve if contenders else None
-    early = curve and curve["cliff"] and curve["cliff"]["at_seconds"] < 0.8 * OPENING_SECONDS
-    chart = speed_chart(subjects_of(contenders), View(span="opening" if early else "whole"))
-    slower = slowest_ssds.filter(standing__sustained_bytes_per_second__lt=baseline_speed or 0)
-    context = {
-        "featured": featured,
-        "verdict": contenders[0].verdict(baseline) if contenders else "",
-        "baseline": baseline and baseline.drive,
-        "fastest": in_order(drives, DEFAULT_ORDERING)[:LIST_LENGTH],
-        "best_value": in_order(recommendable(drives), "price_per_sustained_mb_s")[:LIST_LENGTH],
-        "slower": slower[:LIST_LENGTH],
-        "runs": Run.objects.published().listed().filter(state=State.DONE)[:LIST_LENGTH],
-    }
-    return render_with_charts(request, "home.html", context, [chart])
+    featured = (
+        slowest_ssds.filter(clear_cliff).first() or slowest_ssds.first() or candidates.first()
+    )
+    if not featured:
+        return None
+    comparison = Comparison.of([featured], _references(drives))
+    contender = comparison.contenders[0]
+    cliff = contender.curve["cliff"] if contender.curve else None
+    early = cliff and cliff["at_seconds"] < 0.8 * OPENING_SECONDS
+    view = View(span="opening" if early else "whole")
+    chart = speed_chart(subjects_of(comparison.contenders), view)
+    return Lead(chart, featured, contender.verdict(comparison.baseline))
 
 
 def _references(drives: QuerySet[Drive]) -> list[Drive]:
     """The baseline and only the slowest premium drive, which keeps the cliff large on the chart."""
-    slowest_first = drives.order_by("standing__sustained_bytes_per_second")
+    slowest_first = drives.filter(standing__tier=TIERS[Status.RANKED]).order_by(
+        "standing__sustained_bytes_per_second"
+    )
     found = (
         slowest_first.filter(role=r).first() for r in (Role.HDD_BASELINE, Role.PREMIUM_REFERENCE)
     )
     return [drive for drive in found if drive]
+
+
+def _small_io(drives: QuerySet[Drive]) -> Lead | None:
+    """For a catalog in which no write has passed a cliff yet."""
+    for test, pattern in (("random-read", "randread"), ("random-write", "randwrite")):
+        if found := list(_first(drives.filter(standing__results__has_key=test), "-test_count")):
+            subjects = subjects_of(Comparison.of(found, []).contenders)
+            return Lead(sweep_chart(steps_in(subjects, test), pattern))
+    flushed = drives.exclude(standing__sync_latency_seconds=None)
+    if found := list(_first(flushed, "sync_latency_seconds")):
+        subjects = subjects_of(Comparison.of(found, []).contenders)
+        return Lead(sync_chart([subject.in_test("sync-write") for subject in subjects]))
+    return None

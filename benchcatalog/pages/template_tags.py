@@ -14,6 +14,7 @@ from runs.analysis.figures import DirectionFigures, MeasurementFigures, SyncFigu
 from runs.analysis.findings import Findings
 from runs.analysis.wording import describe_workload
 from runs.models import Standing
+from runs.workloads.definitions import WORKLOADS
 
 register = template.Library()
 
@@ -54,6 +55,19 @@ def leading_latency(figures: MeasurementFigures) -> DirectionFigures | SyncFigur
 @register.filter
 def shows_no_cache(findings: Findings) -> bool:
     return [] in (findings["cache_by_fill"], findings["cache_recovery"])
+
+
+@register.filter
+def tested_for(standing: Standing) -> str:
+    titles = [each.title.lower() for test, each in WORKLOADS.items() if test in standing.results]
+    if len(titles) == len(WORKLOADS):
+        return f"Tested: all {len(titles)} tests."
+    return f"Tested: {', '.join(titles)}." if titles else "Not tested yet."
+
+
+@register.filter
+def lower_first(text: str) -> str:
+    return text[:1].lower() + text[1:]
 
 
 @register.filter

@@ -66,12 +66,25 @@ def _digests(source: Source, budget: Budget) -> list[str]:
     return digests
 
 
-def accept_upload(run: Run, sources: Sequence[Source], host_name: str = "") -> tuple[Run, bool]:
-    """Store the files and leave the analysis to a task. Returns the run and whether it is new."""
+def accept_upload(
+    run: Run,
+    sources: Sequence[Source],
+    host_name: str = "",
+    with_it: Callable[[], None] = lambda: None,
+) -> tuple[Run, bool]:
+    """Store the files and leave the analysis to a task. Returns the run and whether it is new.
+
+    `with_it` commits together with a new run. If it raises, nothing is stored.
+    """
     found = survey(sources)
     if existing := _same_files(run, found):
         return existing, False
-    return _create(run, found, host_name, lambda: nudges.nudge_analysis(run.pk))
+
+    def then() -> None:
+        with_it()
+        nudges.nudge_analysis(run.pk)
+
+    return _create(run, found, host_name, then)
 
 
 def import_run(run: Run, sources: Sequence[Source], host_name: str = "") -> tuple[Run, bool]:

@@ -101,6 +101,7 @@ class Run(models.Model):
     link_below_best = models.BooleanField("link below the drive's best", null=True, blank=True)
     firmware = models.CharField(max_length=200, blank=True)
 
+    notes = models.TextField(blank=True, max_length=5000, help_text="Shown on its page. Markdown.")
     picked_measurement = models.TextField(
         blank=True, help_text="The name of this drive's measurement, if the files hold several."
     )

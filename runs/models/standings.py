@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypedDict
 from django.db import models
 
 from drives.models import Drive, Price, site_currency
+from drives.price_age import price_age
 from runs.analysis.caveats import in_brief
 from runs.analysis.figures import Note
 from runs.analysis.measured import credit_line
@@ -103,6 +104,10 @@ class Standing(models.Model):
     @property
     def site_currency(self) -> str:
         return site_currency()
+
+    @property
+    def price_age(self) -> str:
+        return price_age(self.price.date) if self.price else ""
 
     @property
     def remarks(self) -> str:

@@ -11,12 +11,14 @@ from django.db.models import F, Q, QuerySet
 from drives.forms import NumberField
 from drives.models import Dram, Drive, FlashType, Interface, Kind, Price, Role
 from drives.units import GB
+from runs.analysis.uses import RULES, Rating
 from runs.analysis.validity import Status
 from runs.models import Measurement, Origin, Run, State
 from runs.models.runs import STATUS_CHOICES, WORKLOAD_CHOICES
 from runs.rankings.standings import TIERS
 from runs.workloads.identify import OTHER
 
+USE_CHOICES = [(name, rule.title) for name, rule in RULES.items()]
 DEFAULT_ORDERING = "-sustained_bytes_per_second"
 # These come from the sustained write, so provisional figures sort apart from ranked ones.
 TIERED_ORDERINGS = (
@@ -28,6 +30,7 @@ TIERED_ORDERINGS = (
 STANDING_ORDERINGS = (
     *TIERED_ORDERINGS,
     "price_per_tb",
+    "test_count",
     "sequential_read_bytes_per_second",
     "random_read_iops",
     "random_read_latency_seconds",
@@ -52,13 +55,19 @@ def ranked_drives() -> QuerySet[Drive]:
     return drives_with_standings().filter(standing__tier=TIERS[Status.RANKED])
 
 
+def shows_the_demo() -> bool:
+    """The demo's drives lead the home and value pages until a real drive is ranked."""
+    ranked = ranked_drives()
+    return not ranked.filter(simulated=False).exists() and ranked.exists()
+
+
 def in_order(drives: QuerySet[Drive], ordering: str) -> QuerySet[Drive]:
     """Ranked drives come before provisional ones, and unknown figures last either way."""
     name = ordering.removeprefix("-")
     column = F(ORDERING_COLUMNS[name])
     order = column.desc(nulls_last=True) if ordering != name else column.asc(nulls_last=True)
     if sorts_by_tier(ordering):
-        return drives.order_by("standing__tier", order, "slug")
+        return drives.order_by("standing__tier", order, "-standing__test_count", "slug")
     return drives.order_by(order, "slug")
 
 
@@ -93,6 +102,19 @@ class IntegerFilter(filters.NumberFilter):  # type: ignore[misc]
 
 class DriveFilter(filters.FilterSet):  # type: ignore[misc]
     search = filters.CharFilter(method="_search", label="Search", max_length=100)
+    good_for = ChoiceFilter(
+        method="_good_for", choices=USE_CHOICES, empty_label="Anything", label="Good for"
+    )
+    fair_for = ChoiceFilter(
+        method="_fair_for", choices=USE_CHOICES, empty_label="Anything", label="At least fair for"
+    )
+    tested = ChoiceFilter(
+        "standing__results",
+        "has_key",
+        choices=WORKLOAD_CHOICES,
+        empty_label="Anything",
+        label="Tested for",
+    )
     kind = ChoiceFilter(choices=Kind.choices, empty_label="Any")
     interface = ChoiceFilter(choices=Interface.choices, empty_label="Any")
     flash_type = ChoiceFilter(choices=FlashType.choices, empty_label="Any")
@@ -117,6 +139,12 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
             matches = [(f"{column}__icontains", word) for column in columns]
             drives = drives.filter(Q(*matches, _connector=Q.OR))
         return drives
+
+    def _good_for(self, drives: QuerySet[Drive], _: str, use: str) -> QuerySet[Drive]:
+        return drives.filter(**{f"standing__{use}": Rating.GOOD})
+
+    def _fair_for(self, drives: QuerySet[Drive], _: str, use: str) -> QuerySet[Drive]:
+        return drives.filter(**{f"standing__{use}__in": [Rating.GOOD, Rating.FAIR]})
 
     def _at_least(self, drives: QuerySet[Drive], _: str, size_gb: Decimal) -> QuerySet[Drive]:
         return drives.filter(capacity_bytes__gte=int(size_gb * GB))

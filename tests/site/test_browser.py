@@ -3,16 +3,15 @@
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.logs import FIO_OUTPUT, LOG_NAME, cliff_log
-from tests.programs import require, wait_for
+from tests.programs import wait_for
 from tests.rig.site import Site
+from tests.site.browsing import CHART_TEXT_FAULTS, explore_all, faults_of
 
 pytestmark = pytest.mark.slow
 
-PASSWORD = "a long enough phrase"
 NAMES = {"<script>": "window.hacked=1</script>", "<b>x</b>": "W" * 60 + " %{x}"}
 SEVEN = "&".join(
     f"drive={slug}"
@@ -37,19 +36,6 @@ MAINTAINER_PAGES = [
     *("/manage/hosts/local/", "/manage/runs/{run}/", "/manage/drives/{odd}/price/", "/runs/{run}/"),
     "/manage/hosts/local/queue/?device=scratch&drive={odd}&workload=suite&rest_seconds=0",
 ]
-CHART_TEXT_FAULTS = """() => [...document.querySelectorAll(".canvas")].flatMap((canvas) => {
-  const texts = [...canvas.querySelectorAll("text")].filter(
-    (text) => text.textContent && text.checkVisibility({visibilityProperty: true}));
-  return texts.flatMap((text, index) => {
-    const a = text.getBoundingClientRect();
-    const pixels = parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a;
-    const touched = texts.slice(index + 1).filter((other) => {
-      const b = other.getBoundingClientRect();
-      return a.left < b.right && b.left < a.right && a.top < b.bottom - 1 && b.top < a.bottom - 1;
-    });
-    return pixels < 11 || a.left < 0 || touched.length ? [text.textContent] : [];
-  });
-})"""
 
 
 @pytest.fixture(scope="module")
@@ -79,58 +65,6 @@ def places(site):
     }
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    path = require("chromium", "chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-background-networking"]
-        )
-
-
-@pytest.fixture(scope="module")
-def login(site, chromium):
-    """The cookies of the first maintainer, made through the link that `serve` printed."""
-    page = chromium.new_page()
-    page.goto(wait_for(lambda: re.search(r"first maintainer at (\S+)", site.log), "the link")[1])
-    page.get_by_label("Name").fill("ada")
-    page.get_by_label("Password", exact=True).fill(PASSWORD)
-    page.get_by_label("Password again").fill(PASSWORD)
-    page.get_by_role("button", name="Make maintainer").click()
-    expect(page.get_by_role("heading", name="Overview")).to_be_visible()
-    return page.context.storage_state()
-
-
-@pytest.fixture
-def open_page(site, chromium):
-    """Fails the test on any console error, policy violation or request to another host."""
-    contexts, faults = [], []
-
-    def note_console(message):
-        if message.type == "error" and "/missing/" not in message.location["url"]:
-            faults.append(message.text)
-
-    def new(width=360, **options):
-        viewport = {"width": width, "height": 800}
-        contexts.append(chromium.new_context(base_url=site.url, viewport=viewport, **options))
-        page = contexts[-1].new_page()
-        page.on("console", note_console)
-        page.on("pageerror", faults.append)
-        page.on("request", lambda r: site.address in r.url or faults.append(r.url))
-        return page
-
-    yield new
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def explore_all(page):
-    for chart in page.locator("[data-chart] .canvas").all():
-        chart.scroll_into_view_if_needed()
-        expect(chart).to_have_class(re.compile("explored"), timeout=30_000)
-
-
 @pytest.mark.parametrize(("width", "scheme"), [(360, "light"), (1280, "dark")])
 @pytest.mark.parametrize("pages", [PUBLIC_PAGES, MAINTAINER_PAGES], ids=["public", "maintainer"])
 def test_every_page_fits_and_is_accessible(open_page, places, login, pages, width, scheme):
@@ -139,17 +73,7 @@ def test_every_page_fits_and_is_accessible(open_page, places, login, pages, widt
     for address in pages:
         reply = page.goto(address.format(**places))
         assert reply.status == (404 if address == "/missing/" else 200), address
-        if width > 360:
-            explore_all(page)
-        found = page.evaluate(CHART_TEXT_FAULTS)
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            found.append("scrolls sideways")
-        violations = Axe().run(page).response["violations"]
-        found += [
-            (v["id"], v["nodes"][0]["html"])
-            for v in violations
-            if v["impact"] in ("serious", "critical")
-        ]
+        found = faults_of(page, width)
         faults += [(address, found)] if found else []
     assert faults == []
 
@@ -178,10 +102,45 @@ def test_ticks_survive_searching_and_sorting(open_page):
     page.get_by_role("button", name="Search").click()
     page.wait_for_url("**search=fictiva**")
     page.get_by_label("Compare Fictiva Lite").check()
-    page.get_by_role("link", name="Latency").click()
+    page.get_by_role("link", name="Latency", exact=True).click()
     page.wait_for_url("**ordering=latency**")
     page.get_by_role("button", name="Compare ticked").click()
     expect(page).to_have_url("/compare/?drive=fablewick-spark-240gb&drive=fictiva-lite-256gb")
+
+
+def test_ticks_survive_a_search_without_javascript_and_stay_in_sight(open_page):
+    page = open_page(java_script_enabled=False)
+    page.goto("/compare/?x=gb&copy_gb=7&hide=nobody")
+    page.get_by_role("link", name="Choose drives").click()
+    page.get_by_label("Compare Fablewick Spark").check()
+    for words in ("no such drive", "fictiva"):
+        page.get_by_label("Search drives").fill(words)
+        page.get_by_role("button", name="Search").click()
+        expect(page.get_by_role("group", name="Also ticked")).to_contain_text("Fablewick Spark")
+    page.get_by_label("Compare Fictiva Lite").check()
+    page.get_by_role("button", name="Compare ticked").click()
+    drives = "drive=fablewick-spark-240gb&drive=fictiva-lite-256gb"
+    expect(page).to_have_url(f"/compare/?{drives}&x=gb&copy_gb=7&hide=nobody")
+
+
+def test_ticks_survive_clear_see_all_and_back(open_page):
+    page = open_page()
+    page.goto("/drives/?kind=ssd")
+    spark = page.get_by_label("Compare Fablewick Spark")
+    spark.check()
+    page.get_by_role("link", name="Clear").click()
+    page.wait_for_url("/drives/?drive=fablewick-spark-240gb")
+    page.get_by_label("Search drives").fill("zzzz")
+    page.get_by_role("button", name="Search").click()
+    page.get_by_role("link", name="see all drives").click()
+    page.get_by_label("Compare Fictiva Lite").check()
+    page.get_by_role("link", name="Fablewick Comet").click()
+    page.wait_for_url("/drives/fablewick-comet-1tb/")
+    page.go_back()
+    page.get_by_role("link", name="Price per TB").click()
+    page.wait_for_url("**ordering=price_per_tb**")
+    expect(spark).to_be_checked()
+    expect(page.get_by_label("Compare Fictiva Lite")).to_be_checked()
 
 
 def test_a_phone_gets_a_light_page_and_plotly_only_on_a_tap(open_page):

@@ -70,7 +70,9 @@ def test_sync_writes_lead_with_their_flushes_and_sort_by_them(client):
         text = client.get(path).text
         assert "22.2 µs" not in text[: text.index("200 µs")], path
     rows = client.get("/api/v1/drives/?ordering=sync_latency_seconds").json()["results"]
-    assert [row["standing"]["sync_latency_seconds"] for row in rows] == [0.0002, 0.0072]
+    assert [row["standing"]["sync_latency_seconds"] for row in rows] == pytest.approx(
+        [0.0002, 0.0072]
+    )
 
 
 def test_a_copy_to_a_part_full_drive_is_timed_where_that_was_measured(client):

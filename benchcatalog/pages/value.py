@@ -1,0 +1,54 @@
+from django.http import HttpRequest, HttpResponse
+
+from benchcatalog.charts import styles
+from benchcatalog.charts.description import Style
+from benchcatalog.charts.prices import frontier_chart, value_chart
+from benchcatalog.charts.subjects import Subject, label_of
+from benchcatalog.pages.filtering import filter_context
+from benchcatalog.pages.rendering import PAGE_SIZE, page_of, render_with_charts, toggle
+from benchcatalog.pages.subjects import facts_of, standing_notes
+from drives.models import Drive, Kind, Role
+from runs.analysis.validity import Status
+from runs.rankings.filters import DriveFilter, drives_with_standings, in_order, shows_the_demo
+from runs.rankings.standings import TIERS
+from runs.rankings.value import frontier, priced
+
+CAPACITIES = {"0": "Any", "240": "240 GB", "480": "480 GB", "960": "1 TB", "1920": "2 TB"}
+SOURCES = {"false": "Real drives", "true": "The demo's"}
+ROLE_NOTES: dict[str, str] = {Role.HDD_BASELINE: "baseline", Role.PREMIUM_REFERENCE: "reference"}
+ROLE_STYLES: dict[str, Style] = {
+    Role.HDD_BASELINE: styles.BASELINE,
+    Role.PREMIUM_REFERENCE: next(styles.premium_styles()),
+}
+
+
+def value(request: HttpRequest) -> HttpResponse:
+    source = toggle(request, "simulated", "Show", SOURCES, "true" if shows_the_demo() else "false")
+    query = request.GET.copy()
+    query["simulated"] = source.value
+    found = DriveFilter(query, drives_with_standings())
+    drives = found.qs if found.is_valid() else Drive.objects.none()
+    ranked = drives.filter(standing__tier=TIERS[Status.RANKED])
+    page = page_of(request, in_order(priced(ranked), "price_per_sustained_mb_s"))
+    subjects = [_subject(drive) for drive in page]
+    best = [facts_of(drive) for drive in frontier(ranked)]
+    charts = [value_chart(subjects), frontier_chart([each.drive for each in subjects], best)]
+    others = drives.filter(standing__test_count__gt=0).exclude(
+        standing__tier=TIERS[Status.RANKED], standing__price_per_sustained_mb_s__isnull=False
+    )
+    has_both = all(Drive.objects.filter(simulated=each).exists() for each in (True, False))
+    context = filter_context(request, found.form, ["simulated"]) | {
+        "page": page,
+        "capacity": toggle(request, "min_capacity_gb", "At least", CAPACITIES),
+        "source": source if has_both else None,
+        "others": in_order(others, "price_per_sustained_mb_s")[:PAGE_SIZE],
+        "other_count": others.count(),
+    }
+    return render_with_charts(request, "value.html", context, charts)
+
+
+def _subject(drive: Drive) -> Subject:
+    facts = facts_of(drive)
+    kind = "hard drive" if drive.kind == Kind.HDD else None
+    notes = filter(None, [kind, ROLE_NOTES.get(drive.role), *standing_notes(drive.standing)])
+    return Subject(label_of(facts, *notes), ROLE_STYLES.get(drive.role, styles.PLAIN), facts, None)
