@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from drives.units import format_seconds
 from runs.hosts import placed, waiting
-from runs.hosts.orders import runs_ordered_with
+from runs.hosts.orders import disk_gone, runs_ordered_with
 from runs.models import Run
 
 register = template.Library()
@@ -32,6 +32,13 @@ def heartbeat_overdue(run: Run) -> bool:
     if run.heartbeat_at is None:
         return False
     return (timezone.now() - run.heartbeat_at).total_seconds() > OVERDUE_SECONDS
+
+
+@register.filter
+def has_remedy(run: Run) -> bool:
+    """Whether the same disk still has the problem for which the run was refused."""
+    device = run.device
+    return bool(device and device.remedy and device.problem in run.error and not disk_gone(run))
 
 
 @register.filter

@@ -12,7 +12,7 @@ from runs.fio.sources import Source
 from runs.hosts.orders import nudge_next
 from runs.ingest.analysis_jobs import request_analysis
 from runs.ingest.intake import attach_files, survey
-from runs.ingest.raw_files import storing
+from runs.ingest.raw_files import damage, storing
 from runs.models import RawFile, Run, State
 from runs.rankings.revision import mark_changed
 from runs.worker.payloads import Fields, HeldFile, Receipt, fields_of
@@ -80,11 +80,11 @@ def _held(run: Run) -> list[RawFile]:
 
 
 def _lacking(held: list[RawFile], sources: Sequence[Source]) -> list[Source]:
-    """The sources that are missing or cut short. None, unless all that is held is part of them."""
+    """The sources that are missing, cut short or damaged. None if they are another result."""
     by_name = {source.name: source for source in sources}
     if not all(each.name in by_name and _begins_with(by_name[each.name], each) for each in held):
         return []
-    held_bytes = {each.name: each.size_bytes for each in held}
+    held_bytes = {each.name: each.size_bytes for each in held if not damage(each)}
     return [source for source in sources if held_bytes.get(source.name) != source.size_bytes]
 
 

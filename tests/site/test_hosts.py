@@ -1,12 +1,15 @@
 """The real site, Redis, worker and fio together, on loop devices of the tests' own."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
 import pytest
 from celery import Celery
+from playwright.sync_api import expect, sync_playwright
 
 from runs.worker.protocol import TASK_NAME, celery_settings, queue_name
+from tests.logs import LOG_NAME, cliff_log
 from tests.programs import require, wait_for
 from tests.rig.loops import MIB
 from tests.rig.paced import Pace
@@ -133,7 +136,7 @@ def test_a_killed_worker_leaves_no_fio_and_a_lost_run(bench):
     assert not worker.fio_pids()
 
 
-def test_a_cancel_keeps_the_partial_logs_unranked(bench):
+def test_a_cancel_before_any_cliff_keeps_the_partial_logs_unranked(bench):
     bench.start_worker(bench.paced(Pace(512 * MIB, 0, 30e6, 30e6)).config())
     run_id = bench.order()["id"]
     bench.writing(run_id)
@@ -172,3 +175,41 @@ def test_an_order_for_a_worker_with_the_wrong_redis_password_says_so(bench):
     bench.start_worker(bench.loop().config(), broker=bench.redis.url_for("nobody", "wrong"))
     (warning,) = bench.order()["warnings"]
     assert "Redis does not accept its user name or password" in warning
+
+
+def test_the_same_order_and_the_same_result_many_times_at_once_count_once(bench):
+    def as_worker(path, **request):
+        headers = {"Authorization": f"Token {bench.token}"}
+        return bench.api.http.post(f"worker/{path}/", headers=headers, **request).json()
+
+    def result(files):
+        fields = {"nonce": nonce, "outcome": "done", "conditions": "{}"}
+        return as_worker(f"runs/{run_id}/result", data=fields, files=[("files", f) for f in files])
+
+    nonce, files = "a" * 32, [("job.fio", b"[job]\n"), (LOG_NAME, cliff_log())]
+    device = {"name": "bay1", "kind": "directory", "size_bytes": 10**9}
+    as_worker("report", json={"facts": {}, "devices": [device], "busy_run_ids": []})
+    bench.drive = bench.api.add_drive(bench.name)
+    with ThreadPoolExecutor(6) as pool:
+        (run_id,) = set(pool.map(lambda _: bench.order(order_key="once")["id"], range(6)))
+        as_worker(f"runs/{run_id}/claim", json={"nonce": nonce})
+        for sent in (files[:1], files):
+            assert {len(each["files"]) for each in pool.map(result, [sent] * 6)} == {len(sent)}
+    assert bench.api.run_in(run_id, *ENDED)["validity"]["ranked"]
+    assert bench.site.log.count(f"run {run_id}: its worker") == 2
+
+
+def test_the_live_panel_goes_on_while_its_table_is_open(bench):
+    path = require("chromium", "chromium")
+    bench.start_worker(bench.paced(Pace(4096 * MIB, 0, 20e6, 20e6)).config())
+    run_id = bench.order()["id"]
+    bench.writing(run_id)
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking"]
+        page = playwright.chromium.launch(executable_path=path, args=flags).new_page()
+        page.goto(f"{bench.site.url}/runs/{run_id}/")
+        page.get_by_text("Table", exact=True).press("Enter")
+        newest = page.locator("#progress details tbody th")
+        expect(newest).not_to_have_text(newest.inner_text(), timeout=60_000)
+        expect(newest).to_be_visible()
+        expect(page.locator("#progress summary")).to_be_focused()

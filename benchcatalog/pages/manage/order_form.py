@@ -49,7 +49,9 @@ class OrderForm(forms.Form):
         error_messages={"invalid_choice": "The worker no longer offers that device."},
     )
     drive = DriveChoiceField(label="Catalog drive", empty_label="Choose a drive")
-    workload = forms.ChoiceField(choices=orders.ORDER_CHOICES)
+    workload = forms.ChoiceField(
+        choices=orders.ORDER_CHOICES, help_text="A suite is several in turn. The review lists them."
+    )
     rest_seconds = forms.IntegerField(
         label="Rest, in seconds",
         min_value=0,

@@ -40,20 +40,24 @@ def _reanalyse(run: Run) -> str:
 
 
 def _cancel(run: Run) -> str:
-    if not orders.cancel(run):
-        return ""
+    changed = orders.cancel(run)
     run.refresh_from_db()
+    # Whether by this click or, in a double click, by the one before.
     if run.state == State.CANCELLED:
         return f"{run} is cancelled.{_rest_of_suite(run)}"
-    return f"{run} is being stopped. {KEPT}{_rest_of_suite(run)}"
+    return f"{run} is being stopped. {KEPT}{_rest_of_suite(run)}" if changed else ""
 
 
 def _cancel_suite(run: Run) -> str:
-    if not orders.cancel_order(run):
-        return ""
-    if stopping := orders.runs_ordered_with(run).filter(state=State.RUNNING).first():
+    orders.cancel_order(run)
+    suite = orders.runs_ordered_with(run)
+    if stopping := suite.filter(state=State.RUNNING).first():
         return f"The suite is cancelled, and run {stopping.pk} is being stopped. {KEPT}"
-    return "The rest of the suite is cancelled."
+    return (
+        "The rest of the suite is cancelled."
+        if suite.filter(state=State.CANCELLED).exists()
+        else ""
+    )
 
 
 def _release(run: Run) -> str:

@@ -182,12 +182,24 @@ def test_only_maintainers_see_advice_and_the_real_command(browser, worker, devic
     flaw = {"problem": "The device holds data.", "remedy": "wipefs --all /dev/SERIAL-bay1"}
     report(worker, [BAY1 | flaw], broker="redis")
     refused, queued = queue(device, drive) + queue(device, drive)
-    Run.objects.filter(pk=refused.pk).update(state="failed")
+    Run.objects.filter(pk=refused.pk).update(state="failed", error=f"Refused. {flaw['problem']}")
     for run, private in ((refused, flaw["remedy"]), (queued, "REDIS_URL")):
         assert private in browser.get(run.get_absolute_url()).text
         assert private in browser.get(HOST).text
         assert private not in Client().get(run.get_absolute_url()).text
     assert ">cannot take runs<" in browser.get("/manage/hosts/").text
+    report(worker, [BAY1 | flaw | {"identity": "ANOTHER DISK"}])
+    assert "wipefs" not in browser.get(refused.get_absolute_url()).text
+    Host.objects.update(last_seen=None)
+    assert "wipefs" not in browser.get(HOST).text
+
+
+@pytest.mark.parametrize("action", ["cancel", "cancel-suite"])
+def test_the_second_click_on_cancel_does_not_deny_the_first(browser, device, drive, action):
+    first, *_ = queue(device, drive, "suite")
+    for _ in range(2):
+        page = browser.post(f"/manage/runs/{first.pk}/{action}/", follow=True)
+        assert "is cancelled." in page.text
 
 
 def test_a_silent_run_shows_its_last_heartbeat_and_no_time_left(client, running):

@@ -62,6 +62,13 @@ def test_a_whole_result_completes_a_part_of_itself(send, running, stored_files, 
     assert not any(map(damage, running.files.all()))
 
 
+def test_a_repeat_restores_a_file_that_storage_has_lost(send, running, stored_files):
+    send(FILES)
+    stored_files()[0].unlink()
+    assert send(FILES) == CHECKSUMS
+    assert [damage(each) for each in running.files.all()] == [None] * len(FILES)
+
+
 def test_a_completed_result_keeps_the_workers_account(send, running):
     send({}, "cancelled", "The worker was stopped.")
     send(FILES, "cancelled", "The worker was stopped.")
