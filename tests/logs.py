@@ -1,12 +1,15 @@
 """Simulated fio logs with known answers, and a short way to analyse files."""
 
 import io
+import json
+import re
 from pathlib import Path
 
 import numpy as np
 
 from runs.analysis.measure import measure
 from runs.fio.limits import Limits
+from runs.fio.options import parse_size
 from runs.fio.reader import read_fio
 from runs.fio.sources import Source, sources_at
 
@@ -57,6 +60,42 @@ def analyse(files):
 
 def without_files(measurements):
     return [figures | {"file": None} for figures in measurements]
+
+
+def fio_text(form):
+    """The one report of this form."""
+    (text,) = (text for name, text in fio_files(form).items() if name.endswith((".txt", ".md")))
+    return text.decode()
+
+
+def without_json(text):
+    return re.sub(r"(?ms)^\{.*?^\}\n", "", text)
+
+
+def without_terse(text):
+    return re.sub(r"(?m)^\d;.*\n", "", text)
+
+
+def analyse_text(text):
+    return analyse({"out.txt": text.encode()})
+
+
+def json_job(name="w", *, mb=1000, seconds=10, direction="write", fields=None, **options):
+    """A simulated entry of a JSON report: a direct sequential write unless the options differ."""
+    options = {"rw": direction, "bs": "1000000", "direct": "1"} | options
+    totals = {"io_bytes": int(mb * MB), "io_kbytes": 0, "runtime": seconds * 1000}
+    totals["iops"] = mb * MB / parse_size(options["bs"]) / seconds
+    idle = {"read": {"io_bytes": 0}, "write": {"io_bytes": 0}}
+    return {"jobname": name, "job options": options, **idle, direction: totals, **(fields or {})}
+
+
+def json_report(*jobs, disks=()):
+    used = [{"name": disk, "write_ios": 1} if isinstance(disk, str) else disk for disk in disks]
+    return json.dumps({"fio version": "fio-3.33", "jobs": jobs, "disk_util": used}).encode()
+
+
+def speeds_mb(measurements, direction="write"):
+    return [round(each[direction]["bytes_per_second"] / MB) for each in measurements]
 
 
 def curve_of(mb_per_second, window_ms=1000):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from posixpath import commonpath, dirname
 
 import numpy as np
 from rich import box
@@ -161,7 +162,10 @@ def _latency(latency: LatencyFigures) -> str:
 
 
 def _summary(results: list[tuple[MeasurementFigures, Trace | None]]) -> Table:
+    folder = commonpath([dirname(figures["file"] or "") for figures, _ in results])
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    if folder:
+        table.title, table.title_justify, table.title_style = f"Files in {folder}", "left", "bold"
     table.add_column("Measurement", overflow="fold")
     table.add_column()
     for heading in ("Speed", "IOPS", "Latency", "p99"):
@@ -169,7 +173,7 @@ def _summary(results: list[tuple[MeasurementFigures, Trace | None]]) -> Table:
     if any(trace for _, trace in results):
         table.add_column("Over time", no_wrap=True)
     for figures, trace in results:
-        title = _file_and_name(figures)
+        title = _file_and_name(figures, folder)
         if sync := figures["sync"]:
             table.add_row(title, "sync", "", *_pace_cells(sync))
             title = ""
@@ -190,10 +194,11 @@ def _summary(results: list[tuple[MeasurementFigures, Trace | None]]) -> Table:
     return table
 
 
-def _file_and_name(figures: MeasurementFigures) -> str:
+def _file_and_name(figures: MeasurementFigures, folder: str) -> str:
     """Most measurements are named after their file, and then the file says it all."""
-    file = figures["file"] or ""
-    return file if figures["name"] in file else f"{file}\n{figures['name']}"
+    path = figures["file"] or ""
+    file = path.removeprefix(folder).lstrip("/")
+    return file if figures["name"] in path else f"{file}\n{figures['name']}"
 
 
 def _pace_cells(figures: DirectionFigures | SyncFigures) -> list[str]:

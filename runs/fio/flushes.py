@@ -11,7 +11,7 @@ EACH_BLOCK_SHARE = 0.9
 # fio counts flushes in its table of depths but not in the table's total, so they show as excess.
 LEAST_EXCESS_PERCENT = 1
 # A ramp swells that table too, but leaves no time between the writes.
-MOST_BUSY_SHARE = 0.9
+LEAST_IDLE_SHARE = 0.1
 
 
 def flushes_each_block(job: Job) -> bool | None:
@@ -20,6 +20,10 @@ def flushes_each_block(job: Job) -> bool | None:
     if not writes or not writes.io_count or not (count := _flush_count(job)):
         return None
     return count >= EACH_BLOCK_SHARE * writes.io_count
+
+
+def flush_count(jobs: list[Job]) -> float:
+    return sum(_flush_count(job) or 0 for job in jobs)
 
 
 def sync_totals(jobs: list[Job]) -> Totals | None:
@@ -48,18 +52,30 @@ def _flush_count(job: Job) -> float | None:
     every = whole_number(job.options, "fsync") or whole_number(job.options, "fdatasync")
     if every and writes and writes.io_count:
         return writes.io_count / every
-    if job.options_complete and not job.sync:
-        return None
-    excess_percent = sum(job.percent_at_depth.values()) - 100
-    io_count = sum(totals.io_count or 0 for totals in job.totals.values())
-    if job.sync and excess_percent >= LEAST_EXCESS_PERCENT:
-        return round(io_count * excess_percent / 100)
     if job.sync:
-        mean, idle_seconds = job.sync.latency.mean, _idle_seconds(job)
-        return round(idle_seconds / mean) if mean and idle_seconds else None
-    one_each = abs(excess_percent - 100) <= LEAST_EXCESS_PERCENT and set(job.totals) == {"write"}
-    waited = (_idle_seconds(job) or 0) > (1 - MOST_BUSY_SHARE) * job.seconds * job.least_jobs
-    return io_count if one_each and waited else None
+        return _count_behind(job, job.sync.latency)
+    if job.options_complete or not writes or len(job.totals) > 1:
+        return None
+    one_each = abs(_excess_percent(job) - 100) <= LEAST_EXCESS_PERCENT
+    waited = (_idle_seconds(job) or 0) > LEAST_IDLE_SHARE * job.seconds * job.least_jobs
+    return writes.io_count if one_each and waited else None
+
+
+def _count_behind(job: Job, flushes: Latency) -> float | None:
+    """Text gives no count of fdatasync. The table of depths shows it, or the time they took."""
+    if shows_flushes(job):
+        io_count = sum(totals.io_count or 0 for totals in job.totals.values())
+        return round(io_count * _excess_percent(job) / 100)
+    idle_seconds = _idle_seconds(job)
+    return round(idle_seconds / flushes.mean) if flushes.mean and idle_seconds else None
+
+
+def shows_flushes(job: Job) -> bool:
+    return _excess_percent(job) >= LEAST_EXCESS_PERCENT
+
+
+def _excess_percent(job: Job) -> float:
+    return sum(job.percent_at_depth.values()) - 100
 
 
 def _idle_seconds(job: Job) -> float | None:

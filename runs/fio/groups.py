@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from posixpath import basename, dirname
 
-from runs.fio.flushes import flushes_each_block, sync_totals
+from runs.fio.flushes import flushes_each_block
 from runs.fio.names import LogName, stem, workload_from_name
-from runs.fio.observed import as_observed, bad_blocks, job_count, repeats, span_bytes, warnings_of
+from runs.fio.observed import as_observed, job_count, repeats, span_bytes, warnings_of
 from runs.fio.options import fill_unknown, workload_from_options
 from runs.fio.records import Job, Notice, Options, Report, Totals, Workload
 from runs.fio.sources import printable
@@ -29,8 +29,6 @@ class Group:
     warnings: list[Notice]
     jobs: list[Job] = field(default_factory=list)
     device: str = ""
-    sync: Totals | None = None
-    bad_blocks: int | None = None
 
     @property
     def host(self) -> str:
@@ -114,9 +112,14 @@ def _group(report: Report, jobs: list[Job], numbers: list[int], *, alone: bool) 
         warnings=warnings_of(report, jobs, asked, workload),
         jobs=jobs,
         device=device_of(report, jobs),
-        sync=sync_totals(jobs),
-        bad_blocks=bad_blocks(jobs),
     )
+
+
+def _named_pattern(job: Job) -> str | None:
+    """What a name such as "4k-randwrite" says, if the job's directions bear it out."""
+    pattern = workload_from_name("", job.name).pattern or ""
+    directions = {name for name in ("read", "write") if pattern.endswith((name, "rw"))}
+    return pattern if directions == job.totals.keys() else None
 
 
 def _asked(main_job: Job, movers: list[Job], direction: str) -> Workload:
@@ -124,6 +127,7 @@ def _asked(main_job: Job, movers: list[Job], direction: str) -> Workload:
     if main_job.trims:
         asked = replace(asked, pattern="other")
     if not main_job.options_complete:
+        asked = fill_unknown(asked, Workload(pattern=_named_pattern(main_job)))
         return replace(asked, flushes=flushes_each_block(main_job))
     reached_bytes = span_bytes(movers, direction)
     moved_bytes = sum(job.totals[direction].bytes for job in movers)

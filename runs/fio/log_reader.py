@@ -91,7 +91,7 @@ class LogReader:
         job: JobLog | None = None
         job_count = 0
         for padded in self.rows.blocks():
-            if not len(block := _without_padding(padded, self.kind)):
+            if not len(block := _without_padding(padded)):
                 continue
             if job is None:
                 self._learn_rhythm(block)
@@ -187,6 +187,6 @@ class LogReader:
             delays.add_means(middles_ms, rows[:, VALUE] * unit_ns)
 
 
-def _without_padding(block: Integers, kind: str) -> Integers:
-    """Some versions of fio write out the unused end of their buffer, as rows of zeros."""
-    return block if kind == "hist" or block[:, TIME].all() else block[block.any(axis=1)]
+def _without_padding(block: Integers) -> Integers:
+    """A log may end in rows of nothing but zeros, which would look like a second job."""
+    return block if block[:, TIME].all() else block[block.any(axis=1)]

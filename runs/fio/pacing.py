@@ -2,6 +2,7 @@
 
 import re
 
+from runs.fio.flushes import shows_flushes
 from runs.fio.options import is_on, parse_size, whole_number
 from runs.fio.records import Job, Notice, Options
 from runs.fio.warnings import WarningCode
@@ -74,7 +75,7 @@ def _idles(job: Job) -> bool:
     if busy_seconds is None or job.cpu_percent is None or not sampled or not job.usual_depth:
         return False
     # Flushes take time that no read or write shows.
-    if job.sync or job.trims or sum(job.percent_at_depth.values()) > 101:
+    if job.sync or job.trims or shows_flushes(job):
         return False
     queue_share = busy_seconds / (job.seconds * job.usual_depth * max(job.least_jobs, 1))
     mean = sum(totals.bytes for totals in job.totals.values()) / job.seconds

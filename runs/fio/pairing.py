@@ -11,7 +11,7 @@ from runs.fio.job_files import with_job_file
 from runs.fio.names import LogName, parse_log_name, stem, workload_from_name
 from runs.fio.options import parse_job_file
 from runs.fio.records import Options, Report, Skipped
-from runs.fio.repeats import is_same_run, outline
+from runs.fio.repeats import SeenReports
 
 JobFile = dict[str, Options]
 
@@ -90,23 +90,19 @@ def _is_jobs_bandwidth(name: LogName) -> bool:
 
 
 def _distinct_reports(inventory: Inventory, job_files: dict[str, list[JobFile]]) -> list[Pairing]:
-    pairings: list[Pairing] = []
-    seen: dict[object, list[Pairing]] = defaultdict(list)
-    # JSON goes first, so that of one run saved in several forms the exact one stays.
+    pairings: dict[int, Pairing] = {}
+    seen = SeenReports()
     for found in sorted(inventory.reports, key=lambda report: not report.is_json):
         report = _completed(found, inventory, job_files[dirname(found.file)])
         if not (groups := groups_of(report)):
             inventory.skipped.append(Skipped(report.file, _why_empty(report)))
             continue
-        pairing = Pairing(report, groups, report_files=[report.file])
-        alike = seen[outline(report)]
-        if not (original := next((each for each in alike if _repeats(each, pairing)), None)):
-            pairings.append(pairing)
-            alike.append(pairing)
-        elif report.file not in original.report_files:
-            inventory.skipped.append(Skipped(report.file, f"repeats {original.report_files[0]}"))
-            original.report_files.append(report.file)
-    return pairings
+        first = seen.original_of(report)
+        pairing = pairings.setdefault(id(first), Pairing(first, groups, report_files=[first.file]))
+        if report.file not in pairing.report_files:
+            inventory.skipped.append(Skipped(report.file, f"repeats {first.file}"))
+            pairing.report_files.append(report.file)
+    return list(pairings.values())
 
 
 def _completed(report: Report, inventory: Inventory, job_files: list[JobFile]) -> Report:
@@ -117,21 +113,6 @@ def _completed(report: Report, inventory: Inventory, job_files: list[JobFile]) -
     if dirname(report.file) in inventory.interrupted_folders:
         report = replace(report, interrupted=True)
     return report
-
-
-def _repeats(original: Pairing, other: Pairing) -> bool:
-    first, second = original.report, other.report
-    if not first or not second:
-        return False
-    if second.is_json and (stem(first.file), first.unix_seconds) != (
-        stem(second.file),
-        second.unix_seconds,
-    ):
-        return False
-    # Without latencies, little but the depth may tell two saturated runs apart.
-    depths = [[job.options.get("iodepth") for job in each.jobs] for each in (first, second)]
-    same_depth = all(a == b for a, b in zip(*depths, strict=False) if a and b)
-    return same_depth and is_same_run(first, second)
 
 
 def _why_empty(report: Report) -> str:

@@ -1,8 +1,10 @@
 """Reports and summed logs joined into recordings."""
 
 from runs.fio.bare_logs import recording_from_logs
+from runs.fio.flushes import flush_count, sync_totals
 from runs.fio.groups import Group
 from runs.fio.log_set import GroupLogs, LogSet
+from runs.fio.observed import bad_blocks
 from runs.fio.options import fill_unknown
 from runs.fio.pacing import pacing_warnings
 from runs.fio.pairing import Pairing
@@ -73,8 +75,9 @@ def _from_report(
         job_name=printable(group.jobs[0].name),
         host=f"{group.host}:{group.jobs[0].port}" if group.host else "",
         device=group.device,
-        sync=group.sync,
-        bad_blocks=group.bad_blocks,
+        sync=sync_totals(group.jobs),
+        flush_count=flush_count(group.jobs),
+        bad_blocks=bad_blocks(group.jobs),
     )
 
 

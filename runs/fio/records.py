@@ -205,6 +205,7 @@ class Recording:
     drive_label: str | None = None
     # The flushes, or under O_SYNC and O_DSYNC the writes themselves.
     sync: Totals | None = None
+    flush_count: float = 0
     # Set only for a read that checks what it finds.
     bad_blocks: int | None = None
 

@@ -1,7 +1,9 @@
 """One run reported more than once: as running totals, or in several of fio's formats."""
 
-from math import isclose
+from collections import defaultdict
+from math import isclose, log1p
 
+from runs.fio.names import stem
 from runs.fio.records import Job, Report, Totals
 
 # What a job adds between two printouts cannot have gone this many times faster than its mean.
@@ -28,17 +30,36 @@ def _grew_into(before: Totals, after: Totals) -> bool:
     return slowest and 0 <= after.bytes - before.bytes <= most_bytes
 
 
-def outline(report: Report) -> object:
-    """Equal for all the forms of one run, so that only few reports need comparing."""
-    return tuple(
-        (job.name, job.group_id, direction, totals.seconds)
-        for job in report.jobs
-        for direction, totals in job.totals.items()
-    )
+class SeenReports:
+    """Finds the run that a report repeats. Give it JSON first, as that is the most exact."""
+
+    def __init__(self) -> None:
+        # Filed so that a sweep of thousands of reports needs few comparisons.
+        self.by_clue: dict[object, list[Report]] = defaultdict(list)
+
+    def original_of(self, report: Report) -> Report:
+        """The report itself if it is new."""
+        outline = tuple(
+            (job.name, job.group_id, direction, totals.seconds)
+            for job in report.jobs
+            for direction, totals in job.totals.items()
+        )
+        size_class = round(log1p(sum(each.bytes for each in _all_totals(report))) / SIZE_ROUNDING)
+        as_json = stem(report.file), report.unix_seconds
+        for clue in [as_json] if report.is_json else range(size_class - 1, size_class + 2):
+            for earlier in self.by_clue[outline, clue]:
+                if _is_same_run(earlier, report):
+                    return earlier
+        self.by_clue[outline, as_json].append(report)
+        self.by_clue[outline, size_class].append(report)
+        return report
 
 
-def is_same_run(exact: Report, other: Report) -> bool:
-    """For two reports with the same outline, of which the first is at least as exact."""
+def _is_same_run(exact: Report, other: Report) -> bool:
+    # Without latencies, little but the depth may tell two saturated runs apart.
+    depths = ([job.options.get("iodepth") for job in each.jobs] for each in (exact, other))
+    if any(first and second and first != second for first, second in zip(*depths, strict=False)):
+        return False
     pairs = zip(_all_totals(exact), _all_totals(other), strict=True)
     return all(
         isclose(first.bytes, second.bytes, rel_tol=SIZE_ROUNDING, abs_tol=1024)

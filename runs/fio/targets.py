@@ -87,6 +87,8 @@ def by_drive(report: Report, jobs: list[Job]) -> list[list[Job]]:
 
 
 def _by_place(report: Report, jobs: list[Job]) -> list[list[Job]]:
+    if len(jobs) == 1:
+        return [jobs]
     parts: dict[frozenset[Place], list[Job]] = {}
     for job in jobs:
         parts.setdefault(places_of([job]), []).append(job)
@@ -101,7 +103,7 @@ def _are_drives(report: Report, places: frozenset[Place]) -> bool:
         return True
     if len(report.disks) == 1:
         return False
-    one_each = len(report.disks) == len(places_of(report.jobs))
+    one_each = bool(report.disks) and len(report.disks) == len(places_of(report.jobs))
     return one_each or all(place.is_drive for place in places)
 
 
@@ -123,7 +125,7 @@ def several_targets(report: Report, jobs: list[Job]) -> Notice | None:
     places, disk_count = places_of(jobs), len(report.disks)
     if len(places) > 1 and _are_drives(report, places):
         message = f"This figure adds up {len(places)} drives."
-    elif disk_count > _targets_told_apart(report):
+    elif disk_count > 1 and disk_count > _targets_told_apart(report):
         message = f"The run used {disk_count} drives, and this figure may add up several."
     elif len(places) > 1 and disk_count != 1:
         message = f"This figure adds up {len(places)} targets, which may be on different drives."

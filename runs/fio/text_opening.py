@@ -15,7 +15,7 @@ ANNOUNCEMENT = re.compile(
 BLOCK_RANGE = re.compile(rf"({NUMBER}[kKMG]?i?B?)-\s*({NUMBER}[kKMG]?i?B?)")
 BANNER = re.compile(r"(?<![\w;/.\"-])fio-\d{1,3}\.\d\S{0,40}")
 STARTING = re.compile(r"\bStarting (\d{1,9}) (?:process|thread)")
-SERVER_LABEL = re.compile(r"<([\w.:-]{1,200})> ")
+SERVER_LABEL = re.compile(r"<([\w.:-]{1,200})>\s")
 # A command goes on after a backslash, and on any line that begins with an option.
 COMMAND = re.compile(r"\bfio(?:\.exe)?[ \t]+(?=[-\\])((?:\\[ \t]*\n|\n(?=[ \t]*--?[a-z])|[^\n])*+)")
 COMMAND_END = re.compile(r"[|;&>]")

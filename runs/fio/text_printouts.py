@@ -1,9 +1,12 @@
 """Which sections of a text fio printed in one go. Pasted runs often lack the lines between them."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby, pairwise
 
-from runs.fio.records import Job
+from runs.fio.records import MAX_JOBS, BadFileError, Job
 from runs.fio.text_job import with_figures
 from runs.fio.text_opening import SERVER_LABEL, Opening, parse_opening
 from runs.fio.text_sections import Kind, Section, sections_of
@@ -26,7 +29,7 @@ class Entry:
     def group_id(self) -> int:
         return self.section.group_id or 0
 
-    @property
+    @cached_property
     def bare_job(self) -> Job:
         """Its figures, without what the opening lines say of it."""
         return with_figures(Job(self.section.name, self.group_id, {}, {}, False), self.body)
@@ -39,6 +42,7 @@ class Printout:
     entries: list[Entry] = field(default_factory=list)
     sums: dict[int, Sums] = field(default_factory=dict)
     disks: tuple[str, ...] | None = None
+    pids: set[str] = field(default_factory=set)
 
     @property
     def clock_seconds(self) -> int | None:
@@ -52,14 +56,17 @@ class Printout:
     def takes_job(self, new: Section) -> bool:
         if not self.entries or self.disks is not None or new.group_id in self.sums:
             return False
+        if len(self.entries) == MAX_JOBS:
+            raise BadFileError(
+                f"has more than {MAX_JOBS:,} jobs in one run, which fio never starts"
+            )
         last = self.entries[-1].section
         if new.group_id is None or last.group_id is None or new.group_id < last.group_id:
             return False
         if (self.seconds_until(new.clock_seconds) or 0) > SAME_MOMENT_SECONDS:
             return False
         # With group_reporting a group has one entry. Without it, each job has a pid of its own.
-        pids = (each.section.pid for each in self.entries if each.group_id == new.group_id)
-        single_jobs = new.jobs == last.jobs == 1 and not (new.pid and new.pid in pids)
+        single_jobs = new.jobs == last.jobs == 1 and not (new.pid and new.pid in self.pids)
         return new.group_id > last.group_id or single_jobs
 
     def group_of_sums(self, new: Section) -> int:
@@ -80,6 +87,7 @@ def printouts_of(text: str) -> list[Printout]:
         printout = printouts[-1]
         if section.kind is Kind.JOB:
             printout.entries.append(Entry(section, body, _ends_in_remark(before)))
+            printout.pids.add(section.pid)
         elif section.kind is Kind.SUMS:
             printout.sums[printout.group_of_sums(section)] = parse_sums(body)
         else:
@@ -102,20 +110,26 @@ def _ends_in_remark(before: str) -> bool:
 
 
 def _split(printout: Printout) -> list[Printout]:
-    """Jobs of one group are of separate runs if its sums say so, or without those a remark does."""
-    parts, start = [], 0
-    entries = printout.entries
-    jobs = [entry.bare_job for entry in entries] if len(entries) > 1 else []
-    for index in range(1, len(entries)):
-        group_id = entries[index].group_id
-        if group_id != entries[index - 1].group_id:
-            continue
-        if sums := printout.sums.get(group_id):
-            apart = exceed([job for job in jobs[start:] if job.group_id == group_id], sums)
-        else:
-            apart = entries[index].follows_remark
-        if apart:
-            parts.append(Printout(printout.opening, printout.server, entries[start:index]))
-            start = index
-    parts.append(replace(printout, entries=entries[start:]))
-    return [parts[0], *(replace(part, opening=Opening()) for part in parts[1:])]
+    cuts, start = [], 0
+    for group_id, members in groupby(printout.entries, key=lambda entry: entry.group_id):
+        group = list(members)
+        cuts += [start + index for index in _starts_of_runs(group, printout.sums.get(group_id))]
+        start += len(group)
+    if not cuts:
+        return [printout]
+    parts = [printout.entries[first:end] for first, end in pairwise([0, *cuts, start])]
+    return [
+        Printout(printout.opening, printout.server, parts[0]),
+        *(Printout(Opening(), printout.server, entries) for entries in parts[1:-1]),
+        replace(printout, opening=Opening(), entries=parts[-1]),
+    ]
+
+
+def _starts_of_runs(group: list[Entry], sums: Sums | None) -> list[int]:
+    """The sums tell where their own run starts. Before that, a remark between two jobs does."""
+    last = len(group) - 1
+    if not sums or not last:
+        return [index for index in range(1, len(group)) if group[index].follows_remark]
+    jobs = [entry.bare_job for entry in group]
+    summed_from = bisect_left(range(last), True, key=lambda first: not exceed(jobs[first:], sums))
+    return [*_starts_of_runs(group[:summed_from], None), summed_from] if summed_from else []

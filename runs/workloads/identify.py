@@ -35,12 +35,11 @@ def identify(recording: Recording) -> str:
 
 
 def _flushes_often(recording: Recording) -> bool:
-    flushes, writes = recording.sync, recording.totals.get("write")
-    if not flushes or not writes or not flushes.io_count or not writes.io_count:
-        return False
+    writes, flushes = recording.totals.get("write"), recording.flush_count
     # One flush for each job is only end_fsync.
-    periodic = flushes.io_count > (recording.workload.jobs or 1)
-    return periodic and writes.io_count < MIN_WRITES_PER_FLUSH * flushes.io_count
+    if not writes or not writes.io_count or flushes <= (recording.workload.jobs or 1):
+        return False
+    return writes.io_count < MIN_WRITES_PER_FLUSH * flushes
 
 
 def _is_of_kind(recording: Recording, job: Job) -> bool:

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -46,3 +47,27 @@ def test_output_of_the_installed_fio(output_format, tmp_path, capsys):
     (found,) = json.loads(capsys.readouterr().out)["measurements"]
     assert (found["write"]["bytes"], found["workload"]["jobs"]) == (8 * 2**20, 2)
     assert found["curve"]["cliff"] is None
+
+
+def test_it_names_the_file_and_gives_the_verdict(capsys):
+    assert main([str(FIO_OUTPUT / "device-cliff")]) == 0
+    printed = capsys.readouterr().out
+    assert "device-cliff/result.json" in printed
+    assert "Writes 1.07 GB at " in printed
+
+
+def test_a_sync_write_leads_with_its_flushes(capsys):
+    assert main([str(FIO_OUTPUT / "fdatasync")]) == 0
+    printed = capsys.readouterr().out
+    assert printed.index("Sync latency  mean 5.01 ms") < printed.index("Write ")
+
+
+@pytest.mark.parametrize("forms", [["stonewall"], ["stonewall", "fsync", "mixed-rw"]])
+def test_an_ascii_terminal_gets_stand_ins(forms, monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    monkeypatch.setattr(sys, "stdout", terminal)
+    assert main([str(FIO_OUTPUT / form) for form in forms]) == 0
+    printed = terminal.detach().getvalue()
+    assert b"18.3 us" in printed
+    assert b"stonewall/result.json" in printed
+    assert b"?" not in printed
