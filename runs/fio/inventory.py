@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from posixpath import dirname
 
 from drives.units import format_bytes
+from runs.fio.check_note import is_check_note, parse_check_note
 from runs.fio.json_report import SIGNAL_LINE
 from runs.fio.limits import Budget, Limits
 from runs.fio.log_rows import Layout, find_layout
 from runs.fio.names import LogName, parse_log_name
 from runs.fio.options import parse_job_file
-from runs.fio.records import BadFileError, Report, Skipped
+from runs.fio.records import BadFileError, CheckNote, Report, Skipped
 from runs.fio.reports import parse_reports
 from runs.fio.sources import HEAD_BYTES, Source, printable, visit_files
 
@@ -45,6 +46,7 @@ class Inventory:
     skipped: list[Skipped] = field(default_factory=list)
     # fio leaves empty logs in good runs too, so they matter only if nothing else can be read.
     empty_logs: list[Skipped] = field(default_factory=list)
+    check_notes: list[CheckNote] = field(default_factory=list)
 
     def extend(self, other: "Inventory") -> None:
         self.reports += other.reports
@@ -53,6 +55,7 @@ class Inventory:
         self.interrupted_folders |= other.interrupted_folders
         self.skipped += other.skipped
         self.empty_logs += other.empty_logs
+        self.check_notes += other.check_notes
 
 
 def as_text(stream: io.BufferedReader) -> io.TextIOWrapper:
@@ -101,6 +104,8 @@ class _Sorter:
             raise BadFileError("is compressed by fio; unpack it with fio --inflate-log")
         elif CONTROL_CHARACTER.search(head):
             raise BadFileError("is binary data, not fio output or an archive")
+        elif is_check_note(file):
+            self.found.check_notes.append(parse_check_note(self._read_all(stream)))
         else:
             self._add_text(file, self._read_all(stream))
 

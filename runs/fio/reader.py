@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
+from runs.fio.check_note import with_stop_explained
 from runs.fio.inventory import LogFile, as_text, take_inventory
 from runs.fio.labels import with_distinct_names, with_drive_labels
 from runs.fio.limits import Budget, Limits
@@ -41,7 +42,10 @@ def read_fio(sources: Sequence[Source], limits: Limits, stated: Workload | None 
         raise InputError(explain_skipped(skipped + inventory.empty_logs))
     recordings.sort(key=lambda recording: _natural_order(recording.name.partition(": ")[0]))
     recordings = with_distinct_names(with_drive_labels(recordings))
-    return Reading(recordings, skipped, inventory.job_files)
+    # With several checks in one input, nothing says which note is whose.
+    note = inventory.check_notes[0] if len(inventory.check_notes) == 1 else None
+    recordings = [with_stop_explained(each, note) for each in recordings]
+    return Reading(recordings, skipped, inventory.job_files, note)
 
 
 def explain_skipped(skipped: list[Skipped]) -> str:

@@ -211,7 +211,20 @@ class Recording:
 
 
 @dataclass(frozen=True)
+class CheckNote:
+    """What `benchcatalog check` adds to fio's files. Anyone can edit it, so it proves nothing."""
+
+    # As Linux names the drive. Empty if it does not.
+    model: str = ""
+    capacity_bytes: int | None = None
+    stopped_past_cliff: bool = False
+    # What may have flattered the result, such as compression, in sentences.
+    doubts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Reading:
     recordings: list[Recording]
     skipped: list[Skipped]
     job_files: dict[str, str]
+    check_note: CheckNote | None = None

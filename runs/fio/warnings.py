@@ -34,6 +34,7 @@ class WarningCode(StrEnum):
 
     INTERRUPTED = "interrupted", Soundness.CUT_SHORT
     LOG_TRUNCATED = "log_truncated", Soundness.CUT_SHORT
+    STOPPED_PAST_CLIFF = "stopped_past_cliff", Soundness.CUT_SHORT
 
     IO_ERROR = "io_error", Soundness.UNSOUND
     LOG_AMBIGUOUS = "log_ambiguous", Soundness.UNSOUND
