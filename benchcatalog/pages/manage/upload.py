@@ -48,7 +48,12 @@ class UploadForm(forms.ModelForm[Run]):
     class Meta:
         model = Run
         fields = STATED_FIELDS
-        labels = {"block_bytes": "Block size in bytes", "target": "fio wrote to"}
+        labels = {
+            "block_bytes": "Block size in bytes",
+            "target": "fio wrote to",
+            "filled_first": "Full beforehand",
+            "rest_seconds": "Rest beforehand, in seconds",
+        }
 
     def clean(self) -> dict[str, Any]:
         given = super().clean() or {}
