@@ -179,7 +179,7 @@ def check_order(device: Device, drive: Drive, workloads: Sequence[str]) -> None:
         message = f"The worker on {device.host} does not know {', '.join(unknown)}."
         raise ValidationError({"workload": f"{message} Update benchcatalog there."})
     if unfit := [name for name in workloads if name not in device.workloads]:
-        message = f"{', '.join(unfit)} needs a whole disk, and {device} is a directory."
+        message = f"{WORKLOADS[unfit[0]].title} needs a whole disk, and {device} is a directory."
         raise ValidationError({"workload": message})
     if erases(device, workloads) and not device.erase_allowed:
         raise ValidationError({"device": f"The host's config does not allow erasing {device}."})
