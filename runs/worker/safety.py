@@ -114,11 +114,12 @@ def _check_blank(fd: int, sysfs: Path, path: Path) -> None:
         raise Refusal(
             "The kernel still lists partitions on the device, though no table was found on it. "
             "Random data from an earlier run can pass for one. If all on the device may be lost, "
-            "zero its first sector and drop the partitions on the test host, then queue the run "
+            "drop the partitions and zero its first sector on the test host, then queue the run "
             "again.",
             path,
-            remedy=f"sudo dd if=/dev/zero of={quoted} bs={SECTOR_BYTES} count=1 conv=nocreat,fsync"
-            f" && sudo partx --delete {quoted}",
+            # In this order, as udev rescans after a write and partx fails if nothing is left.
+            remedy=f"sudo partx --delete {quoted} && "
+            f"sudo dd if=/dev/zero of={quoted} bs={SECTOR_BYTES} count=1 conv=nocreat,fsync",
         )
 
 

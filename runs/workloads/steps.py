@@ -151,5 +151,5 @@ class Workload:
     def _disk_steps(self, settings: Settings) -> Iterable[Step]:
         if self.recipe:
             return self.recipe(settings)
-        steps = (Rest(settings.rest_seconds), *self.jobs)
+        steps: tuple[Step, ...] = (Rest(settings.rest_seconds), *self.jobs)
         return (Discard(), *steps) if self.fills else steps
