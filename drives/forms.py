@@ -14,7 +14,8 @@ from drives.models import Drive, ExchangeRate, Price, site_currency
 from drives.prices import record_price
 from drives.spreadsheet.cells import Cell
 from drives.spreadsheet.money import choose_currency, currencies_meant, parse_amount, split_price
-from drives.spreadsheet.quantities import parse_number, parse_size, parse_speed
+from drives.spreadsheet.quantities import parse_endurance, parse_number, parse_size, parse_speed
+from drives.spreadsheet.wording import describe
 from drives.units import MB, format_bytes, parse_bytes
 
 
@@ -64,12 +65,27 @@ class SpeedField(forms.Field):
             return parse_speed(Cell(value)) if value and value.strip() else None
 
 
+class EnduranceField(forms.Field):
+    def prepare_value(self, value: Any) -> Any:
+        return describe("endurance_bytes", value) if isinstance(value, int) else value
+
+    def to_python(self, value: Any) -> int | None:
+        with _reading(value):
+            return parse_endurance(Cell(value)) if value and value.strip() else None
+
+
 class DriveForm(ChangesOnlyForm[Drive]):
     capacity_bytes = SizeField(label="Capacity", help_text="Such as 240 GB or 1 TB.")
     dram_bytes = SizeField(label="DRAM size", required=False)
     advertised_write_bytes_per_second = SpeedField(
         label="Advertised write speed", required=False, help_text="Such as 500 MB/s."
     )
+    endurance_bytes = EnduranceField(
+        label="Endurance", required=False, help_text="Such as 600 TBW or 1.2 PB."
+    )
+
+    def clean_notes(self) -> str:
+        return str(self.cleaned_data["notes"]).replace("\r\n", "\n")
 
 
 class PriceForm(ChangesOnlyForm[Price]):

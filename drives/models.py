@@ -9,7 +9,7 @@ from typing import Any, Self
 from babel.numbers import is_currency
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.validators import MinValueValidator
+from django.core.validators import MaxLengthValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
@@ -18,6 +18,8 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from drives.units import format_bytes
+
+MAX_NOTES_LENGTH = 5000
 
 
 class Kind(models.TextChoices):
@@ -119,6 +121,22 @@ class Drive(models.Model):
     advertised_write_bytes_per_second = models.BigIntegerField(
         null=True, blank=True, validators=[MinValueValidator(1)]
     )
+    endurance_bytes = models.BigIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1)], help_text="As its maker rates it."
+    )
+    power_loss_protection = models.BooleanField("power-loss protection", null=True, blank=True)
+    controller = models.CharField(max_length=100, blank=True)
+    other_names = models.CharField(
+        max_length=300,
+        blank=True,
+        help_text="A search finds these too. Such as SA400S37; KINGSTON SA400S37120G.",
+    )
+    notes = models.TextField(
+        max_length=MAX_NOTES_LENGTH,
+        blank=True,
+        validators=[MaxLengthValidator(MAX_NOTES_LENGTH)],
+        help_text="Shown on its page. Markdown.",
+    )
     role = models.CharField(max_length=20, choices=Role, default=Role.NONE, db_index=True)
     simulated = models.BooleanField(default=False, editable=False)
 
@@ -149,6 +167,7 @@ class Drive(models.Model):
             above_zero("capacity_bytes"),
             above_zero("dram_bytes"),
             above_zero("rpm"),
+            above_zero("endurance_bytes"),
             above_zero("advertised_write_bytes_per_second"),
             one_of("kind", Kind),
             one_of("interface", Interface),
@@ -187,7 +206,7 @@ class Drive(models.Model):
 
 
 class Price(models.Model):
-    """One sighting of a price. Prices are a history, and the newest counts."""
+    """One sighting of a price. Of each source's newest, the cheapest that has not lapsed counts."""
 
     drive = models.ForeignKey(Drive, models.CASCADE, related_name="prices")
     amount = models.DecimalField(

@@ -64,7 +64,7 @@ def format_seconds(seconds: float | None) -> str:
         return f"{format_number(seconds * 1e3)} ms"
     if seconds < 119.5:
         return f"{format_number(round(seconds, 2))} s"
-    if seconds < 599.5:
+    if seconds < 3599.5:
         return "{} min {} s".format(*divmod(round(seconds), 60)).removesuffix(" 0 s")
     hours, minutes = divmod(round(seconds / 60), 60)
-    return f"{hours} h {minutes} min".removeprefix("0 h ").removesuffix(" 0 min")
+    return f"{hours} h {minutes} min".removesuffix(" 0 min")

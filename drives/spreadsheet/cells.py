@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -33,20 +34,20 @@ def plain(text: str) -> str:
     return _single_spaced(unicodedata.normalize("NFKC", text))
 
 
-def read_text(raw: str) -> str:
+def read_text(raw: str, *, multiline: bool = False) -> str:
     """Tidied, unless an apostrophe in front asks for it as typed."""
-    text = safe_csv.unescape(raw)
-    return text[1:] if text.startswith("'") and _needs_apostrophe(text) else _tidy(text)
+    text, tidy = safe_csv.unescape(raw), _tidy_lines if multiline else _tidy
+    return text[1:] if text.startswith("'") and _needs_apostrophe(text, tidy) else tidy(text)
 
 
-def write_text(text: str) -> str:
+def write_text(text: str, *, multiline: bool = False) -> str:
     """Once escaped as safe_csv does, read_text() gives `text` back exactly."""
-    return f"'{text}" if _needs_apostrophe(text) else text
+    return f"'{text}" if _needs_apostrophe(text, _tidy_lines if multiline else _tidy) else text
 
 
-def _needs_apostrophe(text: str) -> bool:
+def _needs_apostrophe(text: str, tidy: Callable[[str], str]) -> bool:
     text = text.lstrip("'")
-    return _tidy(text) != text or Cell(text).text in ERROR_CODES or _is_placeholder(text)
+    return tidy(text) != text or Cell(text).text in ERROR_CODES or _is_placeholder(text)
 
 
 def _is_placeholder(text: str) -> bool:
@@ -55,6 +56,12 @@ def _is_placeholder(text: str) -> bool:
 
 def _tidy(text: str) -> str:
     return _single_spaced(unicodedata.normalize("NFC", text))
+
+
+def _tidy_lines(text: str) -> str:
+    """Line breaks and indents stay, since Markdown needs them."""
+    lines = unicodedata.normalize("NFC", text).expandtabs(4).splitlines()
+    return "\n".join(INVISIBLE.sub(" ", line) for line in lines).strip()
 
 
 def _single_spaced(text: str) -> str:

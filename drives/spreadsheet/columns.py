@@ -36,6 +36,12 @@ NAMES = {
     "date": "Date, price date, as of, price as of, checked, date checked, last checked, datum",
     "source": "Source, price source, shop, store, retailer, seller, url, link, quelle",
     "order": "Price order",
+    "endurance_bytes": "Endurance, tbw, write endurance, rated endurance, terabytes written",
+    "power_loss_protection": "Power-loss protection, plp",
+    "controller": "Controller, ssd controller",
+    "other_names": "Other names, aliases, also known as",
+    # Never plain "Notes": people keep private remarks there.
+    "notes": "Public notes",
 }
 LABELS = {field: names.split(", ")[0] for field, names in NAMES.items()}
 

@@ -12,10 +12,16 @@ from drives.models import site_currency
 from drives.spreadsheet.cells import ERROR_CODES, Cell, read_text
 from drives.spreadsheet.dates import order_shown_by, parse_date
 from drives.spreadsheet.money import choose_currency, currencies_meant, parse_amount, split_price
-from drives.spreadsheet.quantities import USUAL_DRAM_BYTES, parse_rpm, parse_size, parse_speed
+from drives.spreadsheet.quantities import (
+    USUAL_DRAM_BYTES,
+    parse_endurance,
+    parse_rpm,
+    parse_size,
+    parse_speed,
+)
 from drives.spreadsheet.sheets import Row
 from drives.spreadsheet.table import NAME_FIELDS, Table
-from drives.spreadsheet.words import PATTERNS, parse_choice, parse_dram
+from drives.spreadsheet.words import PATTERNS, parse_choice, parse_dram, parse_yes_no
 
 PRICE_FIELDS = ("amount", "currency", "date", "source", "order")
 
@@ -170,6 +176,12 @@ def _drive_values(name: str, cell: Cell, hint: str) -> dict[str, Any]:
             return {}
         case "dram_bytes":
             return {name: parse_size(cell, hint, USUAL_DRAM_BYTES) or None}
+        case "endurance_bytes":
+            return {name: parse_endurance(cell, hint)}
+        case "power_loss_protection":
+            return {name: parse_yes_no(cell)}
+        case "notes":
+            return {name: read_text(cell.raw, multiline=True)}
         case "rpm":
             return {name: parse_rpm(cell)}
         case "advertised_write_bytes_per_second":

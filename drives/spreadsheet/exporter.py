@@ -16,10 +16,19 @@ from drives.spreadsheet.safe_csv import escape, to_csv
 from drives.spreadsheet.wording import describe
 
 DRIVE_FIELDS = [name for name in LABELS if name not in PRICE_FIELDS]
-HEADER = [LABELS[name] for name in (*DRIVE_FIELDS, *PRICE_FIELDS)]
-TEXT_FIELDS = {"manufacturer", "model", "part_number", "form_factor", "slug"}
+HEADER = list(LABELS.values())
+TEXT_FIELDS = {
+    "manufacturer",
+    "model",
+    "part_number",
+    "form_factor",
+    "slug",
+    "controller",
+    "other_names",
+    "notes",
+}
 # What XML cannot carry, and text that would be taken for the code of such a character.
-NOT_FOR_XML = re.compile("[\x00-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+NOT_FOR_XML = re.compile("[\x00-\x09\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
 def export_csv() -> bytes:
@@ -48,21 +57,30 @@ def _xlsx_text(text: str) -> str:
 def _rows() -> Iterator[list[object]]:
     """A row for each price, oldest first, and one for each drive that has none."""
     for drive in Drive.objects.filter(simulated=False).prefetch_related("prices"):
-        cells = [_drive_cell(name, getattr(drive, name)) for name in DRIVE_FIELDS]
-        prices = sorted(drive.prices.all(), key=lambda price: (price.date, price.pk))
-        if not prices:
-            yield cells + [None] * len(PRICE_FIELDS)
-        for _, group in groupby(prices, key=lambda price: price.date):
-            of_one_day = list(group)
-            for number, price in enumerate(of_one_day, start=1):
-                order = number if len(of_one_day) > 1 else None
-                source = write_text(price.source) or None
-                yield [*cells, price.amount, price.currency, price.date, source, order]
+        cells = {name: _drive_cell(name, getattr(drive, name)) for name in DRIVE_FIELDS}
+        for price_cells in list(_price_cells(drive)) or [{}]:
+            row = cells | price_cells
+            yield [row.get(name) for name in LABELS]
+            cells["notes"] = None  # They can be long, so only the first row has them.
+
+
+def _price_cells(drive: Drive) -> Iterator[dict[str, object]]:
+    prices = sorted(drive.prices.all(), key=lambda price: (price.date, price.pk))
+    for _, group in groupby(prices, key=lambda price: price.date):
+        of_one_day = list(group)
+        for number, price in enumerate(of_one_day, start=1):
+            yield {
+                "amount": price.amount,
+                "currency": price.currency,
+                "date": price.date,
+                "source": write_text(price.source) or None,
+                "order": number if len(of_one_day) > 1 else None,
+            }
 
 
 def _drive_cell(name: str, value: object) -> object:
     if name in TEXT_FIELDS:
-        return write_text(str(value)) or None
+        return write_text(str(value), multiline=name == "notes") or None
     if value is None or value == "unknown":
         return None
     return value if name == "rpm" else describe(name, value)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from textwrap import shorten
 from typing import Literal
 
 from django.utils import timezone
@@ -89,11 +90,16 @@ def _apply_values(product: Product) -> list[tuple[int, str]]:
     for name in filter(values.__contains__, LABELS):
         old, new = getattr(drive, name), values[name]
         if is_new or old != new:
-            before = "" if is_new else f"{describe(name, old)} → "
+            before = "" if is_new else f"{_briefly(name, old)} → "
             row_number = product.row_numbers.get(name) or product.entries[0].row_number
-            changes.append((row_number, f"{LABELS[name]}: {before}{describe(name, new)}"))
+            changes.append((row_number, f"{LABELS[name]}: {before}{_briefly(name, new)}"))
             setattr(drive, name, new)
     return changes
+
+
+def _briefly(name: str, value: object) -> str:
+    words = describe(name, value)
+    return shorten(words, 200, placeholder="…") if name == "notes" else words
 
 
 def _evident_kind(product: Product) -> str | None:

@@ -10,12 +10,14 @@ from drives.units import BYTES_PER_UNIT, GB, MB, TB
 NUMBER = r"(?:\d[\d.,'’ ]{0,30}\d|\d|[.,]\d{1,9})(?:[eE][+-]?\d{1,2})?"
 UNMISTAKABLE = re.compile(r"[0-9]+(\.[0-9][0-9]?)?")
 SIZE_UNITS = BYTES_PER_UNIT | {"byte": 1, "bytes": 1, "mo": MB, "go": GB, "to": TB}
+OTHER_UNITS = {"rpm", "tbw", "pbw", "dwpd"}
 PER_SECOND = r"(?i)(?:\s*/\s*|p|[ _]per[ _]|[ _])s(?:ec|econd)?$"
 
 # Used only to tell whether the mark in "1,920" sets off thousands or decimals.
 USUAL_CAPACITY_BYTES = range(30 * GB, 130 * TB)
 USUAL_DRAM_BYTES = range(16 * MB, 64 * GB)
 USUAL_BYTES_PER_SECOND = range(20 * MB, 30 * GB)
+USUAL_ENDURANCE_BYTES = range(10 * TB, 500_000 * TB)
 USUAL_RPM = range(1000, 30_000)
 
 
@@ -45,7 +47,7 @@ def _reading(text: str, decimal_mark: str, group_marks: str) -> list[Decimal]:
 
 
 def is_unit(text: str) -> bool:
-    return re.sub(PER_SECOND, "", text).lower() in SIZE_UNITS or text.lower() == "rpm"
+    return re.sub(PER_SECOND, "", text).lower() in SIZE_UNITS or text.lower() in OTHER_UNITS
 
 
 def parse_size(cell: Cell, hint: str = "", usual: range = USUAL_CAPACITY_BYTES) -> int:
@@ -64,6 +66,23 @@ def parse_speed(cell: Cell, hint: str = "") -> int:
     if unit.lower() not in SIZE_UNITS:
         raise ValueError("needs a unit such as MB/s, in the cell or in the header.")
     return round(_scaled(cell, digits, SIZE_UNITS[unit.lower()], USUAL_BYTES_PER_SECOND))
+
+
+def parse_endurance(cell: Cell, hint: str = "") -> int:
+    """Bytes written. A bare number is terabytes, as in TBW."""
+    if re.search(r"(?i)dwpd|per day|/ ?day", f"{cell.text} {cell.unit} {hint}"):
+        raise ValueError(
+            "is in drive writes per day. Give the total, such as 600 TBW: "
+            "DWPD × the capacity in TB × 365 × the years of warranty."
+        )
+    digits, unit = _split(cell, "an endurance such as 600 TBW")
+    unit = re.sub(r"(?<=b)w$| ?written$", "", (unit or hint).lower())
+    if unit and unit not in SIZE_UNITS:
+        raise ValueError("needs a unit such as TBW or PB.")
+    size_bytes = round(_scaled(cell, digits, SIZE_UNITS[unit or "tb"], USUAL_ENDURANCE_BYTES))
+    if not unit and size_bytes < USUAL_ENDURANCE_BYTES.start:
+        raise ValueError("could be petabytes or DWPD. Give it a unit, such as 600 TBW or 1.2 PB.")
+    return size_bytes
 
 
 def parse_rpm(cell: Cell) -> int | None:

@@ -82,7 +82,8 @@ def _read_csv(content: bytes) -> list[Row]:
         raise SpreadsheetError(f"The file is neither CSV nor XLSX. {SAVE_AS}")
     # Spreadsheets hide a sep= line, so it does not count as a row.
     text = re.sub(r'(?i)\A"?sep=."?[,;\t]*(\r\n|\r|\n)', "", str(decoded))
-    text = re.sub(r"(?m)^```\w*(?=\r?$)", "", text)  # The fence of a table copied from Markdown.
+    if fenced := re.fullmatch(r"(?s)```\w*(\r?\n.*\n)```\s*", text):  # Copied from Markdown.
+        text = fenced[1]
     delimiter = max(",;\t|", key=lambda delimiter: _delimiter_score(text, delimiter))
     return list(_numbered(_csv_lines(text, delimiter), _Tally()))
 

@@ -12,6 +12,8 @@ from drives.units import GB, MB, TB
 def describe(field: str, value: Any) -> str:
     if value is None or value == "":
         return "Unknown"
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
     if field.endswith("_bytes"):
         return _exact_size(value, TB=TB, GB=GB, MB=MB)
     if field.endswith("_bytes_per_second"):

@@ -58,6 +58,15 @@ def parse_choice(field: str, cell: Cell) -> str | None:
     return str(found[0])
 
 
+def parse_yes_no(cell: Cell) -> bool:
+    words = _words(cell.text)
+    if re.fullmatch(r"y(es)?|true|ja|1|[✓✔✅]", words):
+        return True
+    if re.fullmatch(r"no?|none|false|nein|nee|0|[✗✘❌]", words):
+        return False
+    raise ValueError("is not yes or no. Leave it empty if nobody knows.")
+
+
 def parse_dram(cell: Cell, hint: str) -> dict[str, object]:
     """Yes, no, HMB, or a size, which also says that the drive has its own."""
     words = _words(cell.text)

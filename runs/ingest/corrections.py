@@ -12,7 +12,7 @@ from runs.workloads.conditions import STATED_CONDITIONS
 # These change how the files are read. The others change only the verdict.
 WORKLOAD_FIELDS = ["workload", "block_bytes", "queue_depth"]
 CONDITION_FIELDS = [*WORKLOAD_FIELDS, *STATED_CONDITIONS]
-STATED_FIELDS = [*CONDITION_FIELDS, "credit", "licence"]
+STATED_FIELDS = [*CONDITION_FIELDS, "credit", "licence", "notes"]
 
 
 @transaction.atomic

@@ -33,6 +33,11 @@ DRIVE = st.fixed_dictionaries(
         "rpm": st.integers(1, 20_000),
         "recording": st.sampled_from(Recording),
         "advertised_write_bytes_per_second": SIZE,
+        "endurance_bytes": SIZE,
+        "power_loss_protection": st.booleans(),
+        "controller": TEXT,
+        "other_names": TEXT,
+        "notes": TEXT,
         "role": st.just("premium_reference"),
     },
 )
@@ -50,6 +55,7 @@ CATALOG = st.lists(
     max_size=3,
     unique_by=(lambda pair: pair[0]["capacity_bytes"], lambda pair: pair[0].get("slug")),
 )
+NOTES = "- One  \n    - Two\n\n```\nfio\n```\nEnd"
 ACME = {"manufacturer": "Acme", "model": "=1+1", "capacity_bytes": 240_057_409_536, "kind": "ssd"}
 
 
@@ -66,6 +72,7 @@ def snapshot():
 @settings(max_examples=30)
 @given(catalog=CATALOG)
 @example(catalog=[(ACME, [{"amount": amount} for amount in (5, 6, 5, 5)])])
+@example(catalog=[(ACME | {"notes": NOTES}, [{"amount": 5}, {"amount": 6}])])
 def test_an_export_imports_back_to_the_same_catalog(export, catalog):
     Drive.objects.all().delete()
     for values, prices in catalog:

@@ -14,7 +14,8 @@ from drives.units import format_bytes, format_seconds, format_speed, parse_bytes
         (format_seconds(0.000106), "106 µs"),
         (format_seconds(0.9999), "1 s"),
         (format_seconds(131), "2 min 11 s"),
-        (format_seconds(3590), "1 h"),
+        (format_seconds(635), "10 min 35 s"),
+        (format_seconds(3599.6), "1 h"),
         (format_seconds(36_600), "10 h 10 min"),
     ],
 )
