@@ -12,6 +12,13 @@ from runs.worker.protocol import celery_settings
 
 log = logging.getLogger(__name__)
 
+KEEP_FIRST_WAITING_COPIES = """
+    DELETE FROM kombu_message WHERE id NOT IN (
+        SELECT min(id) FROM kombu_message WHERE visible
+        GROUP BY queue_id, json_extract(payload, '$.headers.task'), json_extract(payload, '$.body')
+    )
+"""
+
 app = Celery("benchcatalog", include=["runs.tasks"])
 app.conf.update(
     celery_settings(settings.BROKER_URL),
@@ -41,11 +48,15 @@ def prepare_embedded_broker() -> None:
 
 
 def purge_embedded_broker() -> None:
-    """It keeps every message that it has delivered. Plain sqlite3, as SQLAlchemy takes 60 MB."""
+    """Drop delivered messages, which it keeps, and copies of a waiting one.
+
+    Each copy would cost the analyser a new child, and behind a backlog upkeep makes them faster
+    than that. This uses sqlite3 itself, so that the caller need not load SQLAlchemy.
+    """
     if settings.REDIS_URL or not settings.EMBEDDED_BROKER_FILE.exists():
         return
     try:
         with closing(sqlite3.connect(settings.EMBEDDED_BROKER_FILE)) as database, database:
-            database.execute("DELETE FROM kombu_message WHERE NOT visible")
+            database.execute(KEEP_FIRST_WAITING_COPIES)
     except sqlite3.OperationalError as error:
-        log.warning("The broker's delivered messages stay for now: %s", error)
+        log.warning("The embedded broker was not purged: %s", error)
