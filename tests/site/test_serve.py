@@ -68,7 +68,9 @@ def test_the_local_worker_runs_fio_on_a_test_file(api):
     order = {"device": "scratch", "drive": api.add_drive("Local"), "workload": "sustained-write"}
     run = api.run_in(api.post("hosts/local/runs/", **order)["id"], "done", "failed", seconds=180)
     assert (run["error"], run["target"]) == ("", "file")
-    assert run["measurements"][0]["write"]["bytes"] == pytest.approx(device["size_bytes"], rel=0.002)
+    assert run["measurements"][0]["write"]["bytes"] == pytest.approx(
+        device["size_bytes"], rel=0.002
+    )
 
 
 def test_a_seeded_fuzzer_finds_no_crash_and_no_reply_outside_the_schema(tmp_path):
