@@ -51,6 +51,8 @@ class Benchmark:
     files: list[Path] = field(default_factory=list)
     # Set by the first job that counts.
     _clock_start: float = 0
+    # Asked while a job fills a test file. Once true, that job ends there and is no failure.
+    has_written_enough: Callable[[], bool] = lambda: False
 
     def run(self, claim: Claim, device: DeviceConfig) -> None:
         on_file = isinstance(device, DirectoryConfig)
@@ -72,11 +74,13 @@ class Benchmark:
             controller = find_controller(sysfs)
             self._note_connection(controller, controller)
             tuning = tune(sysfs, controller.link_speed, writes=_writes(steps))
+            size_bytes = device.size_bytes
             for step in steps:
                 if isinstance(step, Rest):
                     self._rest(step)
                 elif isinstance(step, Job):
-                    self._run_job(step, fd, device.size_bytes, tuning)
+                    # Reads of what was never written would not reach the drive.
+                    size_bytes = self._run_job(step, fd, size_bytes, tuning)
                 if step is LAYOUT_JOB:
                     self.conditions.filled_first = True
 
@@ -172,7 +176,8 @@ class Benchmark:
         else:
             self._plot(0)
 
-    def _run_job(self, job: Job, fd: int, size_bytes: int, tuning: Tuning) -> None:
+    def _run_job(self, job: Job, fd: int, size_bytes: int, tuning: Tuning) -> int:
+        """Returns the target's size or, if a fill was ended early, the size that it wrote."""
         self._check_stop()
         if not job.span_bytes(size_bytes):
             raise Refusal(f"The device is too small for {job.name}.")
@@ -181,6 +186,8 @@ class Benchmark:
         self.progress.begin(step, _planned_seconds(job, size_bytes))
         if counts and not self._clock_start:
             self._clock_start = time.monotonic()
+        may_end_early = job.fills and self.conditions.target == "file"
+        ended_early = False
         try:
             with fio.running(job, fd, size_bytes, self.folder, tuning) as process:
                 for sample in watching.samples(process, job, job.span_bytes(size_bytes)):
@@ -188,10 +195,15 @@ class Benchmark:
                     self.progress.advance(sample.fraction, sample.seconds_left)
                     if counts and sample.bytes_per_second is not None:
                         self._plot(sample.bytes_per_second)
+                    if ended_early := may_end_early and self.has_written_enough():
+                        break
         finally:
             if counts:
                 self.files += fio.published_files(job, self.folder)
+        if ended_early:
+            return fio.judge_ended_early(job, self.folder)
         fio.judge(job, size_bytes, self.folder, process.returncode, tuning)
+        return size_bytes
 
     def _plot(self, bytes_per_second: float) -> None:
         seconds = round(time.monotonic() - self._clock_start, 1)

@@ -135,6 +135,16 @@ def judge(
         raise RunError(f"fio {fault} ({job.name}). {messages[:1000]}".strip())
 
 
+def judge_ended_early(job: Job, folder: Path) -> int:
+    """For a write that was stopped on purpose. Returns the bytes that it surely wrote."""
+    report = _job_report(job, folder)
+    if not report or report["error"]:
+        cause = os.strerror(report["error"]) if report else "it wrote no report"
+        raise RunError(f"fio failed as it was stopped ({job.name}): {cause}.")
+    # Writes finish out of order, so the last queueful may have gaps.
+    return max(int(report["write"]["io_bytes"]) - job.queue_depth * job.block_bytes, 0)
+
+
 def _found_bad_blocks(job: Job, report: dict[str, Any]) -> bool:
     """That is what the job is there to count, and no failure of it."""
     return job.verifies and not job.write_share and report["error"] == errno.EILSEQ

@@ -30,7 +30,7 @@ def job_text(job: Job, filename: str, size_bytes: int, tuning: Tuning = UNTUNED)
         # Forked jobs would outlive a killed fio and go on writing.
         "thread": 1,
         "ioengine": "libaio",
-        "direct": 1,
+        "direct": int(job.direct),
         "rw": job.pattern,
         "bs": job.block_bytes,
         "iodepth": job.queue_depth,

@@ -1,5 +1,7 @@
 """What fio is pointed at: a checked and locked disk, or a test file."""
 
+import ctypes
+import errno
 import fcntl
 import logging
 import os
@@ -122,6 +124,20 @@ def scratch_file(config: DirectoryConfig) -> Iterator[int]:
     """A test file with no name: the kernel frees it however the worker ends."""
     check_directory(config)
     with tempfile.TemporaryFile(dir=config.directory, prefix="benchcatalog-") as file:
-        # ext4 and XFS finish each write that extends a file before they take the next.
-        os.posix_fallocate(file.fileno(), 0, config.size_bytes)
+        _allocate(file.fileno(), config.size_bytes)
         yield file.fileno()
+
+
+def _allocate(fd: int, size_bytes: int) -> None:
+    """ext4 and XFS finish each write that extends a file before they take the next.
+
+    Not posix_fallocate: where it cannot reserve blocks it writes them, and so fills the cache.
+    """
+    libc = ctypes.CDLL(None, use_errno=True)
+    # musl has only the plain name, and 64-bit offsets everywhere.
+    fallocate = getattr(libc, "fallocate64", libc.fallocate)
+    if fallocate(fd, 0, ctypes.c_int64(0), ctypes.c_int64(size_bytes)) == 0:
+        return
+    if (number := ctypes.get_errno()) != errno.EOPNOTSUPP:
+        raise OSError(number, os.strerror(number))
+    os.ftruncate(fd, size_bytes)
