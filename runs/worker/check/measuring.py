@@ -1,0 +1,118 @@
+"""The worker's benchmark, run on a folder until it ends or a signal stops it."""
+
+import errno
+import fcntl
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from runs.worker.benchmark import Benchmark, Stopped
+from runs.worker.check import plan as plans
+from runs.worker.check.plan import Plan
+from runs.worker.check.stopping import cliff_has_lasted
+from runs.worker.config import DirectoryConfig
+from runs.worker.errors import RunError
+from runs.worker.fills import Fills
+from runs.worker.progress import Progress
+
+SHARED_MEMORY = "/dev/shm"
+JUDGE_EVERY_SECONDS = 2
+
+
+class Interrupted(Exception):
+    def __init__(self, signal_number: int) -> None:
+        self.signal_number = signal_number
+
+
+@dataclass
+class Measuring:
+    """The screen reads this from another thread."""
+
+    plan: Plan
+    direct: bool
+    progress: Progress = field(default_factory=Progress)
+    files: dict[str, bytes] = field(default_factory=dict)
+    stopped_past_cliff: bool = False
+    # Why a job after the write failed. The write's result still stands.
+    later_failure: str = ""
+    signal_number: int = 0
+    _judged_at: float = 0
+
+    def run(self) -> None:
+        device = DirectoryConfig("check", self.plan.folder, self.plan.size_bytes)
+        with self._noting_signals(), _folder_for_logs() as folder:
+            benchmark = Benchmark(folder, Fills(folder), self._stop_reason, self.progress)
+            benchmark.has_written_enough = self._has_written_enough
+            try:
+                benchmark.run_on_directory(plans.jobs(direct=self.direct), device)
+            except Stopped:
+                pass
+            except RunError as error:
+                if self.job_name not in (plans.SYNC_WRITE.name, plans.RANDOM_READ.name):
+                    raise
+                self.later_failure = str(error)
+            self.files = {file.name: file.read_bytes() for file in benchmark.files}
+        if self.signal_number:
+            raise Interrupted(self.signal_number)
+
+    @property
+    def job_name(self) -> str:
+        """Of the job that runs, or ran last. Empty before the first."""
+        return next((job.name for job in plans.JOBS if job.name in self.progress.step), "")
+
+    def _stop_reason(self) -> str:
+        return "Stopped by a signal." if self.signal_number else ""
+
+    def _has_written_enough(self) -> bool:
+        # Without direct writes, the cliff is where the computer's memory fills.
+        if self.direct and time.monotonic() - self._judged_at >= JUDGE_EVERY_SECONDS:
+            self.stopped_past_cliff = cliff_has_lasted(self.progress.curve)
+            self._judged_at = time.monotonic()
+        return self.stopped_past_cliff
+
+    @contextmanager
+    def _noting_signals(self) -> Iterator[None]:
+        """No exception, so that a second Ctrl-C cannot break into the tidying up."""
+
+        def note(number: int, _: object) -> None:
+            self.signal_number = number
+
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+            numbers.append(signal.SIGHUP)
+        before = {number: signal.signal(number, note) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+
+def takes_direct_writes(folder: Path) -> bool:
+    with tempfile.TemporaryFile(dir=folder, prefix="benchcatalog-") as file:
+        try:
+            fcntl.fcntl(file, fcntl.F_SETFL, os.O_DIRECT)
+        except OSError as error:
+            if error.errno != errno.EINVAL:
+                raise
+            return False
+    return True
+
+
+@contextmanager
+def _folder_for_logs() -> Iterator[Path]:
+    """In memory, since the usual place may be the folder under test, or on its full drive.
+
+    A shell removes it once its input closes, which also happens when this process is killed.
+    """
+    parent = SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK | os.X_OK) else None
+    folder = tempfile.mkdtemp(prefix="benchcatalog-check-", dir=parent)
+    command = ["/bin/sh", "-c", 'read -r _; command -p rm -rf -- "$1"', "tidy", folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, cwd="/", start_new_session=True):
+        yield Path(folder)

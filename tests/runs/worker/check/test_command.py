@@ -1,0 +1,185 @@
+"""The real command with real fio, as a user who is not root, on the tests' own loop devices."""
+
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import tarfile
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from runs.worker.check.mounts import mount_of
+from tests.logs import MB, codes, read
+from tests.programs import BENCHCATALOG, free_port, wait_for
+from tests.rig.loops import MIB
+from tests.rig.paced import Pace
+from tests.rig.processes import children
+from tests.runs.worker.check.rig import (
+    check,
+    mounted,
+    open_folder,
+    paced_file_system,
+    plain_file_system,
+    start_check,
+)
+
+pytestmark = pytest.mark.slow
+
+# While ext4 commits its journal, it holds back up to a queueful of finished writes: 34 MB.
+# The cache, and what is written after it, must be large beside that.
+PACE = Pace(
+    size_bytes=3000 * MIB,
+    kept_bytes=32 * MIB,
+    cache_bytes=450 * MB,
+    burst_bytes_per_second=60e6,
+    sustained_bytes_per_second=18e6,
+    recovery_bytes_per_second=1e9,
+    flush_seconds=0.004,
+)
+
+
+def state_of(folder):
+    return sorted(folder.iterdir()), folder.stat().st_mtime_ns, shutil.disk_usage(folder).free
+
+
+def writing_fio(process):
+    """Its process number and its folder for logs, once it is at work on the test file."""
+
+    def find():
+        assert process.poll() is None, process.stderr.read()
+        for pid in children(process.pid):
+            with suppress(OSError):
+                if "sustained-write" in Path(f"/proc/{pid}/cmdline").read_text():
+                    return pid, Path(f"/proc/{pid}/cwd").readlink()
+        return None
+
+    return wait_for(find, "fio to start")
+
+
+def has_ended(pid):
+    try:
+        return "Z (zombie)" in Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return True
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with plain_file_system(tmp_path, 200 * MIB) as folder:
+        (folder / "mine.txt").write_text("mine")
+        yield folder
+
+
+def test_it_finds_the_cache_and_the_sustained_speed_and_stops_early(tmp_path):
+    with paced_file_system(tmp_path, PACE) as folder, open_folder() as outside:
+        before, out = state_of(folder), outside / "result.tar.gz"
+        dead_catalog = f"http://127.0.0.1:{free_port()}"
+        done = check("--yes", "--json", "--out", out, "--catalog", dead_catalog, folder)
+        assert done.returncode == 0, done.stderr
+        assert state_of(folder) == before
+        analysed = subprocess.run([BENCHCATALOG, "analyze", "--json", out], capture_output=True)
+        note = read(out).check_note
+        with tarfile.open(out) as tar:
+            texts = "".join(tar.extractfile(entry).read().decode() for entry in tar)
+
+    result = json.loads(done.stdout)
+    by_test = {each["test"]: each for each in result["measurements"]}
+    write, curve = by_test["sustained-write"], by_test["sustained-write"]["curve"]
+    print(curve["cliff"], curve["sustained_bytes_per_second"])
+    assert curve["cliff"]["at_bytes"] == pytest.approx(PACE.cache_bytes, rel=0.15)
+    sustained = pytest.approx(PACE.sustained_bytes_per_second, rel=0.1)
+    assert curve["sustained_bytes_per_second"] == sustained
+    assert by_test["sync-write"]["sync"]["latency_seconds"]["mean"] >= PACE.flush_seconds
+
+    assert by_test["random-read"]["workload"]["span_bytes"] <= write["write"]["bytes"]
+    assert write["write"]["bytes"] < 0.95 * result["size_bytes"]
+    assert codes(write["warnings"]) == {"stopped_past_cliff"}
+    assert codes(result["warnings"]) == {"may_fall_again", "loop_device"}
+    assert result["verdict"].startswith("Writes ")
+    assert result["uses"]["big_copies"]["rating"] == "poor"
+    assert "not_measured" not in {use["rating"] for use in result["uses"].values()}
+    assert "could not be reached" in result["catalog"]["sentence"]
+
+    assert json.loads(analysed.stdout)["measurements"] == result["measurements"]
+    assert not analysed.stderr
+    assert (note.model, note.capacity_bytes) == ("Loop device", PACE.size_bytes)
+    assert not [each for each in (folder, outside, tmp_path) if each.name in texts]
+
+
+def test_no_way_of_ending_leaves_a_file_or_a_process(tmp_path):
+    pace = Pace(400 * MIB, 20 * MB, 40e6, 20e6, kept_bytes=32 * MIB)
+    with paced_file_system(tmp_path, pace) as folder:
+        before = state_of(folder)
+        for number, exit_code in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
+            with start_check("--yes", "--json", folder, start_new_session=True) as process:
+                fio_pid, logs = writing_fio(process)
+                os.killpg(process.pid, number)
+                output, errors = process.communicate(timeout=60)
+            assert (process.returncode, output) == (exit_code, "")
+            assert ("Stopped." in errors) == (number == signal.SIGINT)
+            assert "Traceback" not in errors
+            wait_for(lambda pid=fio_pid: has_ended(pid), "fio to end")
+            wait_for(lambda logs=logs: not logs.exists(), "the logs to go")
+            wait_for(lambda: state_of(folder) == before, "the space to come back")
+
+
+def test_a_disk_that_fills_meanwhile_gets_a_clear_error(tmp_path):
+    # ext3 cannot reserve the test file's blocks, so another program can take them.
+    pace = Pace(200 * MIB, 20 * MB, 40e6, 20e6, kept_bytes=200 * MIB)
+    with paced_file_system(tmp_path, pace, "ext3") as folder:
+        with start_check("--yes", "--size", "180MB", folder) as process:
+            writing_fio(process)
+            (folder / "theirs").write_bytes(bytes(40 * MB))
+            _, errors = process.communicate(timeout=60)
+        assert process.returncode == 1
+        assert "No space left on device" in errors
+        assert "Traceback" not in errors
+        assert sorted(each.name for each in folder.iterdir()) == ["lost+found", "theirs"]
+        assert shutil.disk_usage(folder).free > 150 * MB
+
+
+def test_it_asks_and_says_when_the_write_proves_nothing(folder):
+    ours, theirs = pty.openpty()
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    os.write(ours, b"\n")
+    declined = check("--size", "20 MB", folder, stdin=theirs)
+    os.write(ours, b"y\n")
+    done = check("--size", "20 MB", stdin=theirs, cwd=folder, env=ascii_only)
+    os.close(ours)
+    os.close(theirs)
+    assert (declined.returncode, declined.stdout) == (1, "")
+    assert done.returncode == 0, done.stderr
+    assert "Drive: Loop device, 210 MB" in done.stderr
+    assert "Writes: Up to 20 MB" in done.stderr
+    assert "proves nothing about sustained speed. Try --size 100MB" in done.stdout
+    assert "Big copies: not measured" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Add --yes"),
+        (["--yes", "--size", "199MB"], "no room for a test file of 199 MB"),
+        (["--yes", "--out", "mine.txt"], "already exists"),
+        (["--yes", "lost+found"], "not yours to write to"),
+    ],
+)
+def test_a_refusal_comes_before_any_write(folder, arguments, message):
+    stat = Path("/sys/block", Path(mount_of(folder).source).name, "stat")
+    before = state_of(folder), int(stat.read_text().split()[6])
+    done = check(*arguments, cwd=folder)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert message in done.stderr
+    assert state_of(folder) == before[0]
+    assert 512 * (int(stat.read_text().split()[6]) - before[1]) < MB
+
+
+def test_a_ram_disk_is_refused():
+    with mounted("tmpfs", "-t", "tmpfs", "-o", "size=100m") as folder:
+        done = check("--yes", folder)
+    assert done.returncode == 1
+    assert "RAM disk (tmpfs)" in done.stderr
