@@ -91,9 +91,10 @@ def _longest_stalls(trace: Trace) -> list[StallFigures]:
 def _opening_bytes(trace: Trace) -> list[int]:
     """Phases last 2 s or more, so a shorter cache shows only here."""
     count = np.clip(round(OPENING_SECONDS / trace.window_seconds), *OPENING_WINDOWS)
-    ends = np.arange(1, count + 1) * trace.window_seconds
-    done_bytes = np.interp(ends[ends <= trace.seconds[-1]], trace.seconds, trace.bytes)
-    return [round(each) for each in done_bytes]
+    # The last bins may be of another width, as they stand in for what the log lacks.
+    widths = np.diff(trace.seconds[: count + 1])
+    regular = np.logical_and.accumulate(np.isclose(widths, trace.window_seconds))
+    return [round(each) for each in trace.bytes[1 : regular.sum() + 1]]
 
 
 def _phase(phase: Phase) -> PhaseFigures:

@@ -11,12 +11,15 @@ import numpy as np
 
 from runs.analysis.cliff import DEEP_FALL, SHALLOW_FALL
 from runs.analysis.figures import CurveFigures
+from runs.analysis.splitting import MIN_STRETCH_SECONDS
 from runs.fio.records import Floats
 
 # Up to this length, a part may well end before a fall has lasted long enough to be a cliff.
 BRIEF_PART_SECONDS = 30
 # A speed must hold for this many windows to count. One fast window may be a RAM buffer.
 LEAST_WINDOWS = 2
+# In a brief part, the slow speed must take this share of the time to be told from a ragged end.
+LEAST_SLOW_SHARE = 0.15
 # The speed after a turn is taken from this many windows.
 SETTLING_WINDOWS = 8
 
@@ -56,6 +59,16 @@ class _Progress:
     def speeds(self) -> Floats:
         return np.diff(self.bytes) / np.diff(self.seconds)
 
+    @property
+    def is_brief(self) -> bool:
+        return bool(self.seconds[-1] <= BRIEF_PART_SECONDS)
+
+    @property
+    def is_all_opening(self) -> bool:
+        """Whether no more than the unlogged end follows the windows."""
+        after_seconds = self.seconds[-1] - self.seconds[self.window_count]
+        return bool(self.window_count and after_seconds < MIN_STRETCH_SECONDS)
+
     def most_ahead_of(self, bytes_per_second: float) -> int:
         """The point with the greatest lead over a steady writer, which is where the part slows."""
         return int((self.bytes - bytes_per_second * self.seconds).argmax())
@@ -67,7 +80,7 @@ class _Progress:
 def two_speeds(curve: CurveFigures) -> Speeds | None:
     """The speeds on either side of the part's fall, if it has one."""
     progress, cliff = _progress(curve), curve["cliff"]
-    if progress.seconds[-1] <= BRIEF_PART_SECONDS and (speeds := _brief_fall(progress)):
+    if progress.is_brief and (speeds := _brief_fall(progress)):
         return speeds
     if cliff and (burst := curve["burst_bytes_per_second"]):
         return Speeds(burst, curve["sustained_bytes_per_second"])
@@ -84,6 +97,8 @@ def part_cache(curve: CurveFigures, speeds: Speeds) -> PartCache:
         if cliff["at_seconds"] > LEAST_WINDOWS * curve["window_seconds"]:
             speeds = two_speeds(curve) or speeds
     turn = progress.most_ahead_of((speeds.fast + speeds.slow) / 2)
+    if progress.is_all_opening and turn > max(0, progress.window_count - LEAST_WINDOWS):
+        return _from_totals(progress, speeds)
     turn_seconds, turn_bytes = float(progress.seconds[turn]), float(progress.bytes[turn])
     if turn and progress.seconds[-1] - turn_seconds < LEAST_WINDOWS * curve["window_seconds"]:
         return PartCache(round(turn_bytes), Bound.AT_LEAST, turn_bytes / turn_seconds, None)
@@ -100,14 +115,13 @@ def part_cache(curve: CurveFigures, speeds: Speeds) -> PartCache:
 def _progress(curve: CurveFigures) -> _Progress:
     opening = curve.get("opening_bytes") or []
     window_seconds = curve["window_seconds"]
-    points = [(index * window_seconds, done) for index, done in enumerate([0, *opening])]
-    points += [
-        (phase["end_seconds"], phase["end_bytes"])
-        for phase in curve["phases"]
-        if phase["end_seconds"] > (len(opening) + 0.5) * window_seconds
-    ]
-    seconds, done_bytes = np.array(points, dtype=float).T
-    return _Progress(seconds, done_bytes, len(opening))
+    points = [(index * window_seconds, done) for index, done in enumerate(opening, start=1)]
+    ends = [(phase["end_seconds"], phase["end_bytes"]) for phase in curve["phases"]]
+    # No sliver of time is kept, as its speed would mean nothing.
+    windows = [each for each in points if each[0] < ends[-1][0] - window_seconds / 2]
+    later = [each for each in ends[:-1] if each[0] > (len(windows) + 1) * window_seconds]
+    seconds, done_bytes = np.array([(0, 0), *windows, *later, ends[-1]], dtype=float).T
+    return _Progress(seconds, done_bytes, len(windows))
 
 
 def _brief_fall(progress: _Progress) -> Speeds | None:
@@ -115,11 +129,24 @@ def _brief_fall(progress: _Progress) -> Speeds | None:
     turn = progress.most_ahead_of(progress.speed_from(0, 0))
     if not LEAST_WINDOWS <= turn <= progress.window_count - LEAST_WINDOWS:
         return None
+    if progress.seconds[turn] > (1 - LEAST_SLOW_SHARE) * progress.seconds[-1]:
+        return None
     # The turn may lie inside the window on either side of its point.
     fast = float(np.median(progress.speeds[: turn - 1]))
     slow = progress.speed_from(progress.seconds[turn + 1], progress.bytes[turn + 1])
     usual_slow = float(np.median(progress.speeds[turn:]))
     return Speeds(fast, slow) if max(slow, usual_slow) <= (1 - DEEP_FALL) * fast else None
+
+
+def _from_totals(progress: _Progress, speeds: Speeds) -> PartCache:
+    """A log lacks its last queue of blocks, so a fall there shows only in the time taken."""
+    seconds, done_bytes = float(progress.seconds[-1]), float(progress.bytes[-1])
+    fast = float(np.median(progress.speeds[: progress.window_count]))
+    if fast > speeds.slow:
+        slow_seconds = (fast * seconds - done_bytes) / (fast - speeds.slow)
+        if LEAST_SLOW_SHARE * seconds <= slow_seconds < seconds:
+            return PartCache(round(fast * (seconds - slow_seconds)), None, fast, speeds.slow)
+    return PartCache(round(done_bytes), Bound.AT_LEAST, done_bytes / seconds, None)
 
 
 def _within_windows(progress: _Progress, turn: int, speeds: Speeds) -> tuple[float, float]:

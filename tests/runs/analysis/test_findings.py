@@ -70,6 +70,13 @@ def test_a_part_without_a_fall_gives_a_bound():
     assert (found[0]["fast_bytes_per_second"], found[2]["slow_bytes_per_second"]) == (None, None)
 
 
+def test_a_fall_in_the_last_queue_of_blocks_shows_in_the_totals():
+    last = named("cache-recovery-1-after-18s", [200] * 8, window_ms=100)
+    last["curve"]["phases"][-1] |= {"end_bytes": 200 * MB, "end_seconds": 180 / 200 + 20 / 50}
+    found = find([part("cache-recovery-start", 1000, 600), last])["cache_recovery"]
+    assert caches(found) == [(180, None)]
+
+
 def test_a_part_a_little_faster_than_the_slow_speed_has_no_cache():
     parts = [part("cache-by-fill-0", 10_000, 4000), part("cache-by-fill-50", 5000, 0, slow=65)]
     assert find(parts)["cache_by_fill"][1]["bound"] == "at_most"
