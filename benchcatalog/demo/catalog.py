@@ -8,36 +8,36 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
-from benchcatalog.demo.drives import DEMO_DRIVES, DemoDrive
-from benchcatalog.demo.simulation import simulate
+from benchcatalog.demo.drives import DEMO_DRIVES, FAKE_DRIVE, DemoDrive
+from benchcatalog.demo.simulation import SETTINGS, simulate
 from drives.models import Drive
 from drives.units import GB
 from runs.fio.sources import Source
 from runs.ingest.intake import import_run
 from runs.models import Host, Origin, Run
-from runs.workloads.definitions import SUITES, WORKLOADS
-from runs.workloads.steps import DEFAULT_REST_SECONDS
+from runs.workloads.definitions import WORKLOADS
+from runs.workloads.steps import Workload
 
 DAYS_BETWEEN_PRICES = 60
 RAID_SLOWDOWN = 0.78
+# The workloads of several parts write a whole drive each, so only some drives get them.
+FULL_SUITE_MODELS = {"Spark", "Lite", "Steady", "Comet", "Regent", "Summit"}
+FAKE_DRIVE_WORKLOADS = {"sustained-write", "sequential-read", "verify"}
 
 
 @transaction.atomic
 def load_demo() -> None:
     plain = _host("simulated-bench", "Simulated AHCI and NVMe ports")
     behind_raid = _host("simulated-raid", "Simulated RAID controller")
-    for seed, demo in enumerate(DEMO_DRIVES):
+    for seed, demo in enumerate((FAKE_DRIVE, *DEMO_DRIVES)):
         drive = _drive(demo)
         if demo.model == "Steady":
-            _run(
-                drive,
-                behind_raid,
-                "sustained-write",
-                simulate(demo, "sustained-write", seed, RAID_SLOWDOWN),
-            )
+            slowed = simulate(demo, "sustained-write", seed, RAID_SLOWDOWN)
+            _run(drive, behind_raid, WORKLOADS["sustained-write"], slowed)
         # The sustained write goes last, so that it leads the list of newest runs.
-        for workload in reversed(SUITES["suite"]):
-            _run(drive, plain, workload, simulate(demo, workload, seed))
+        for workload in reversed(WORKLOADS.values()):
+            if _is_run_on(workload, demo):
+                _run(drive, plain, workload, simulate(demo, workload.name, seed))
 
 
 @transaction.atomic
@@ -48,6 +48,12 @@ def remove_demo() -> int:
     drives.delete()
     Host.objects.filter(simulated=True, runs=None).delete()
     return count
+
+
+def _is_run_on(workload: Workload, demo: DemoDrive) -> bool:
+    if demo is FAKE_DRIVE:
+        return workload.name in FAKE_DRIVE_WORKLOADS
+    return demo.model in FULL_SUITE_MODELS or not workload.known_by_job_names
 
 
 def _host(name: str, controller: str) -> Host:
@@ -69,16 +75,18 @@ def _drive(demo: DemoDrive) -> Drive:
     return drive
 
 
-def _run(drive: Drive, host: Host, workload: str, files: dict[str, bytes]) -> None:
-    fills = WORKLOADS[workload].fills
+def _run(drive: Drive, host: Host, workload: Workload, files: dict[str, bytes]) -> None:
     run = Run(
         drive=drive,
         host=host,
         origin=Origin.SIMULATED,
-        workload=workload,
-        trimmed=True if fills and drive.kind == "ssd" else None,
-        filled_first=None if fills else True,
-        rest_seconds=DEFAULT_REST_SECONDS,
+        workload=workload.name,
+        # All of a drive's runs are of one unit, so a failed verify counts against them all.
+        device_identity=f"simulated-{drive.slug}",
+        target="device",
+        trimmed=True if workload.discards and drive.kind == "ssd" else None,
+        filled_first=not workload.fills,
+        rest_seconds=SETTINGS.rest_seconds,
         controller=host.controller,
         behind_raid="RAID" in host.controller,
     )

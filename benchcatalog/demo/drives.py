@@ -18,6 +18,14 @@ class Stretch:
 
 
 @dataclass(frozen=True)
+class Cache:
+    """The first stretch is a cache. It shrinks with the free space, and idle time frees it."""
+
+    gb_when_full: float
+    freed_mb_per_second: float
+
+
+@dataclass(frozen=True)
 class DemoDrive:
     manufacturer: str
     model: str
@@ -30,6 +38,10 @@ class DemoDrive:
     # 4 KiB random IOPS at queue depth 1, and the most that deeper queues reach.
     read_iops: tuple[int, int]
     write_iops: tuple[int, int]
+    flush_milliseconds: float = 2
+    cache: Cache | None = None
+    # A fake drive keeps less than it claims to hold.
+    kept_bytes: int | None = None
 
 
 def _ssd(
@@ -73,6 +85,8 @@ DEMO_DRIVES = (
         510,
         (4800, 28_000),
         (9000, 16_000),
+        flush_milliseconds=7,
+        cache=Cache(1.5, 22),
     ),
     DemoDrive(
         "Makebelief",
@@ -84,6 +98,8 @@ DEMO_DRIVES = (
         500,
         (3900, 22_000),
         (6000, 9000),
+        flush_milliseconds=14,
+        cache=Cache(2.2, 9),
     ),
     DemoDrive(
         "Fictiva",
@@ -95,6 +111,8 @@ DEMO_DRIVES = (
         520,
         (4200, 31_000),
         (8000, 14_000),
+        flush_milliseconds=9,
+        cache=Cache(2, 40),
     ),
     DemoDrive(
         "Imaginel",
@@ -106,6 +124,8 @@ DEMO_DRIVES = (
         490,
         (5200, 36_000),
         (12_000, 21_000),
+        flush_milliseconds=4,
+        cache=Cache(4, 45),
     ),
     DemoDrive(
         "Imaginel",
@@ -117,6 +137,8 @@ DEMO_DRIVES = (
         550,
         (9500, 92_000),
         (28_000, 70_000),
+        flush_milliseconds=1.4,
+        cache=Cache(6, 70),
     ),
     DemoDrive(
         "Fictiva",
@@ -128,6 +150,8 @@ DEMO_DRIVES = (
         3400,
         (13_000, 380_000),
         (48_000, 300_000),
+        flush_milliseconds=2.6,
+        cache=Cache(14, 290),
     ),
     DemoDrive(
         "Fablewick",
@@ -139,6 +163,8 @@ DEMO_DRIVES = (
         5000,
         (16_000, 600_000),
         (60_000, 520_000),
+        flush_milliseconds=1.1,
+        cache=Cache(12, 420),
     ),
     DemoDrive(
         "Makebelief",
@@ -150,6 +176,7 @@ DEMO_DRIVES = (
         248,
         (80, 190),
         (150, 210),
+        flush_milliseconds=12,
     ),
     DemoDrive(
         "Makebelief",
@@ -161,6 +188,8 @@ DEMO_DRIVES = (
         180,
         (55, 130),
         (60, 70),
+        flush_milliseconds=24,
+        cache=Cache(32, 40),
     ),
     DemoDrive(
         "Fablewick",
@@ -172,6 +201,7 @@ DEMO_DRIVES = (
         204,
         (125, 340),
         (210, 330),
+        flush_milliseconds=8,
     ),
     DemoDrive(
         "Imaginel",
@@ -183,6 +213,7 @@ DEMO_DRIVES = (
         555,
         (11_000, 98_000),
         (36_000, 88_000),
+        flush_milliseconds=0.55,
     ),
     DemoDrive(
         "Fictiva",
@@ -194,5 +225,22 @@ DEMO_DRIVES = (
         7100,
         (21_000, 900_000),
         (75_000, 800_000),
+        flush_milliseconds=0.3,
+        cache=Cache(10, 900),
     ),
+)
+
+# Quick and cheap on paper, until verify shows that it keeps an eighth of what it is given.
+FAKE_DRIVE = DemoDrive(
+    "Makebelief",
+    "Mirage",
+    512 * GB,
+    _ssd("sata", "qlc", "none", 550),
+    ("12.90",),
+    (Stretch(140, None, 0.05),),
+    190,
+    (1900, 4000),
+    (900, 1200),
+    flush_milliseconds=18,
+    kept_bytes=62 * GB,
 )

@@ -1,31 +1,35 @@
 """fio's files for an invented drive: the reports and logs that a test host would upload."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
+from benchcatalog.demo.behaviour import DriveInUse
 from benchcatalog.demo.drives import DemoDrive
-from drives.units import GB, MB
+from runs.fio.observed import BAD_BLOCK_ERROR
 from runs.fio.records import Floats, Integers
 from runs.workloads.definitions import WORKLOADS
-from runs.workloads.steps import Job
+from runs.workloads.steps import Discard, Job, Rest, Settings
 
 NOTICE = "Simulated by the benchcatalog demo. Nothing here was measured.\n"
-TIMED_SECONDS = 60
-MIXED_SECONDS = 1800
-# fio's histogram at log_hist_coarseness=3: eight bins to each doubling, from 128 ns.
+# A longer rest than the usual one, so that even the largest cache is free after it.
+SETTINGS = Settings(rest_seconds=900)
+# fio's histogram at log_hist_coarseness=3: eight bins to each doubling, and 128 ns at column 15.5.
 HISTOGRAM_COLUMNS = 232
 HISTOGRAM_NANOSECONDS = 128 * 2 ** ((np.arange(HISTOGRAM_COLUMNS) - 15.5) / 8)
 HISTOGRAM_ROWS = 300
+# The share of I/Os in each of the columns around the usual latency.
 LATENCY_SPREAD = np.array([0.02, 0.1, 0.22, 0.32, 0.22, 0.1, 0.02])
 PERCENTS = (50, 90, 95, 99, 99.9)
+
+Json = dict[str, object]
 
 
 @dataclass(frozen=True)
 class Simulated:
-    """One direction, second by second."""
+    """One direction, second by second. The histograms' rows cover more time as it passes."""
 
     bytes_per_second: Floats
     io_counts: Floats
@@ -34,141 +38,158 @@ class Simulated:
 
 
 def simulate(drive: DemoDrive, workload: str, seed: int, slowdown: float = 1) -> dict[str, bytes]:
-    generator = np.random.default_rng(seed)
+    in_use = DriveInUse(drive, seed, slowdown)
     files: dict[str, str] = {}
-    for job in WORKLOADS[workload].jobs:
-        speeds = _speeds(drive, job, generator, slowdown)
-        depth = job.queue_depth / len(speeds)
-        directions = {name: _with_latency(each, job, depth) for name, each in speeds.items()}
-        files[f"{job.name}.json"] = NOTICE + _report(job, directions)
-        if job.pattern not in ("randread", "randwrite"):
-            files |= _logs(job, directions)
-    return {name: text.encode() for name, text in files.items()}
+    for step in WORKLOADS[workload].steps(SETTINGS):
+        if isinstance(step, Discard):
+            in_use.discard()
+        elif isinstance(step, Rest):
+            in_use.rest(step.seconds)
+        else:
+            files |= _files(drive, step, in_use.run(step))
+    return {name: (NOTICE + text).encode() for name, text in files.items()}
 
 
-def _speeds(
-    drive: DemoDrive, job: Job, generator: np.random.Generator, slowdown: float
-) -> dict[str, Floats]:
-    if job.pattern == "write":
-        return {"write": _fill(drive, generator, slowdown)}
-    if job.pattern == "read":
-        return {"read": drive.read_mb_per_second * MB * generator.normal(1, 0.01, TIMED_SECONDS)}
-    if job.pattern == "randrw":
-        iops = 1 / (1 / drive.read_iops[0] + 1 / drive.write_iops[0])
-        unsteadiness = generator.normal(1, drive.stretches[-1].noise / 2 + 0.01, MIXED_SECONDS)
-        speeds = iops * job.block_bytes * unsteadiness.clip(0.1)
-        return {"read": speeds, "write": speeds}
-    direction = job.pattern.removeprefix("rand")
-    single, most = drive.read_iops if direction == "read" else drive.write_iops
-    iops = most * job.queue_depth / (job.queue_depth + most / single - 1)
-    return {direction: iops * job.block_bytes * generator.normal(1, 0.03, TIMED_SECONDS)}
-
-
-def _fill(drive: DemoDrive, generator: np.random.Generator, slowdown: float) -> Floats:
-    parts, written_bytes = [], 0.0
-    for index, stretch in enumerate(drive.stretches):
-        goal_bytes = min((stretch.until_gb or np.inf) * GB, drive.capacity_bytes) - written_bytes
-        speed = stretch.mb_per_second * MB * (slowdown if index else 1)
-        seconds = int(2 * goal_bytes / speed) + 20
-        wander = np.interp(
-            np.arange(seconds),
-            np.arange(0, seconds + 40, 40),
-            generator.normal(0, 0.4, (seconds + 79) // 40),
-        )
-        speeds = speed * (1 + stretch.noise * (generator.normal(0, 1, seconds) + wander)).clip(0.08)
-        if stretch.stall_every_seconds:
-            for start in generator.integers(3, seconds, seconds // stretch.stall_every_seconds):
-                if speeds[start - 1 : start + stretch.longest_stall_seconds + 1].all():
-                    speeds[
-                        start : start + generator.integers(2, stretch.longest_stall_seconds + 1)
-                    ] = 0
-        parts.append(speeds[: max(1, speeds.cumsum().searchsorted(goal_bytes, side="right"))])
-        written_bytes += parts[-1].sum()
-    return np.trim_zeros(np.concatenate(parts))
+def _files(drive: DemoDrive, job: Job, speeds: dict[str, Floats]) -> dict[str, str]:
+    depth = job.queue_depth / len(speeds)
+    directions = {name: _with_latency(each, job, depth) for name, each in speeds.items()}
+    files = {f"{job.name}.json": _report(drive, job, directions)}
+    # Logs take most of the demo's time to load, so only jobs whose curves matter have them.
+    if job.pattern in ("randread", "randwrite") or job.flushes or job.verifies:
+        return files
+    logs = _window_logs(directions)
+    if job.span_bytes(drive.capacity_bytes) > drive.capacity_bytes - job.block_bytes:
+        logs["clat_hist"] = _histogram_log(job, directions)
+    return files | {f"{job.name}_{kind}.1.log": text for kind, text in logs.items()}
 
 
 def _with_latency(speeds: Floats, job: Job, queue_depth: float) -> Simulated:
     """By Little's law. A stall's wait is paid by the queue that completes after it."""
     busy = np.flatnonzero(speeds)
-    counts = speeds / job.block_bytes
-    waits = np.zeros(len(speeds))
-    waits[busy] = np.diff(busy, prepend=-1)
-    usual_seconds = queue_depth / np.maximum(counts, queue_depth / 2)
-    stalled_counts = np.minimum(queue_depth, counts) * (waits > 1)
-    histograms = np.zeros((len(speeds), HISTOGRAM_COLUMNS))
-    for offset, share in enumerate(LATENCY_SPREAD, start=-3):
-        histograms[busy, _column(usual_seconds[busy]) + offset] += (
-            share * (counts - stalled_counts)[busy]
+    counts, waits = speeds[busy] / job.block_bytes, np.diff(busy, prepend=-1)
+    stalled_counts = np.where(waits > 1, np.minimum(queue_depth, counts), 0)
+    usual_columns = _column(queue_depth / np.maximum(counts, queue_depth / 2))
+    offsets = np.arange(len(LATENCY_SPREAD)) - len(LATENCY_SPREAD) // 2
+    columns = np.column_stack((usual_columns[:, None] + offsets, _column(waits)))
+    weights = np.column_stack((np.outer(counts - stalled_counts, LATENCY_SPREAD), stalled_counts))
+    row_ends = _histogram_ends(len(speeds))
+    cells = row_ends.searchsorted(busy + 1)[:, None] * HISTOGRAM_COLUMNS + columns
+    histograms = np.bincount(cells.ravel(), weights.ravel(), len(row_ends) * HISTOGRAM_COLUMNS)
+    means = np.zeros(len(speeds))
+    means[busy] = (weights * HISTOGRAM_NANOSECONDS[columns]).sum(axis=1) / counts
+    return Simulated(speeds, speeds / job.block_bytes, means, histograms.reshape(len(row_ends), -1))
+
+
+def _column(seconds: Floats | Integers) -> Integers:
+    columns = np.interp(
+        np.log(seconds * 1e9), np.log(HISTOGRAM_NANOSECONDS), range(HISTOGRAM_COLUMNS)
+    )
+    return np.asarray(columns.round(), dtype=np.int64)
+
+
+def _histogram_ends(seconds: int) -> Integers:
+    return np.unique(np.geomspace(1, seconds, HISTOGRAM_ROWS).round().astype(np.int64))
+
+
+def _report(drive: DemoDrive, job: Job, directions: dict[str, Simulated]) -> str:
+    # A pass goes on for a moment after its last whole second.
+    pass_bytes = (
+        None if job.limit_seconds else job.span_bytes(drive.capacity_bytes) // len(directions)
+    )
+    entry: Json = {
+        "jobname": job.name,
+        "groupid": 0,
+        "error": 0,
+        "job options": _options(drive, job),
+    }
+    for name in ("read", "write"):
+        entry[name] = (
+            _totals(directions[name], pass_bytes) if name in directions else {"io_bytes": 0}
         )
-    histograms[busy, _column(waits[busy])] += stalled_counts[busy]
-    means = histograms @ HISTOGRAM_NANOSECONDS / np.maximum(counts, 1e-9)
-    return Simulated(speeds, counts, means, histograms)
-
-
-def _column(seconds: Floats) -> Integers:
-    columns = np.round(8 * np.log2(seconds * 1e9 / 128) + 15.5).clip(0, HISTOGRAM_COLUMNS - 1)
-    return np.asarray(columns, dtype=np.int64)
-
-
-def _report(job: Job, directions: dict[str, Simulated]) -> str:
-    options = {
-        "rw": job.pattern,
-        "bs": str(job.block_bytes),
-        "iodepth": str(job.queue_depth),
-        "ioengine": "libaio",
-        "direct": "1",
-        "filename": "/dev/simulated",
-        "log_avg_msec": "1000",
-        "write_bw_log": job.name,
-    }
-    totals = {
-        name: _totals(directions[name]) if name in directions else {"io_bytes": 0}
-        for name in ("read", "write")
-    }
-    entry = {"jobname": job.name, "groupid": 0, "error": 0, "job options": options} | totals
+    if job.flushes:
+        entry |= _with_flushes(drive, directions["write"])
+    if job.verifies and not job.write_share and drive.kept_bytes:
+        bad_blocks = (drive.capacity_bytes - drive.kept_bytes) // job.block_bytes
+        entry |= {"error": BAD_BLOCK_ERROR, "total_err": bad_blocks}
     return json.dumps({"fio version": "fio-3.33", "jobs": [entry]}, indent=2)
 
 
-def _totals(simulated: Simulated) -> dict[str, object]:
-    counts = simulated.histograms.sum(axis=0)
-    at_percents = counts.cumsum().searchsorted(np.array(PERCENTS) / 100 * counts.sum())
-    percentiles = zip(PERCENTS, HISTOGRAM_NANOSECONDS[at_percents], strict=True)
+def _options(drive: DemoDrive, job: Job) -> dict[str, str]:
+    options = {
+        "rw": job.pattern,
+        "bs": job.block_bytes,
+        "iodepth": job.queue_depth,
+        "ioengine": "libaio",
+        "direct": 1,
+        "filename": "/dev/simulated",
+        "offset": job.offset_bytes(drive.capacity_bytes),
+        "size": job.span_bytes(drive.capacity_bytes),
+        "log_avg_msec": 1000,
+        "write_bw_log": job.name,
+        "fdatasync": int(job.flushes),
+        "verify": "crc32c" if job.verifies else None,
+    }
+    return {name: str(value) for name, value in options.items() if value}
+
+
+def _totals(simulated: Simulated, pass_bytes: int | None = None) -> Json:
+    done_bytes = pass_bytes or int(simulated.bytes_per_second.sum())
+    latency = _latency(simulated)
     return {
-        "io_bytes": int(simulated.bytes_per_second.sum()),
-        "runtime": 1000 * len(simulated.bytes_per_second),
+        "io_bytes": done_bytes,
+        "runtime": round(1000 * done_bytes / simulated.bytes_per_second.mean()),
         "iops": simulated.io_counts.mean(),
-        "clat_ns": {"percentile": {f"{percent:f}": int(value) for percent, value in percentiles}},
-        "lat_ns": {
-            "mean": np.average(simulated.latency_nanoseconds, weights=simulated.io_counts),
-            "max": int(HISTOGRAM_NANOSECONDS[counts.nonzero()[0][-1]]),
-        },
+        "clat_ns": {"percentile": latency.pop("percentile")},
+        "lat_ns": latency,
     }
 
 
-def _logs(job: Job, directions: dict[str, Simulated]) -> dict[str, str]:
-    rows: dict[str, list[tuple[int, ...]]] = {"bw": [], "lat": [], "clat_hist": []}
+def _with_flushes(drive: DemoDrive, writes: Simulated) -> Json:
+    """fio times a write and the flush after it apart."""
+    write_share = 1 / (1 + drive.write_iops[0] * drive.flush_milliseconds / 1000)
+    write, flush = _latency(writes, write_share), _latency(writes, 1 - write_share)
+    return {
+        "write": _totals(writes)
+        | {"clat_ns": {"percentile": write.pop("percentile")}, "lat_ns": write},
+        "sync": {"lat_ns": flush | {"N": round(writes.io_counts.sum())}},
+    }
+
+
+def _latency(simulated: Simulated, share: float = 1) -> Json:
+    counts, nanoseconds = simulated.histograms.sum(axis=0), share * HISTOGRAM_NANOSECONDS
+    at_percents = counts.cumsum().searchsorted(np.array(PERCENTS) / 100 * counts.sum())
+    percentiles = zip(PERCENTS, nanoseconds[at_percents], strict=True)
+    return {
+        "mean": np.average(nanoseconds, weights=counts),
+        "max": int(nanoseconds[counts.nonzero()[0][-1]]),
+        "percentile": {f"{percent:f}": int(value) for percent, value in percentiles},
+    }
+
+
+def _window_logs(directions: dict[str, Simulated]) -> dict[str, str]:
+    rows: dict[str, list[tuple[int, int, int]]] = {"bw": [], "lat": []}
     for name, simulated in directions.items():
         code, busy = int(name == "write"), np.flatnonzero(simulated.bytes_per_second)
+        ends_ms = (1000 * (busy + 1)).tolist()
         for kind, values in (
             ("bw", simulated.bytes_per_second / 1024),
             ("lat", simulated.latency_nanoseconds),
         ):
-            pairs = zip(
-                (1000 * (busy + 1)).tolist(), values[busy].astype(int).tolist(), strict=True
-            )
-            rows[kind] += [(at_ms, value, code, 0, 0) for at_ms, value in pairs]
-        ends = np.unique(
-            np.geomspace(1, len(simulated.io_counts), HISTOGRAM_ROWS).round().astype(int)
-        )
-        counts = np.add.reduceat(simulated.histograms, np.append(0, ends[:-1])).round().astype(int)
-        rows["clat_hist"] += [
-            (1000 * end, code, job.block_bytes, *row)
-            for end, row in zip(ends.tolist(), counts.tolist(), strict=True)
-        ]
+            rows[kind] += zip(ends_ms, values[busy].astype(int).tolist(), repeat(code))
     return {
-        f"{job.name}_{kind}.1.log": NOTICE + _lines(sorted(each)) for kind, each in rows.items()
+        kind: "".join([f"{at_ms}, {value}, {code}, 0, 0\n" for at_ms, value, code in sorted(each)])
+        for kind, each in rows.items()
     }
 
 
-def _lines(rows: Iterable[tuple[int, ...]]) -> str:
-    return "".join(f"{str(row)[1:-1]}\n" for row in rows)
+def _histogram_log(job: Job, directions: dict[str, Simulated]) -> str:
+    rows = [
+        [1000 * end, int(name == "write"), job.block_bytes, *counts]
+        for name, simulated in directions.items()
+        for end, counts in zip(
+            _histogram_ends(len(simulated.io_counts)).tolist(),
+            simulated.histograms.round().astype(int).tolist(),
+            strict=True,
+        )
+    ]
+    return "".join(f"{str(row).strip('[]')}\n" for row in sorted(rows))

@@ -2,10 +2,14 @@ import pytest
 from django.core.management import call_command
 
 from benchcatalog.demo.catalog import load_demo
-from benchcatalog.demo.drives import DEMO_DRIVES
+from benchcatalog.demo.drives import DEMO_DRIVES, FAKE_DRIVE
+from benchcatalog.demo.simulation import simulate
 from drives.models import Drive, Price
 from runs.models import Host, RawFile, Run
+from runs.workloads.definitions import WORKLOADS
+from runs.workloads.steps import KIB, MIB, Job, Workload
 from tests.catalog import GB, make_drive, make_run
+from tests.logs import analyse
 
 
 @pytest.mark.django_db
@@ -20,6 +24,23 @@ def test_the_demo_is_found_as_modelled_flagged_and_removed_alone(
         assert standing.cache_bytes == (
             pytest.approx(first.until_gb * GB, rel=0.15) if has_cache else None
         )
+        assert Run.objects.get(
+            drive__model=demo.model, workload="sustained-write", behind_raid=False
+        ).known_conditions.began_empty
+    assert {tuple(run.tests) for run in Run.objects.all()} == {(name,) for name in WORKLOADS}
+
+    spark = {run.workload: run.findings for run in Run.objects.filter(drive__model="Spark")}
+    by_fill = [part["cache_bytes"] / GB for part in spark["cache-by-fill"]["cache_by_fill"]]
+    assert by_fill == pytest.approx([14, 7.75, 4.6, 2.75], rel=0.05)
+    after_a_minute = spark["cache-recovery"]["cache_recovery"][1]
+    assert after_a_minute["cache_bytes"] == pytest.approx(1.32 * GB, rel=0.05)
+    assert spark["verify"]["verify"]["bad_bytes"] == 0
+
+    fake_runs = Run.objects.filter(drive__model=FAKE_DRIVE.model)
+    kept_bytes = fake_runs.get(workload="verify").findings["verify"]["good_bytes"]
+    assert kept_bytes == pytest.approx(FAKE_DRIVE.kept_bytes, rel=0.001)
+    assert {(run.unit_failed, run.status) for run in fake_runs} == {(True, "unranked")}
+
     for route in ("drives", "rankings", "runs", "measurements", "prices", "hosts"):
         assert {row["simulated"] for row in client.get(f"/api/v1/{route}/").json()["results"]} == {
             True
@@ -32,3 +53,19 @@ def test_the_demo_is_found_as_modelled_flagged_and_removed_alone(
         call_command("remove_demo")
     assert [model.objects.count() for model in (Drive, Price, Host, Run, RawFile)] == [1] * 5
     assert len(stored_files()) == 1
+
+
+def test_a_new_workload_is_simulated_from_its_steps(monkeypatch):
+    jobs = (
+        Job("big-reads", "randread", 64 * KIB, 4, limit_seconds=20, repeats=True),
+        Job("timed-write", "write", MIB, 8, limit_seconds=10),
+        Job("last-quarter", "read", MIB, 8, start_percent=75),
+    )
+    monkeypatch.setitem(WORKLOADS, "new", Workload("new", "New", jobs))
+    drive = DEMO_DRIVES[0]
+    found = {each["name"]: each for each in analyse(simulate(drive, "new", seed=0))}
+    assert found["big-reads"]["workload"]["block_bytes"] == 64 * KIB
+    assert found["big-reads"]["read"]["seconds"] == 20
+    assert found["timed-write"]["write"]["seconds"] == 10
+    assert found["last-quarter"]["read"]["bytes"] == pytest.approx(60 * GB, rel=0.001)
+    assert not any(each["warnings"] for each in found.values())
