@@ -24,6 +24,8 @@ register.filter("can_cancel", placed.can_cancel)
 @register.filter
 def age(moment: datetime) -> str:
     seconds = round((timezone.now() - moment).total_seconds())
+    if seconds >= 600:
+        seconds -= seconds % 60
     return f"{format_seconds(seconds)} ago" if seconds >= 1 else "just now"
 
 

@@ -47,8 +47,11 @@ def site(redis, tmp_path_factory):
 
 @pytest.fixture
 def old_site(redis, release, tmp_path):
-    # A database of its own, or the other site would take its analyses.
-    with Site(tmp_path / "site", REDIS_URL=redis.url.removesuffix("0") + "1", **release) as site:
+    # A Redis database of its own, or the other site would take its analyses.
+    site = Site(tmp_path / "site", REDIS_URL=redis.url.removesuffix("0") + "1", **release)
+    # Its gunicorn imports from the folder that it starts in, which must not be a checkout.
+    site.working_folder = tmp_path
+    with site:
         yield site
 
 
