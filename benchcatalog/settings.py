@@ -1,5 +1,6 @@
 """One settings file, read from the environment. docs/settings.md lists the variables."""
 
+from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import django_stubs_ext
 from babel.numbers import is_currency
 from django.core.exceptions import ImproperlyConfigured
 
+from benchcatalog.checks.limits import CheckLimits
 from benchcatalog.environment import env, flag, service_url, stored_secret, whole_number
 from runs.fio.limits import Limits
 
@@ -38,6 +40,13 @@ WEB_PROCESSES = whole_number("BENCHCATALOG_WEB_PROCESSES", 2)
 CLIENT_TIMEOUT_SECONDS = whole_number("BENCHCATALOG_CLIENT_TIMEOUT_SECONDS", 60)
 ANALYSIS_PROCESSES = whole_number("BENCHCATALOG_ANALYSIS_PROCESSES", 1)
 PAGE_CACHE_SECONDS = whole_number("BENCHCATALOG_PAGE_CACHE_SECONDS", 60, least=0)
+VISITOR_UPLOADS = flag("BENCHCATALOG_VISITOR_UPLOADS")
+CHECK_LIMITS = CheckLimits(
+    **{
+        name: whole_number(f"BENCHCATALOG_CHECK_{name.upper()}", default)
+        for name, default in asdict(CheckLimits()).items()
+    }
+)
 
 # Services
 
@@ -82,13 +91,18 @@ STORAGES: dict[str, dict[str, Any]] = {
         "BACKEND": "runs.ingest.raw_files.DurableStorage",
         "OPTIONS": {"location": DATA_DIR / "raw"},
     },
+    "checks": {
+        "BACKEND": "runs.ingest.raw_files.DurableStorage",
+        "OPTIONS": {"location": DATA_DIR / "checks"},
+    },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if bucket := env.str("BENCHCATALOG_S3_BUCKET", ""):
-    STORAGES["default"] = {
-        "BACKEND": "runs.ingest.s3.ImpatientS3Storage",
-        "OPTIONS": {"bucket_name": bucket, "location": "raw", "max_memory_size": 2**23},
-    }
+    for alias, folder in (("default", "raw"), ("checks", "checks")):
+        STORAGES[alias] = {
+            "BACKEND": "runs.ingest.s3.ImpatientS3Storage",
+            "OPTIONS": {"bucket_name": bucket, "location": folder, "max_memory_size": 2**23},
+        }
 
 # Security
 
@@ -151,6 +165,7 @@ DATA_UPLOAD_MAX_NUMBER_FILES = LIMITS.files
 
 INSTALLED_APPS = [
     "benchcatalog",
+    "benchcatalog.checks",
     "runs",
     "drives",
     "django.contrib.admin",
@@ -172,8 +187,11 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "benchcatalog.http.privacy.private_replies",
+    "benchcatalog.checks.middleware.keep_checks_private",
+    "benchcatalog.checks.middleware.admit_checks",
     "benchcatalog.http.bodies.limit_request_size",
     "benchcatalog.http.bodies.receive_whole_body",
+    "benchcatalog.checks.middleware.store_checks_one_by_one",
     # What comes before this may wait for the client. What comes after it may use the database.
     "benchcatalog.http.turns.take_turns",
     "benchcatalog.http.page_cache.page_cache",
@@ -259,7 +277,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "filters": {"hide_keys": {"()": "benchcatalog.checks.keys.HideKeys"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["hide_keys"]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "runs": {"level": "INFO"},

@@ -40,6 +40,7 @@ urlpatterns = [
     ),
     path("plotly.js", assets.plotly_script, name="plotly"),
     path("healthz", site.health),
+    path("", include("benchcatalog.checks.urls")),
     path("manage/", include("benchcatalog.pages.manage.urls")),
     path("api/v1/", include("benchcatalog.api.urls")),
     path("admin/", admin.site.urls),

@@ -64,14 +64,14 @@ form.addEventListener("submit", (event) => {
   const body = new FormData(form);
   body.delete("files");
   body.set("paths", JSON.stringify(picked.map(({ path }) => path)));
-  for (const { file } of picked) body.append("files", file);
+  for (const { file, path } of picked) body.append("files", file, path);
 
   const request = new XMLHttpRequest();
   request.open("POST", location);
   request.setRequestHeader("Accept", "application/json");
   request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
   request.onload = () => finish(request);
-  request.onerror = () => fail("The connection broke. Try again: the same files never make a second run.");
+  request.onerror = () => fail("The connection broke. Try again: the same files are never stored twice.");
   problems.hidden = submit.disabled = true;
   progress.hidden = false;
   request.send(body);

@@ -39,9 +39,13 @@ class ErrorsSerializer(serializers.Serializer[Any]):
 
 
 class RefusalError(exceptions.APIException):
+    # Seconds, for Retry-After. The name is the one that DRF looks for.
+    wait: int | None = None
+
     def __init__(self, status: int, code: str, message: str, field: str | None = None) -> None:
         super().__init__({field: message} if field else message, code)
         self.status_code = status
+        self.message = message
 
 
 def plain_error(
@@ -60,6 +64,8 @@ def plain_refusal(request: HttpRequest, refusal: exceptions.APIException) -> Htt
     response = plain_error(request, refusal.status_code, **error)
     if refusal.status_code == 401:
         response["WWW-Authenticate"] = "Token"
+    if wait_seconds := getattr(refusal, "wait", None):
+        response["Retry-After"] = str(wait_seconds)
     return response
 
 

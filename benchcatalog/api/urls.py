@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from rest_framework.routers import DefaultRouter
 
 from benchcatalog.api import drives, hosts, measurements, rankings, runs, worker
+from benchcatalog.checks.api import ChecksView, CheckView
 
 router = DefaultRouter()
 router.include_format_suffixes = False
@@ -21,6 +22,8 @@ urlpatterns = [
     path("drives/<slug:slug>/copy-time/", rankings.CopyTimeView.as_view(), name="copy-time"),
     path("compare/", rankings.CompareView.as_view(), name="compare"),
     path("files/<int:pk>/", runs.FileDownloadView.as_view(), name="file-download"),
+    path("checks/", ChecksView.as_view(), name="checks"),
+    path("checks/<slug:id>/", CheckView.as_view(), name="check"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
 ]

@@ -28,7 +28,8 @@ from benchcatalog.backup.archive import (
 from runs.ingest.raw_files import ALTERED, MISSING, reading, sync
 
 # Logins in progress and visitors' addresses are not worth keeping, or leaking.
-APPS_LEFT_OUT = ("axes", "sessions")
+# Visitors' checks are private, and promised to be gone within days.
+APPS_LEFT_OUT = ("axes", "sessions", "checks")
 TRIES = 3
 
 

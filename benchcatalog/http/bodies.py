@@ -8,7 +8,7 @@ import io
 import logging
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, NamedTuple
 
 from django.conf import settings
 from django.contrib.auth import get_user
@@ -46,13 +46,23 @@ class IncompleteError(RefusalError):
         super().__init__(408, "incomplete", message)
 
 
+class Allowance(NamedTuple):
+    size_bytes: int
+    too_large: RefusalError
+
+
+def allow_body(request: HttpRequest, size_bytes: int, too_large: RefusalError) -> None:
+    """For an earlier middleware that vouches for this request, whoever sends it."""
+    vars(request)["body_allowance"] = Allowance(size_bytes, too_large)
+
+
 def limit_request_size(get_response: Handler) -> Handler:
     """Refuse by the declared length, before a byte of the body is read."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         try:
-            _require_within_limit(size_bytes := _declared_bytes(request))
-            if size_bytes > SMALL_BODY_BYTES:
+            _require_within_limit(request, size_bytes := declared_bytes(request))
+            if size_bytes > SMALL_BODY_BYTES and not _allowance(request):
                 in_turn(_require_known_sender, request)
         except APIException as refusal:
             return plain_refusal(request, refusal)
@@ -82,16 +92,16 @@ def receive_whole_body(get_response: Handler) -> Handler:
 
 
 def _receive(request: HttpRequest, body: IO[bytes]) -> None:
-    declared_bytes = _declared_bytes(request)
-    sender_checked = declared_bytes > SMALL_BODY_BYTES
+    expected_bytes = declared_bytes(request)
+    sender_checked = expected_bytes > SMALL_BODY_BYTES or bool(_allowance(request))
     for block in _blocks(request):
         # A chunked body tells its size only by arriving.
-        _require_within_limit(size_bytes := body.tell() + len(block))
+        _require_within_limit(request, size_bytes := body.tell() + len(block))
         if size_bytes > SMALL_BODY_BYTES and not sender_checked:
             in_turn(_require_known_sender, request)
             sender_checked = True
         body.write(block)
-    if body.tell() < declared_bytes or _lacks_closing_boundary(request, body):
+    if body.tell() < expected_bytes or _lacks_closing_boundary(request, body):
         log.warning("%s broke off after %d bytes", request.get_full_path(), body.tell())
         raise IncompleteError
 
@@ -128,12 +138,18 @@ def _replace_body(request: HttpRequest, body: IO[bytes]) -> None:
     vars(request).update(_stream=body, _read_started=False)
 
 
-def _declared_bytes(request: HttpRequest) -> int:
+def declared_bytes(request: HttpRequest) -> int:
     declared = str(request.META.get("CONTENT_LENGTH", ""))
     return int(declared) if declared.isdecimal() else 0
 
 
-def _require_within_limit(size_bytes: int) -> None:
+def _allowance(request: HttpRequest) -> Allowance | None:
+    return vars(request).get("body_allowance")
+
+
+def _require_within_limit(request: HttpRequest, size_bytes: int) -> None:
+    if (allowance := _allowance(request)) and size_bytes > allowance.size_bytes:
+        raise allowance.too_large
     if size_bytes > settings.LIMITS.upload_bytes:
         limit = format_bytes(settings.LIMITS.upload_bytes)
         message = f"An upload may be at most {limit} (BENCHCATALOG_MAX_UPLOAD_BYTES)."

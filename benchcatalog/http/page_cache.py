@@ -12,7 +12,7 @@ from runs.rankings.revision import current_stamp
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
-UNCACHED_PATHS = ("/api/", "/admin/", "/manage/", "/healthz")
+UNCACHED_PATHS = ("/api/", "/admin/", "/manage/", "/check/", "/healthz")
 MAX_PAGE_BYTES = 200_000
 
 

@@ -36,12 +36,12 @@ class Child:
         # -P keeps the current folder, which may hold a `runs` of the user's, off the import path.
         command = [sys.executable, "-P", *self.python_arguments]
         self.process = subprocess.Popen(
-            command, cwd=self.folder, start_new_session=True, preexec_fn=_end_with_parent
+            command, cwd=self.folder, start_new_session=True, preexec_fn=end_with_parent
         )
         self.first_started_at = self.first_started_at or time.monotonic()
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 

@@ -74,7 +74,7 @@ def storing(sources: Sequence[Source]) -> Iterator[list[RawFile]]:
                 raw_file = RawFile(name=source.name, size_bytes=source.size_bytes, file=name)
                 raw_files.append(raw_file)
                 raw_file.sha256 = checksum(source)
-                with source.open() as stream, _using_storage():
+                with source.open() as stream, using_storage():
                     raw_file.file = default_storage.save(name, File(stream, name))
         yield raw_files
     finally:
@@ -83,7 +83,7 @@ def storing(sources: Sequence[Source]) -> Iterator[list[RawFile]]:
         with suppress(DatabaseError):
             saved = bool(raw_files) and _is_saved(raw_files[0])
         # If the store is down, `verify` finds these later.
-        with suppress(StorageError), _using_storage():
+        with suppress(StorageError), using_storage():
             for raw_file in [] if saved else raw_files:
                 default_storage.delete(str(raw_file.file))
 
@@ -142,19 +142,19 @@ def stored_damage(stored_name: str, sha256: str) -> str | None:
 @contextmanager
 def reading(stored_name: str) -> Iterator[IO[bytes]]:
     """Fails with OSError, whatever the storage."""
-    with _using_storage(), default_storage.open(stored_name) as stream:
+    with using_storage(), default_storage.open(stored_name) as stream:
         yield stream
 
 
 def open_for_download(stored_name: str) -> IO[bytes]:
     """For reading once from the start. A remote file is not copied to this machine first."""
-    with _using_storage():
+    with using_storage():
         stream: IO[bytes] = getattr(default_storage, "stream", default_storage.open)(stored_name)
         return stream
 
 
 @contextmanager
-def _using_storage() -> Iterator[None]:
+def using_storage() -> Iterator[None]:
     try:
         yield
     except Exception as error:

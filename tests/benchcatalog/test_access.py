@@ -7,10 +7,12 @@ from django.urls import URLResolver, get_resolver, resolve
 from knox.models import AuthToken
 from rest_framework.test import APIClient
 
+from benchcatalog.checks.models import Check, Offer
 from benchcatalog.maintainers import ensure_maintainer, issue_token, setup_path
 from drives.models import ExchangeRate
 from runs.hosts import orders
 from runs.models import Host
+from tests.benchcatalog.checks.steps import analysing_in_this_process, checked, offer
 from tests.catalog import make_device, make_drive, make_run
 from tests.logs import LOG_NAME, cliff_log
 
@@ -21,6 +23,8 @@ ALL = set(CALLERS)
 MAINTAINERS = {"token", "login"}
 LOGIN = {"login"}
 API = "/api/v1/"
+CHECK_PAGES = ["/check/{key}/", "/check/{key}/offer/", "/check/{key}/files/1/"]
+OFFER = "/manage/offers/{offer}/"
 TABLE = {
     "GET": {
         **dict.fromkeys(
@@ -77,6 +81,10 @@ TABLE = {
             LOGIN,
         ),
         "/manage/setup/": set(),
+        **dict.fromkeys(["/check/", *CHECK_PAGES, "checks/{key}/"], ALL),
+        **dict.fromkeys(["/manage/offers/", OFFER, f"{OFFER}files/1/"], LOGIN),
+        # Its number opens a check to nobody.
+        **dict.fromkeys(["/check/{check}/", "checks/{check}/"], frozenset()),
     },
     "POST": {
         **dict.fromkeys(
@@ -99,6 +107,9 @@ TABLE = {
         "/manage/hosts/bench/token/": LOGIN,
         "/manage/runs/{run}/pick/": LOGIN,
         "/manage/logout/": ALL,
+        **dict.fromkeys(["/check/", "checks/"], ALL),
+        **{f"/check/{{key}}/{step}/": ALL for step in ("drive", "offer", "withdraw", "delete")},
+        OFFER: LOGIN,
     },
     "PUT": dict.fromkeys(["drives/{drive}/", "exchange-rates/USD/"], MAINTAINERS),
     "PATCH": dict.fromkeys(
@@ -107,7 +118,8 @@ TABLE = {
     "DELETE": dict.fromkeys(
         ["drives/{drive}/", "prices/{price}/", "exchange-rates/USD/", "hosts/bench/token/"],
         MAINTAINERS,
-    ),
+    )
+    | {"checks/{key}/": ALL, "checks/{check}/": set()},
 }
 ROWS = [
     (method, path if path.startswith("/") else API + path, allowed)
@@ -117,14 +129,21 @@ ROWS = [
 
 
 @pytest.fixture
-def ids():
+def ids(settings):
+    settings.VISITOR_UPLOADS = True
     drive = make_drive(price="10")
     run = make_run(drive)
     hidden = make_run(drive, {LOG_NAME: cliff_log(slow=51)}, "hidden", published=False)
     device = make_device(problem="It holds data.", remedy="wipefs --all /dev/SERIAL-bay1")
     (queued,) = orders.queue_runs(device, drive, ["random-read"], rest_seconds=0)
     ExchangeRate.objects.create(currency="USD", rate=1)
+    with analysing_in_this_process():
+        key = checked({LOG_NAME: cliff_log(slow=52)})["id"]
+    offer(f"/check/{key}/", drive)
     return {
+        "key": key,
+        "check": Check.objects.get().pk,
+        "offer": Offer.objects.get().pk,
         "drive": drive.slug,
         "price": drive.prices.get().pk,
         "queued": queued.pk,

@@ -4,6 +4,7 @@ from dataclasses import fields
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
+from benchcatalog.checks.limits import CheckLimits
 from benchcatalog.environment import flag, service_url, whole_number
 from runs.fio.limits import Limits
 from tests.production.stack import REPOSITORY
@@ -13,6 +14,7 @@ def test_the_manual_lists_every_setting_and_no_other():
     source = (REPOSITORY / "benchcatalog/settings.py").read_text()
     read = set(re.findall(r"""["'](BENCHCATALOG_\w+|DATABASE_URL|REDIS_URL)["']""", source))
     read |= {f"BENCHCATALOG_MAX_{limit.name.upper()}" for limit in fields(Limits)}
+    read |= {f"BENCHCATALOG_CHECK_{limit.name.upper()}" for limit in fields(CheckLimits)}
     manual = (REPOSITORY / "docs/settings.md").read_text()
     assert set(re.findall(r"^\| `(BENCHCATALOG_\w+|\w+_URL)`", manual, re.M)) == read
 

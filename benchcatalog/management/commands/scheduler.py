@@ -5,15 +5,18 @@ from django.core.management import BaseCommand, CommandParser
 
 from benchcatalog.serving.liveness import add_alive_file_option
 from benchcatalog.serving.supervisor import stop_requests
-from benchcatalog.serving.upkeep import keep_up_until
+from benchcatalog.serving.upkeep import run_scheduler
 
 
 class Command(BaseCommand):
-    help = "Re-send lost work and mark silent runs as lost. `serve` does this unless --web-only."
+    help = (
+        "Re-send lost work, mark silent runs as lost, and analyse and expire visitors' checks. "
+        "`serve` does this unless --web-only."
+    )
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_alive_file_option(parser)
 
     def handle(self, *args: Any, alive_file: Path | None, **options: Any) -> None:
-        keep_up_until(stop_requests(), alive_file)
+        run_scheduler(stop_requests(), alive_file)

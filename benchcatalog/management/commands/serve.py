@@ -15,7 +15,7 @@ from benchcatalog.demo.catalog import load_demo
 from benchcatalog.maintainers import nobody_can_log_in, setup_path
 from benchcatalog.serving import local_worker
 from benchcatalog.serving.supervisor import Child, stop_requests, supervise
-from benchcatalog.serving.upkeep import keep_up_until
+from benchcatalog.serving.upkeep import run_scheduler
 from drives.models import Drive
 from runs.rankings.revision import mark_changed
 from runs.rankings.standings import refresh_foreign_prices
@@ -35,7 +35,9 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--bind", default="127.0.0.1:8000", metavar="HOST:PORT")
         parser.add_argument(
-            "--demo", action="store_true", help="fill an empty catalog with simulated drives"
+            "--demo",
+            action="store_true",
+            help="fill an empty catalog with simulated drives, and take visitors' checks",
         )
         parser.add_argument(
             "--local-worker", action="store_true", help="make this machine a test host too"
@@ -51,6 +53,9 @@ class Command(BaseCommand):
             os.environ["BENCHCATALOG_ALLOWED_HOSTS"] = allowed
         reachable = "127.0.0.1" if address in ANY_ADDRESS else address
         url = f"http://{reachable}:{port}"
+        if options["demo"] and not os.environ.get("BENCHCATALOG_VISITOR_UPLOADS"):
+            os.environ["BENCHCATALOG_VISITOR_UPLOADS"] = "true"
+            settings.VISITOR_UPLOADS = True
         if options["demo"] and not Drive.objects.exists():
             self.stdout.write("Simulating the demo drives…")
             load_demo()
@@ -74,7 +79,7 @@ class Command(BaseCommand):
 
         stop = stop_requests()
         if not options["web_only"]:
-            threading.Thread(target=keep_up_until, args=[stop], daemon=True).start()
+            threading.Thread(target=run_scheduler, args=[stop], daemon=True).start()
         if failed := supervise(children, stop, on_ready=partial(print, greeting, flush=True)):
             raise CommandError(f"The {failed} could not start.")
 

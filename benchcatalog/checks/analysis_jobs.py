@@ -1,0 +1,204 @@
+"""Analyses checks one at a time, each in a capped process of its own.
+
+It uses neither the broker nor the analyser, so no number of checks can stand in a run's way.
+"""
+
+import base64
+import io
+import json
+import logging
+import os
+import secrets
+import signal
+import subprocess
+import sys
+import threading
+import zipfile
+from contextlib import suppress
+from dataclasses import asdict, replace
+from datetime import UTC, datetime, timedelta
+from typing import IO, Any
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from benchcatalog.api.errors import RefusalError
+from benchcatalog.checks import admission, files
+from benchcatalog.checks.matching import note_of, same_model
+from benchcatalog.checks.models import Check, CheckMeasurement, CheckQuerySet, CheckState
+from benchcatalog.checks.reading import sources_in
+from drives.units import MB, format_bytes
+from runs.fio.records import InputError
+from runs.ingest.intake import survey
+from runs.ingest.results import storable
+from runs.outages import is_outage
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.5
+MAX_ATTEMPTS = 3
+# With its low priority, the process may get only this share of a busy machine.
+WALL_SECONDS_PER_CPU_SECOND = 10
+MAX_ANSWER_BYTES = 4 * MB
+MAX_ERROR_CHARACTERS = 10_000
+# What Python needs to start. The site's secrets stay behind.
+PASSED_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "HOME", "LD_LIBRARY_PATH")
+CRASHED = "The analysis crashed on these files."
+
+
+def analyse_checks_until(stop: threading.Event) -> None:
+    # Checks may be left from before uploads were turned off.
+    pause_seconds = POLL_SECONDS if settings.VISITOR_UPLOADS else settings.UPKEEP_SECONDS
+    while not stop.is_set():
+        try:
+            if not analyse_next_check():
+                stop.wait(pause_seconds)
+        except Exception as error:
+            # Upkeep reports an outage already.
+            if not is_outage(error):
+                log.exception("The analysis of a check crashed")
+            connection.close()
+            stop.wait(settings.UPKEEP_SECONDS)
+
+
+def analyse_next_check() -> bool:
+    """Returns whether one was waiting. One whose process died is taken when its lease ends."""
+    waiting = Check.objects.live().filter(
+        state=CheckState.ANALYSING, analysis_lease_until__lte=timezone.now()
+    )
+    if not (check := waiting.order_by("pk").only("bundle", "analysis_attempts").first()):
+        return False
+    nonce = secrets.token_hex(16)
+    if waiting.filter(pk=check.pk).update(analysis_nonce=nonce, analysis_lease_until=_lease_end()):
+        ours = Check.objects.filter(pk=check.pk, state=CheckState.ANALYSING, analysis_nonce=nonce)
+        try:
+            _analyse(check, ours)
+        except (InputError, RefusalError) as error:
+            _fail(check, ours, getattr(error, "message", str(error)))
+    return True
+
+
+def _analyse(check: Check, ours: CheckQuerySet) -> None:
+    if check.analysis_attempts >= MAX_ATTEMPTS:
+        raise InputError(f"The analysis was cut off {MAX_ATTEMPTS} times. Send the files again.")
+    with files.scratch_file() as sent, files.scratch_file() as kept:
+        try:
+            files.copy_stored(check.bundle, sent)
+        except FileNotFoundError as error:
+            raise InputError("The site has lost these files. Send them again.") from error
+        # Only now, so that an outage of the store uses up no attempt.
+        ours.update(analysis_attempts=F("analysis_attempts") + 1)
+        if answer := _answer_of_child(sent, kept, ours):
+            _store(check, ours, answer, kept)
+
+
+def _answer_of_child(sent: IO[bytes], kept: IO[bytes], ours: CheckQuerySet) -> Any:
+    """None if the check is gone, or something else ended the process."""
+    environment = {name: os.environ[name] for name in PASSED_VARIABLES if name in os.environ}
+    with files.scratch_file() as printed:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "benchcatalog.checks.child", _order(kept)],
+            stdin=sent,
+            stdout=printed,
+            pass_fds=[kept.fileno()],
+            env=environment | {"OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,
+        )
+        try:
+            while child.poll() is None and ours.update(analysis_lease_until=_lease_end()):
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(settings.ANALYSIS_LEASE_SECONDS / 4)
+        finally:
+            child.kill()
+            child.wait()
+        printed.seek(0)
+        return _interpret(child.returncode, printed.read(MAX_ANSWER_BYTES + 1))
+
+
+def _order(kept: IO[bytes]) -> str:
+    limits = settings.CHECK_LIMITS
+    reading = replace(settings.LIMITS, unpacked_bytes=limits.unpacked_bytes, files=limits.files)
+    return json.dumps(
+        {
+            "cpu_seconds": limits.cpu_seconds,
+            "wall_seconds": limits.cpu_seconds * WALL_SECONDS_PER_CPU_SECOND,
+            "memory_bytes": limits.memory_bytes,
+            "kept_descriptor": kept.fileno(),
+            "limits": asdict(reading),
+        }
+    )
+
+
+def _interpret(status: int, printed: bytes) -> Any:
+    limits, advice = settings.CHECK_LIMITS, admission.ON_YOUR_MACHINE
+    if status in (-signal.SIGKILL, -signal.SIGTERM):
+        return None
+    if status in (-signal.SIGXCPU, -signal.SIGALRM):
+        raise InputError(
+            f"The analysis took longer than a check may: {limits.cpu_seconds} s. {advice}"
+        )
+    if status:
+        log.error("The process that analyses a check ended with status %d", status)
+        raise InputError(f"{CRASHED} {advice}")
+    if len(printed) > MAX_ANSWER_BYTES:
+        raise InputError(f"The files hold more figures than a check may. {advice}")
+    answer = storable(json.loads(printed))
+    if "out_of_memory" in answer:
+        most = format_bytes(limits.memory_bytes)
+        raise InputError(f"The analysis needs more memory than a check may have: {most}. {advice}")
+    if "error" in answer:
+        raise InputError(answer["error"])
+    return answer | {"size_bytes": len(printed)}
+
+
+def _store(check: Check, ours: CheckQuerySet, answer: dict[str, Any], kept: IO[bytes]) -> None:
+    with zipfile.ZipFile(kept) as bundle:
+        fingerprint = survey(sources_in(bundle)).fingerprint
+    size_bytes = max(answer["size_bytes"] + kept.seek(0, io.SEEK_END), admission.LEAST_BYTES)
+    found = {name: answer[name] for name in ("note", "skipped", "files", "private_texts")}
+    found["drive"] = same_model(note_of(answer["note"]))
+    if answer["unix_seconds"]:
+        reported_at = datetime.fromtimestamp(answer["unix_seconds"], UTC)
+        found["measured_at"] = min(reported_at, timezone.now())
+    with files.storing(kept) as name, transaction.atomic():
+        admission.take_turn()
+        if is_ours := ours.update(size_bytes=0):
+            admission.require_room(size_bytes)
+            CheckMeasurement.objects.bulk_create(_rows(check, answer["measurements"]))
+            ours.update(
+                state=CheckState.DONE,
+                bundle=name,
+                size_bytes=size_bytes,
+                fingerprint=fingerprint,
+                **found,
+            )
+    files.remove(check.bundle if is_ours else name)
+
+
+def _rows(check: Check, measurements: list[dict[str, Any]]) -> list[CheckMeasurement]:
+    return [
+        CheckMeasurement(
+            parent=check,
+            position=position,
+            figures=each["figures"],
+            series_blob=base64.b64decode(each["series"]) if each["series"] else None,
+        )
+        for position, each in enumerate(measurements)
+    ]
+
+
+def _fail(check: Check, ours: CheckQuerySet, cause: str) -> None:
+    """Its files are of no more use."""
+    if ours.update(
+        state=CheckState.FAILED,
+        error=cause[:MAX_ERROR_CHARACTERS],
+        bundle="",
+        size_bytes=admission.LEAST_BYTES,
+    ):
+        files.remove(check.bundle)
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.ANALYSIS_LEASE_SECONDS)

@@ -1,0 +1,52 @@
+"""The plain fio command for each system. It writes one file in the current folder, no device."""
+
+from typing import NamedTuple
+
+TEST_FILE = "fio-check.tmp"
+SIZE_GIB = 50
+LONGEST_MINUTES = 30
+RESULT_FILES = ("check.json", "check_bw.1.log", "check_lat.1.log")
+
+
+class System(NamedTuple):
+    name: str
+    install: str
+    own_options: str
+    delete: str
+
+    @property
+    def command(self) -> str:
+        """One line, with nothing that sh, PowerShell or cmd would read for itself.
+
+        It has one job, because a job that reads would have fio fill the file, and the cache, first.
+        """
+        return (
+            f"fio --name=sustained-write --filename={TEST_FILE} --size={SIZE_GIB}g "
+            f"--runtime={LONGEST_MINUTES * 60} --rw=write --bs=1m --direct=1 {self.own_options} "
+            "--refill_buffers=1 --thread=1 --unlink=1 --write_bw_log=check --write_lat_log=check "
+            "--log_avg_msec=500 --output-format=json --output=check.json --eta=always"
+        )
+
+
+SYSTEMS = [
+    System(
+        "Linux",
+        "Install the package fio, as with sudo apt install fio.",
+        "--ioengine=libaio --iodepth=32",
+        f"rm {TEST_FILE}",
+    ),
+    # macOS lets one process have only 16 requests in flight.
+    System(
+        "macOS",
+        "Install it with brew install fio.",
+        "--ioengine=posixaio --iodepth=16",
+        f"rm {TEST_FILE}",
+    ),
+    # Making the file beforehand would write it full of zeros, and so use up the cache unseen.
+    System(
+        "Windows",
+        "Get the installer from github.com/axboe/fio/releases. PowerShell and cmd both take this.",
+        "--ioengine=windowsaio --iodepth=32 --fallocate=none",
+        f"del {TEST_FILE}",
+    ),
+]
