@@ -1,6 +1,7 @@
 """How often jobs flushed their writes, and how long a write took to be safe."""
 
 from dataclasses import replace
+from math import isclose
 
 from runs.fio.options import opens_synchronously, whole_number
 from runs.fio.records import Job, Latency, Totals
@@ -12,6 +13,7 @@ EACH_BLOCK_SHARE = 0.9
 LEAST_EXCESS_PERCENT = 1
 # A ramp swells that table too, but leaves no time between the writes.
 LEAST_IDLE_SHARE = 0.1
+ABOUT_ONE_EACH = 0.25
 
 
 def flushes_each_block(job: Job) -> bool | None:
@@ -38,7 +40,7 @@ def _sync(job: Job) -> Totals | None:
         return replace(job.sync, io_count=_flush_count(job))
     if opens_synchronously(job.options):
         return writes
-    # Terse output and fio before 3.5 give no sync figures. At depth 1 they are the time left over.
+    # Terse output and old versions give no sync figures. At depth 1 they are the time left over.
     count, idle_seconds = _flush_count(job), _idle_seconds(job)
     if count and idle_seconds and job.usual_depth in (1, None):
         return Totals(0, writes.seconds, count, Latency(mean=idle_seconds / count))
@@ -66,8 +68,14 @@ def _count_behind(job: Job, flushes: Latency) -> float | None:
     if shows_flushes(job):
         io_count = sum(totals.io_count or 0 for totals in job.totals.values())
         return round(io_count * _excess_percent(job) / 100)
-    idle_seconds = _idle_seconds(job)
-    return round(idle_seconds / flushes.mean) if flushes.mean and idle_seconds else None
+    if job.percent_at_depth or not flushes.mean or "write" not in job.totals:
+        return None
+    # With no table, all that the time can show is whether there was about one for each write.
+    waited_seconds = _idle_seconds(job) or job.seconds * job.least_jobs
+    writes = job.totals["write"].io_count or 0
+    return (
+        writes if isclose(waited_seconds / flushes.mean, writes, rel_tol=ABOUT_ONE_EACH) else None
+    )
 
 
 def shows_flushes(job: Job) -> bool:

@@ -26,6 +26,7 @@ BAD_BLOCK_LINE = re.compile(
 )
 # Version 2 of the terse format, with a job named by a number, starts like a row of a log.
 TERSE_START = re.compile(r";[\d.]+%=\d")
+SCRAP_OF_TEXT = re.compile(r"percentiles \([num]sec\)|: IOPS=")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x06\x0e-\x1a]")
 
 
@@ -143,6 +144,8 @@ class _Sorter:
             raise BadFileError("holds no results, only that fio was stopped by a signal")
         elif re.match(r"\d;fio-", text):
             raise BadFileError("is terse output that is cut short in line 1")
+        elif SCRAP_OF_TEXT.search(text):
+            raise BadFileError("is part of a fio report; it needs a whole “write:” or “read:” line")
         elif message := re.search(r"^fio: .*", text, re.MULTILINE):
             raise BadFileError(
                 f"holds no results, only the message “{printable(message[0][:200])}”"

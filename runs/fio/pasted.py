@@ -29,7 +29,7 @@ def as_printed(text: str) -> str:
     text = EMPHASIS.sub("", LINE_BREAK_TAG.sub("\n", COLOUR.sub("", text)))
     text = ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\xa0", " ")
     prefixes = sorted(_prefixes(text), key=lambda pattern: (-len(pattern), pattern))
-    return re.sub(rf"(?m)^[ \t]*(?:{'|'.join(prefixes)})[ \t]?", "", text) if prefixes else text
+    return re.sub(rf"(?m)^[ \t]*+(?:{'|'.join(prefixes)})[ \t]?", "", text) if prefixes else text
 
 
 def _prefixes(text: str) -> set[str]:
@@ -47,6 +47,7 @@ def _prefixes(text: str) -> set[str]:
 
 
 def _pattern_of(prefix: str) -> str:
+    """Counters may have any value, and be padded to a width."""
     words = (" *+[0-9a-f]++".join(map(re.escape, COUNTER.split(word))) for word in prefix.split())
     whole_word = r"\b" if prefix.rstrip()[-1].isalnum() else ""
     return r"[ \t]*+".join(words) + whole_word

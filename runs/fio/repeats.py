@@ -9,8 +9,10 @@ from runs.fio.records import Job, Report, Totals
 # What a job adds between two printouts cannot have gone this many times faster than its mean.
 MAX_SPEED_UP = 10
 SIZE_ROUNDING = 0.01
-# Text gives two decimals of one of these, and terse output whole picoseconds.
-PRINTED_UNITS_SECONDS = (1e-3, 1e-6, 1e-9, 1e-10)
+TERSE_UNIT_BYTES = 1024
+# Text gives a mean latency to two decimals of one of these. Terse output gives more.
+PRINTED_UNITS_SECONDS = (1e-3, 1e-6, 1e-9)
+TERSE_UNIT_SECONDS = 1e-12
 
 
 def are_running_totals(earlier: list[Job], later: list[Job]) -> bool:
@@ -61,11 +63,15 @@ def _is_same_run(exact: Report, other: Report) -> bool:
     if any(first and second and first != second for first, second in zip(*depths, strict=False)):
         return False
     pairs = zip(_all_totals(exact), _all_totals(other), strict=True)
-    return all(
-        isclose(first.bytes, second.bytes, rel_tol=SIZE_ROUNDING, abs_tol=1024)
-        and _rounds_to(first.latency.mean or 0, second.latency.mean or 0)
-        for first, second in pairs
-    )
+    return all(_agree(*pair, one_is_exact=exact.is_json) for pair in pairs)
+
+
+def _agree(first: Totals, second: Totals, *, one_is_exact: bool) -> bool:
+    if not (one_is_exact or first.latency.mean):
+        # Repeats on a steady drive may differ in nothing but a few bytes.
+        return first.bytes == second.bytes and not second.latency.mean
+    same_size = isclose(first.bytes, second.bytes, rel_tol=SIZE_ROUNDING, abs_tol=TERSE_UNIT_BYTES)
+    return same_size and _rounds_to(first.latency.mean or 0, second.latency.mean or 0)
 
 
 def _all_totals(report: Report) -> list[Totals]:
@@ -73,8 +79,8 @@ def _all_totals(report: Report) -> list[Totals]:
 
 
 def _rounds_to(first: float, second: float) -> bool:
-    return isclose(first, second) or any(
-        isclose(round(exact / unit, 2), printed / unit, rel_tol=0, abs_tol=1e-4)
+    return isclose(first, second, abs_tol=TERSE_UNIT_SECONDS) or any(
+        isclose(round(exact / unit, 2), printed / unit)
         for exact, printed in ((first, second), (second, first))
         for unit in PRINTED_UNITS_SECONDS
     )

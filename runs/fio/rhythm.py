@@ -1,8 +1,9 @@
 """The length of a log's window, told from its rows when no option states it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from runs.fio.records import Floats, Integers
+from runs.fio.records import Integers
 
 # A first row later than this counts from another clock, such as Unix time.
 LATEST_FIRST_ROW_MS = 60_000
@@ -52,7 +53,7 @@ def _finer_window_ms(waits_ms: Integers, usual_ms: float, rates: Integers) -> fl
     return None
 
 
-def _on_beat(waits_ms: Integers, window_ms: float) -> Floats:
+def _on_beat(waits_ms: Integers, window_ms: float) -> NDArray[np.bool_]:
     windows = waits_ms / window_ms
     return np.asarray(np.abs(windows - np.round(windows)) <= ON_BEAT)
 

@@ -47,7 +47,8 @@ SECONDS_PER_UNIT = {"nsec": 1e-9, "usec": 1e-6, "msec": 1e-3}
 def with_figures(job: Job, body: str) -> Job:
     """The job, with what the lines under its heading say."""
     body = " ".join(body.split()) + " "
-    directions_text, *sync_texts = SYNC_SECTION.split(body, maxsplit=1)
+    # Latencies come before the line on the CPU. Any after it are a scrap of another report.
+    directions_text, *sync_texts = SYNC_SECTION.split(CPU.split(body, maxsplit=1)[0], maxsplit=1)
     _, *parts = DIRECTION.split(directions_text)
     sections = dict(zip(parts[::2], parts[1::2], strict=True))
     # unified_rw_reporting=both repeats the sum of the two as "mixed".

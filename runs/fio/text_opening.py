@@ -1,7 +1,9 @@
 """What stands before the results in fio's text output, a pasted command or job file included."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from runs.fio.json_report import SIGNAL_LINE, parse_version
 from runs.fio.options import normalise, parse_job_file
@@ -24,6 +26,8 @@ COMMAND_OPTION = re.compile(
 )
 JOB_FILE = re.compile(r"(?m)(?:^[ \t]*+(?:\[[^\]\n]++\]|\w++(?:[ \t]*+=.*+)?|[;#].*+|)[ \t]*+\n)++")
 MAX_NAME_CHARACTERS = 200
+# Every job gets a copy of the shared options, so their number must stay small.
+MAX_TYPED_CHARACTERS = 8192
 
 
 @dataclass(frozen=True)
@@ -47,15 +51,21 @@ class Opening:
     def starts_fio(self) -> bool:
         return bool(self.announcements or self.version or self.started_jobs or self.written)
 
-    @property
+    @cached_property
     def has_servers(self) -> bool:
         return any(each.server for each in self.announcements)
 
-    def announced(self, name: str, group_id: int, server: str) -> list[Announcement]:
-        """The group's jobs, with the one of this name first."""
-        group = [each for each in self.announcements if each.group_id == group_id]
-        group = [each for each in group if each.server == server] or group
-        return sorted(group, key=lambda each: each.name != name)
+    def announced(self, group_id: int, server: str) -> dict[str, Options]:
+        """The options of the group's jobs, by name."""
+        return self._by_group.get((group_id, server)) or self._by_group.get((group_id, None), {})
+
+    @cached_property
+    def _by_group(self) -> dict[tuple[int, str | None], dict[str, Options]]:
+        groups: dict[tuple[int, str | None], dict[str, Options]] = defaultdict(dict)
+        for each in self.announcements:
+            for server in (each.server, None):
+                groups[each.group_id, server][each.name] = each.options
+        return groups
 
     def after(self, earlier: "Opening") -> "Opening":
         return replace(earlier, interrupted=earlier.interrupted or self.interrupted)
@@ -102,7 +112,7 @@ def _command_jobs(text: str) -> dict[str, Options]:
     """Options before the first --name, or after --name=global, hold for the jobs that follow."""
     commands = COMMAND.findall(text)
     # Of several commands, nothing says which one printed the results.
-    if len(commands) != 1:
+    if len(commands) != 1 or len(commands[0]) > MAX_TYPED_CHARACTERS:
         return {}
     command = COMMAND_END.split(re.sub(r"\\[ \t]*\n", " ", commands[0]))[0]
     shared: Options = {}
@@ -119,5 +129,6 @@ def _command_jobs(text: str) -> dict[str, Options]:
 
 def _job_file_jobs(text: str) -> dict[str, Options]:
     pieces = (piece[piece.find("[") :] for piece in JOB_FILE.findall(text) if "[" in piece)
-    found = [jobs for piece in pieces if (jobs := parse_job_file(piece))]
+    short = (piece for piece in pieces if len(piece) <= MAX_TYPED_CHARACTERS)
+    found = [jobs for piece in short if (jobs := parse_job_file(piece))]
     return found[0] if len(found) == 1 else {}

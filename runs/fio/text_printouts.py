@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, pairwise
 
-from runs.fio.records import MAX_JOBS, BadFileError, Job
+from runs.fio.records import MAX_JOBS, BadFileError, Job, Totals
 from runs.fio.text_job import with_figures
 from runs.fio.text_opening import SERVER_LABEL, Opening, parse_opening
 from runs.fio.text_sections import Kind, Section, sections_of
@@ -48,6 +48,15 @@ class Printout:
     def clock_seconds(self) -> int | None:
         return self.entries[0].section.clock_seconds if self.entries else None
 
+    @property
+    def has_headings(self) -> bool:
+        return any(entry.section.group_id is not None for entry in self.entries)
+
+    @property
+    def all_totals(self) -> list[tuple[str, Totals]]:
+        parts = (*(entry.bare_job.totals for entry in self.entries), *self.sums.values())
+        return [item for part in parts for item in part.items()]
+
     def seconds_until(self, clock_seconds: int | None) -> int | None:
         if self.clock_seconds is None or clock_seconds is None:
             return None
@@ -78,6 +87,8 @@ def printouts_of(text: str) -> list[Printout]:
     printouts: list[Printout] = []
     position = 0
     for section in sections_of(text):
+        if section.kind is Kind.REMARK:
+            continue
         before, body = text[position : section.start], text[section.start : section.end]
         position = section.start
         opening = parse_opening(before)

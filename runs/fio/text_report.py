@@ -1,11 +1,13 @@
 """fio's normal text output as reports. Its figures are rounded, but for the counts of I/Os."""
 
+from collections import defaultdict
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, starmap
+from math import isclose
 
 from runs.fio.job_files import with_job_file
 from runs.fio.json_report import SIGNAL_LINE
-from runs.fio.records import Job, Options, Report
+from runs.fio.records import Job, Options, Report, Totals
 from runs.fio.repeats import are_running_totals
 from runs.fio.text_job import with_figures
 from runs.fio.text_opening import Opening
@@ -13,6 +15,7 @@ from runs.fio.text_printouts import Entry, Printout, printouts_of
 from runs.fio.text_summary import left_out
 
 CLOCK_ROUNDING_SECONDS = 2
+SAME_SIZE = 0.005
 
 
 def parse_text_reports(file: str, text: str) -> list[Report]:
@@ -28,10 +31,27 @@ def parse_text_reports(file: str, text: str) -> list[Report]:
                 printout.opening = printout.opening.after(finals[-1].opening)
         if printout.entries or any(printout.sums.values()):
             finals.append(printout)
-    reports = _reports(file, finals)
+    reports = _reports(file, _without_quotations(finals))
     if len(reports) == 1 and SIGNAL_LINE in text:
         return [replace(reports[0], interrupted=True)]
     return reports
+
+
+def _without_quotations(printouts: list[Printout]) -> list[Printout]:
+    """People often repeat a report's line of totals in the text around it."""
+    if all(each.has_headings for each in printouts):
+        return printouts
+    sizes_bytes: dict[tuple[str, float], list[int]] = defaultdict(list)
+    for direction, totals in (
+        t for each in printouts if each.has_headings for t in each.all_totals
+    ):
+        sizes_bytes[direction, totals.seconds].append(totals.bytes)
+
+    def is_quoted(direction: str, totals: Totals) -> bool:
+        known = sizes_bytes[direction, totals.seconds]
+        return any(isclose(totals.bytes, size, rel_tol=SAME_SIZE) for size in known)
+
+    return [p for p in printouts if p.has_headings or not all(starmap(is_quoted, p.all_totals))]
 
 
 def _continues(earlier: Printout, later: Printout) -> bool:
@@ -101,10 +121,11 @@ def _job(printout: Printout, entry: Entry) -> Job:
 
 
 def _announced(printout: Printout, name: str, group_id: int, *, stands_for_all: bool) -> Job:
-    announced = printout.opening.announced(name, group_id, printout.server)
-    options = announced[0].options if announced else {}
-    members = [each.options for each in announced] if stands_for_all else []
-    name = name or (announced[0].name if announced else f"group {group_id}")
+    announced = printout.opening.announced(group_id, printout.server)
+    first_name = next(iter(announced), f"group {group_id}")
+    name = name or first_name
+    options = announced.get(name) or announced.get(first_name, {})
+    members = list(announced.values()) if stands_for_all else []
     return Job(name, group_id, {}, options, options_complete=False, members=members)
 
 

@@ -27,6 +27,8 @@ class Kind(Enum):
     JOB = auto()
     SUMS = auto()
     DISKS = auto()
+    # Someone's sentence that quotes the start of a line of totals.
+    REMARK = auto()
 
 
 @dataclass
@@ -74,7 +76,9 @@ def _follows(earlier: str | None, later: str) -> bool:
 
 
 def _runtime(mark: re.Match[str]) -> list[str]:
-    return RUNTIME.findall(mark.string, mark.end(), mark.end() + LONGEST_LINE)[:1]
+    """The runtime that ends this line of totals, if it has one."""
+    following = mark.string[mark.end() : mark.end() + LONGEST_LINE]
+    return RUNTIME.findall(following.partition(":")[0])[:1]
 
 
 def _section(mark: re.Match[str]) -> Section:
@@ -82,6 +86,8 @@ def _section(mark: re.Match[str]) -> Section:
         return Section(Kind.DISKS, mark.start())
     if mark["summed_group"]:
         return Section(Kind.SUMS, mark.start(), group_id=int(mark["summed_group"]))
+    if not mark["heading"] and not _runtime(mark):
+        return Section(Kind.REMARK, mark.start())
     if not mark["heading"]:
         return Section(Kind.SUMS if mark["summed"] else Kind.JOB, mark.start())
     hours, minutes, seconds = map(int, (mark["clock"] or "0:0:0").split(":"))

@@ -49,7 +49,7 @@ def test_sync_figures_are_fios_own_in_json_and_in_text(form):
         lambda text: re.sub(r"(?s)  fsync/.*?(?=  cpu)", "", without_terse(without_json(text))),
         lambda text: re.sub(r".*IO depths.*", "", without_terse(without_json(text))),
     ],
-    ids=["terse", "before fio 3.5", "no depths"],
+    ids=["terse", "no sync section", "no depths"],
 )
 def test_flushes_are_found_from_what_is_left(cut):
     (exact,), (found,) = (

@@ -162,6 +162,11 @@ def test_runs_pasted_together_are_never_summed(cut):
     assert speeds_mb(analyse_text(cut(fio_text("two-pastes")))) == [105, 31]
 
 
+def test_repeats_that_differ_by_little_all_count():
+    lines = [f"write: IOPS=500, BW=501MiB/s ({mb}MB/s)(29.3GiB/60001msec)\n" for mb in (525, 526)]
+    assert len(analyse_text("".join(lines))) == 2
+
+
 def test_a_later_paste_does_not_take_the_first_ones_opening_lines():
     first = fio_text("carry-bug")
     second = first[first.index("job: (groupid") :].replace("pid=100", "pid=200")
@@ -257,6 +262,26 @@ def test_a_pasted_command_or_job_file_supplies_the_options(typed):
 @pytest.mark.parametrize("options", ["--name=other --rw=write", "--name=fill --rw=randread"])
 def test_the_command_of_another_run_is_ignored(options):
     assert analyse_text(f"fio {options}\n{fio_text('text-clones')}") == clean("text-clones")
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "I only get write: IOPS=571, BW=571MiB/s here.\n",
+        only(fio_text("text-groups"), "write: IOPS"),
+        only(fio_text("text-groups"), "READ"),
+        "The other disk:\nsync (usec): min=305, max=19953, avg=1602.23, stdev=720.84\n",
+    ],
+    ids=["in a sentence", "its totals", "its sum", "another's flushes"],
+)
+def test_lines_quoted_around_a_report_change_nothing(remark):
+    text = without(fio_text("text-groups"), "Disk|ios=")
+    assert analyse_text(remark + text + remark) == clean("text-groups")
+
+
+def test_latencies_alone_are_refused_with_what_is_missing():
+    with pytest.raises(InputError, match="is part of a fio report; it needs a whole"):
+        analyse_text(only(REPORTS["fsync, text only"], r"sync|th=\["))
 
 
 def test_a_line_of_totals_that_is_cut_short_is_named():
