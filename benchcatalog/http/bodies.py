@@ -77,7 +77,8 @@ def receive_whole_body(get_response: Handler) -> Handler:
             # These have no use for a body, and reading one would wait for the client.
             _replace_body(request, io.BytesIO())
             return get_response(request)
-        with SpooledTemporaryFile(SMALL_BODY_BYTES, dir=settings.FILE_UPLOAD_TEMP_DIR) as body:
+        folder = str(settings.FILE_UPLOAD_TEMP_DIR)
+        with SpooledTemporaryFile(SMALL_BODY_BYTES, dir=folder) as body:
             try:
                 _receive(request, body)
             except APIException as refusal:
