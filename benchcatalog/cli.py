@@ -8,8 +8,14 @@ from importlib import import_module
 # These run before Django loads, so they need no settings and start fast.
 STANDALONE_COMMANDS = {
     "analyze": "runs.analysis.command",
+    "check": "runs.worker.check.command",
     "worker": "runs.worker.command",
     "list_devices": "runs.worker.list_devices",
+}
+# With one of these, `check` is Django's check of the site's settings.
+DJANGO_CHECK_FLAGS = {
+    *("--deploy", "--fail-level", "--tag", "-t", "--list-tags", "--database", "--settings"),
+    *("--pythonpath", "--verbosity", "-v", "--traceback", "--no-color", "--force-color"),
 }
 # These work on a new data folder too, so they bring its database up to date first.
 MIGRATING_COMMANDS = {
@@ -25,6 +31,7 @@ MIGRATING_COMMANDS = {
 USAGE = """\
 usage: benchcatalog COMMAND [--help]
 
+  check          measure the drive under a folder; needs no site or root
   serve          run the site and its background tasks
   analyze        print the figures in fio's files; needs no database
   import_runs    store fio's files as a run of a drive
@@ -42,10 +49,18 @@ usage: benchcatalog COMMAND [--help]
 `benchcatalog help` lists the rest, Django's own included."""
 
 
+def _standalone_module(arguments: list[str]) -> str | None:
+    command, *rest = arguments or [""]
+    flags = {each.partition("=")[0] if each.startswith("--") else each[:2] for each in rest}
+    if command == "check" and flags & DJANGO_CHECK_FLAGS:
+        return None
+    return STANDALONE_COMMANDS.get(command)
+
+
 def main() -> None:
     # Nothing here multiplies matrices, and idle BLAS threads cost CPU at every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if module := STANDALONE_COMMANDS.get(sys.argv[1] if sys.argv[1:] else ""):
+    if module := _standalone_module(sys.argv[1:]):
         sys.exit(import_module(module).main(sys.argv[2:]))
 
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
