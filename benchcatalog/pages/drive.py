@@ -14,6 +14,8 @@ from benchcatalog.charts.subjects import DriveFacts, Subject, label_of
 from benchcatalog.pages.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
 from benchcatalog.pages.subjects import subjects_of
 from drives.models import Drive, Role
+from drives.offers import current_rates, offers_among
+from drives.search import other_capacities
 from runs.analysis.validity import RANKED_TEST
 from runs.models import Measurement, Run
 from runs.models.measurements import with_runs
@@ -49,6 +51,7 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
     ]
     if contender.curve:
         charts.append(advertised_chart(subject, next(iter(beside), None)))
+    prices = list(drive.prices.all())
     runs_by_test = Counter(each.test for each in curves)
     context = {
         "drive": drive,
@@ -66,7 +69,9 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
         "unmeasured": _unmeasured(drive),
         "repeated": [each for each in curves if runs_by_test[each.test] > 1],
         "overlaid": overlaid,
-        "prices": drive.prices.all()[:MAX_PRICES_SHOWN],
+        "offers": offers_among(prices, current_rates())[:MAX_PRICES_SHOWN],
+        "prices": prices[:MAX_PRICES_SHOWN],
+        "siblings": other_capacities(Drive.objects.all(), drive)[:PAGE_SIZE],
         "page": page_of(request, Run.objects.filter(drive=drive).visible_to(request.user).listed()),
     }
     return render_with_charts(request, "drive.html", context, charts, about=str(drive))

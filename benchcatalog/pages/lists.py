@@ -9,6 +9,8 @@ from django.urls import reverse
 from benchcatalog.pages.compare import CHOICES
 from benchcatalog.pages.filtering import filter_context, given
 from benchcatalog.pages.rendering import page_of, toggle
+from drives.models import Drive
+from drives.search import nearest
 from runs.models import Host, Run
 from runs.rankings.comparison import find_drives
 from runs.rankings.filters import (
@@ -50,9 +52,11 @@ def drive_list(request: HttpRequest) -> HttpResponse:
     found = DriveFilter(request.GET, in_order(drives_with_standings(), DEFAULT_ORDERING))
     page = page_of(request, found.qs if found.is_valid() else [])
     ordering = request.GET.get("ordering", "").lower() or DEFAULT_ORDERING
+    typed = found.form.cleaned_data.get("search") if found.is_bound else ""
     ticked, _ = find_drives(request.GET.getlist("drive")[:MAX_TICKED])
     context = filter_context(request, found.form, ["ordering", *CHOICES]) | {
         "page": page,
+        "nearest": nearest(Drive.objects.all(), typed) if typed and not page else [],
         "sort": toggle(request, "ordering", "Sort by", SORTS),
         "grouped": sorts_by_tier(ordering),
         "sorted_test": WORKLOADS.get(TESTS_BY_ORDERING.get(ordering.removeprefix("-"), "")),

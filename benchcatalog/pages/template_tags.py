@@ -4,12 +4,14 @@ from typing import Any
 
 from django import template
 from django.http import QueryDict
+from django.utils.html import format_html
 
 from benchcatalog.charts import prices, svg, tables
 from benchcatalog.charts.description import Table
 from benchcatalog.pages.assets import asset_url, plotly_url
 from drives import units
 from drives.models import Drive, site_currency
+from drives.offers import shop_link
 from runs.analysis.figures import DirectionFigures, MeasurementFigures, SyncFigures, main_direction
 from runs.analysis.findings import Findings
 from runs.analysis.wording import describe_workload
@@ -63,6 +65,13 @@ def tested_for(standing: Standing) -> str:
     if len(titles) == len(WORKLOADS):
         return f"Tested: all {len(titles)} tests."
     return f"Tested: {', '.join(titles)}." if titles else "Not tested yet."
+
+
+@register.filter
+def shop(source: str) -> str:
+    if link := shop_link(source):
+        return format_html('<a href="{}" rel="nofollow noopener">{}</a>', *link)
+    return source or units.UNKNOWN
 
 
 @register.filter

@@ -33,7 +33,7 @@ class FailedUnit(TypedDict):
 
 
 class Standing(models.Model):
-    """A drive's published figures and newest price, flat so that lists can sort by them."""
+    """A drive's published figures and cheapest offer, flat so that lists can sort by them."""
 
     drive = models.OneToOneField(Drive, models.CASCADE, primary_key=True, related_name="standing")
     # Sorts ranked drives before provisional ones, and those before the rest.

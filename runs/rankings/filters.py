@@ -6,10 +6,11 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 
 from drives.forms import NumberField
 from drives.models import Dram, Drive, FlashType, Interface, Kind, Price, Role
+from drives.search import search
 from drives.units import GB
 from runs.analysis.uses import RULES, Rating
 from runs.analysis.validity import Status
@@ -134,11 +135,7 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
     )
 
     def _search(self, drives: QuerySet[Drive], _: str, text: str) -> QuerySet[Drive]:
-        for word in text.split():
-            columns = ("manufacturer", "model", "part_number", "slug")
-            matches = [(f"{column}__icontains", word) for column in columns]
-            drives = drives.filter(Q(*matches, _connector=Q.OR))
-        return drives
+        return search(drives, text)
 
     def _good_for(self, drives: QuerySet[Drive], _: str, use: str) -> QuerySet[Drive]:
         return drives.filter(**{f"standing__{use}": Rating.GOOD})

@@ -8,7 +8,7 @@ from django.db.models import F, FloatField, Q
 from django.db.models.functions import Cast
 
 from drives.bulk import upsert_all
-from drives.models import Drive, site_currency
+from drives.models import Drive, Price, site_currency
 from runs.analysis.validity import RANKED_TEST, Status, disagree
 from runs.models import Measurement, Run, Standing
 from runs.models.standings import FailedUnit
@@ -72,7 +72,8 @@ def refresh_foreign_prices() -> None:
     """Redo every conversion that a new rate or another site currency may have changed."""
     as_given = Q(price__currency=site_currency(), site_price=Cast("price__amount", FloatField()))
     converted = Standing.objects.filter(price__isnull=False).exclude(as_given)
-    refresh_prices(converted.values_list("pk", flat=True))
+    foreign = Price.objects.exclude(currency=site_currency()).values_list("drive", flat=True)
+    refresh_prices({*converted.values_list("pk", flat=True), *foreign})
 
 
 def _price_of(standing: Standing) -> list[object]:

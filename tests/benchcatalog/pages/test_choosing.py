@@ -160,3 +160,21 @@ def test_a_runs_archive_reads_to_the_same_figures(client):
     assert len(names) == 3
     type(run).objects.update(published=False)
     assert client.get(f"/api/v1/runs/{run.pk}/archive/").status_code == 404
+
+
+def test_only_web_addresses_among_the_shops_become_links(client):
+    drive = make_drive()
+    sources = [
+        "https://www.shop.example/a?b=1&c",
+        "javascript:alert(1)",
+        'Shop http://x.example/"><b>',
+    ]
+    for source in sources:
+        drive.prices.create(amount=10, source=source)
+    text = client.get(drive.get_absolute_url()).text
+    assert (
+        '<a href="https://www.shop.example/a?b=1&amp;c" rel="nofollow noopener">shop.example</a>'
+        in text
+    )
+    assert "<td>javascript:alert(1)</td>" in text
+    assert 'x.example/&quot;&gt;&lt;b&gt;" rel="nofollow noopener">Shop (x.example)</a>' in text

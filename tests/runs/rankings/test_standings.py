@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
@@ -32,13 +32,26 @@ def test_the_newest_price_counts_whatever_the_order_of_entry():
 
 
 def test_a_foreign_price_is_compared_only_while_it_has_a_rate():
-    drive = make_drive(price="10")
+    drive = make_drive(price="19")
     drive.prices.create(amount=Decimal(20), currency="USD")
-    assert (standing(drive).price.currency, standing(drive).price_per_tb) == ("USD", None)
+    assert standing(drive).site_price == 19
     rate = ExchangeRate.objects.create(currency="USD", rate=Decimal("0.9"))
-    assert standing(drive).site_price == 18
+    assert (standing(drive).price.currency, standing(drive).site_price) == ("USD", 18)
     rate.delete()
-    assert standing(drive).site_price is None
+    drive.prices.get(currency="EUR").delete()
+    assert (standing(drive).price.currency, standing(drive).price_per_tb) == ("USD", None)
+
+
+def test_the_cheapest_offer_counts_until_it_is_replaced_or_lapses():
+    drive = make_drive()
+
+    def counts_after(amount, source, day):
+        drive.prices.create(amount=amount, source=source, date=date(2024, 1, 1) + timedelta(day))
+        return standing(drive).site_price
+
+    assert counts_after(18, "One", 0) == counts_after(49, "Two", 1) == 18
+    assert counts_after(25, " one", 2) == counts_after(60, "Three", 32) == 25
+    assert counts_after(70, "Two", 33) == 60
 
 
 def test_another_site_currency_drops_the_old_conversions(settings):

@@ -1,0 +1,59 @@
+"""Which of a drive's prices can still be had, and which of those counts."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+
+from drives.models import ExchangeRate, Price, site_currency
+
+LAPSES_AFTER = timedelta(days=30)
+# Only these two schemes ever become a link.
+ADDRESS = re.compile(r"https?://(?:www\.)?([^\s/?#@]+)(?:[/?#]\S*)?(?=\s|$)", re.IGNORECASE)
+
+Rates = Mapping[str, Decimal]
+
+
+@dataclass(frozen=True)
+class Offer:
+    price: Price
+    # None without a rate: currencies are never compared by guess.
+    site_amount: Decimal | None
+
+
+def current_rates() -> Rates:
+    """What one unit of each currency is worth in the site's."""
+    rates = ExchangeRate.objects.filter(base=site_currency()).values_list("currency", "rate")
+    return dict(rates) | {site_currency(): Decimal(1)}
+
+
+def offers_among(prices: Iterable[Price], rates: Rates) -> list[Offer]:
+    """Each source's newest price, unless it has lapsed. The first is the one that counts.
+
+    That is the cheapest that can be converted, or else the newest.
+    """
+    newest_first = sorted(prices, key=lambda price: (price.date, price.pk), reverse=True)
+    by_source: dict[tuple[str, str], Price] = {}
+    for price in newest_first:
+        if newest_first[0].date - price.date <= LAPSES_AFTER:
+            by_source.setdefault(_seller(price), price)
+    offers = [
+        Offer(price, price.amount * rates[price.currency] if price.currency in rates else None)
+        for price in by_source.values()
+    ]
+    return sorted(offers, key=lambda offer: (offer.site_amount is None, offer.site_amount or 0))
+
+
+def _seller(price: Price) -> tuple[str, str]:
+    """Prices that name no source are taken to be of one shop for each currency."""
+    source = " ".join(price.source.casefold().split())
+    return source, "" if source else price.currency
+
+
+def shop_link(source: str) -> tuple[str, str] | None:
+    """The web address in a price's source, and the words to show for it."""
+    if not (found := ADDRESS.search(source)):
+        return None
+    words = source.replace(found[0], "").strip(" :,-")
+    return found[0], f"{words} ({found[1]})" if words else found[1]
