@@ -84,6 +84,12 @@ CACHES: dict[str, dict[str, Any]] = {
         "LOCATION": DATA_DIR / "rate-limits",
     },
     "pages": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "pictures": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": DATA_DIR / "pictures",
+        "TIMEOUT": 86_400,
+        "OPTIONS": {"MAX_ENTRIES": 300},
+    },
 }
 
 STORAGES: dict[str, dict[str, Any]] = {
@@ -166,6 +172,7 @@ DATA_UPLOAD_MAX_NUMBER_FILES = LIMITS.files
 INSTALLED_APPS = [
     "benchcatalog",
     "benchcatalog.checks",
+    "benchcatalog.publication",
     "runs",
     "drives",
     "django.contrib.admin",

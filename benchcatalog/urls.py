@@ -1,10 +1,10 @@
 from django.contrib import admin
 from django.contrib.sitemaps import views as sitemaps
-from django.urls import include, path, register_converter
+from django.urls import include, path, re_path, register_converter
 from django.urls.converters import StringConverter
 from django.views.generic import TemplateView
 
-from benchcatalog.pages import assets, compare, drive, home, lists, run, site, value
+from benchcatalog.pages import assets, compare, drive, feed, home, lists, run, sharing, site, value
 
 
 class HostNameConverter(StringConverter):
@@ -24,7 +24,7 @@ urlpatterns = [
     path("runs/<int:pk>/", run.run_detail, name="run"),
     path("hosts/<host:name>/", lists.host_detail, name="host"),
     path("method/", TemplateView.as_view(template_name="method.html"), name="method"),
-    path("feed.atom", site.NewRunsFeed(), name="feed"),
+    path("feed.atom", feed.NewRunsFeed(), name="feed"),
     path("robots.txt", site.robots),
     path(
         "sitemap.xml",
@@ -41,6 +41,12 @@ urlpatterns = [
     path("plotly.js", assets.plotly_script, name="plotly"),
     path("healthz", site.health),
     path("", include("benchcatalog.checks.urls")),
+    path("", include("benchcatalog.publication.urls")),
+    re_path(
+        r"^(?P<page>(?:[-\w]+/){0,2})charts/(?P<slug>[-\w]+)\.(?P<ending>png|svg)$",
+        sharing.picture,
+        name="picture",
+    ),
     path("manage/", include("benchcatalog.pages.manage.urls")),
     path("api/v1/", include("benchcatalog.api.urls")),
     path("admin/", admin.site.urls),

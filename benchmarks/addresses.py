@@ -22,9 +22,15 @@ def public_addresses(drives: Sequence[Drive]) -> list[str]:
         *(f"drives/{slug}/", "compare/", f"compare/?{comparison_query(drives)}"),
         *("value/", "value/?min_capacity_gb=240", "runs/", f"runs/{run}/", f"hosts/{HOST}/"),
         *("method/", "feed.atom", "sitemap.xml", "sitemap-pages.xml", "sitemap-drives.xml"),
+        *(
+            "articles/",
+            "about/",
+            "drives/?good_for=databases",
+            f"drives/{slug}/charts/write-cliff.svg",
+        ),
     ]
     lists = [
-        *("drives/", f"drives/{slug}/prices/", "prices/", "exchange-rates/", "hosts/"),
+        *("drives/", f"drives/{slug}/prices/", "prices/", "exchange-rates/", "hosts/", "articles/"),
         *("rankings/", "rankings/?ordering=price_per_sustained_mb_s"),
         *("runs/", f"runs/?drive={slug}", f"runs/?host={HOST}", "runs/?status=ranked"),
         *("runs/?ordering=-measured_at", "measurements/", f"measurements/?drive={slug}"),

@@ -2,7 +2,7 @@
 
 const wide = matchMedia("(min-width: 56rem) and (hover: hover)");
 const dark = matchMedia("(prefers-color-scheme: dark)");
-const charts = [...document.querySelectorAll("[data-chart]")].filter((chart) => !chart.closest("[data-live]"));
+const charts = [...document.querySelectorAll("[data-chart]")].filter((chart) => !chart.closest("[data-live], .previewed"));
 let loading;
 
 function load() {
@@ -47,14 +47,37 @@ function download(plot, figure, filename) {
   Plotly.downloadImage({ data: plot.data, layout }, { filename, width: 1200, height: Math.max(630, plot.clientHeight + 120), scale: 2 });
 }
 
-// The server's ticks suit the whole range; zoomed in, plotly's own do.
+function roundValuesBetween(low, high, log, most) {
+  const power = (value) => 10 ** Math.floor(Math.log10(value));
+  if (log && high / low > 8) {
+    const decades = [];
+    for (let decade = power(low); decade <= high; decade *= 10) decades.push(decade);
+    const sets = [[1, 2, 5], [1, 3], [1]].map((times) => decades.flatMap((d) => times.map((t) => t * d)).filter((v) => v >= low && v <= high));
+    return sets.find((set) => set.length <= most) ?? sets[2].filter((_, index) => index % 2 === 0);
+  }
+  const least = (high - low) / most;
+  const step = [1, 2, 5, 10].map((times) => times * power(least)).find((each) => each >= least);
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
+}
+
+function tickLabel(value, durations) {
+  const [unit, size] = !durations || !value ? ["", 1] : value < 0.001 ? [" µs", 1e-6] : value < 1 ? [" ms", 1e-3] : [" s", 1];
+  return (value / size).toLocaleString("en", { maximumSignificantDigits: 6 }) + unit;
+}
+
+// The server's ticks suit the whole range. Zoomed in, plotly's own would be bare digits on a log axis.
 function followZoom(plot, figure, change) {
   for (const name of ["xaxis", "yaxis"]) {
     const start = change[`${name}.range[0]`] ?? change[`${name}.range`]?.[0];
     if (start === undefined || !figure.layout[name].tickvals) continue;
-    const zoomed = String(plot.layout[name].range) !== String(figure.layout[name].range);
-    const { tickvals, ticktext } = figure.layout[name];
-    Plotly.relayout(plot, { [`${name}.tickmode`]: zoomed ? "auto" : "array", [`${name}.tickvals`]: tickvals, [`${name}.ticktext`]: ticktext });
+    let { tickvals, ticktext, type, durations, range } = figure.layout[name];
+    if (String(plot.layout[name].range) !== String(range)) {
+      const [low, high] = plot.layout[name].range.map((end) => (type === "log" ? 10 ** end : end));
+      tickvals = roundValuesBetween(low, high, type === "log", name === "xaxis" && plot.clientWidth < 500 ? 4 : 6);
+      ticktext = tickvals.map((value) => tickLabel(value, durations));
+    }
+    Plotly.relayout(plot, { [`${name}.tickvals`]: tickvals, [`${name}.ticktext`]: ticktext });
   }
 }
 
@@ -74,7 +97,8 @@ async function explore(chart) {
       showSendToCloud: false,
       showTips: false,
       doubleClick: "reset",
-      displayModeBar: wide.matches ? "hover" : true,
+      // Bars have nothing to zoom, and the tools would cover the first.
+      displayModeBar: canvas.classList.contains("lines") && (wide.matches ? "hover" : true),
       modeBarButtons: [[save, "zoom2d", "pan2d", "resetScale2d"]],
     });
     plot.on("plotly_relayout", (change) => followZoom(plot, figure, change));

@@ -2,7 +2,7 @@ from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import DefaultRouter
 
-from benchcatalog.api import drives, hosts, measurements, rankings, runs, worker
+from benchcatalog.api import articles, drives, hosts, measurements, rankings, runs, worker
 from benchcatalog.checks.api import ChecksView, CheckView
 
 router = DefaultRouter()
@@ -14,6 +14,7 @@ router.register("hosts", hosts.HostViewSet)
 router.register("runs", runs.RunViewSet, "run")
 router.register("measurements", measurements.MeasurementViewSet, "measurement")
 router.register("rankings", rankings.RankingViewSet, "ranking")
+router.register("articles", articles.ArticleViewSet, "article")
 router.register("worker", worker.WorkerViewSet, "worker")
 
 app_name = "api"

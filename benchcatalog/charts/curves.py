@@ -12,11 +12,17 @@ from benchcatalog.charts.notes import caveats_and_credits, conditions_note, miss
 from benchcatalog.charts.placing import Placed, View, place, x_axis
 from benchcatalog.charts.subjects import Subject
 from benchcatalog.charts.tables import latency_table, mixed_table, phase_table, speed_table
-from drives.units import MB, format_bytes
+from drives.units import MB, format_bytes, format_speed
+from runs.analysis import uses
 from runs.analysis.figures import is_sequential_write
+from runs.analysis.series import OPENING_SECONDS
 
-GIGABIT_MB_PER_SECOND = 118
-GIGABIT = Guide("Gigabit Ethernet, 118 MB/s", styles.GUIDE, "y", GIGABIT_MB_PER_SECOND)
+NETWORKS = {
+    "1": ("Gigabit Ethernet", uses.GIGABIT_BYTES_PER_SECOND),
+    "2.5": ("2.5 GbE", uses.ETHERNET_2_5_BYTES_PER_SECOND),
+    "10": ("10 GbE", uses.ETHERNET_10_BYTES_PER_SECOND),
+}
+SPANS = {"whole": "The whole run", "opening": f"The first {OPENING_SECONDS} s of the run"}
 # A linear axis hides what is this many times smaller than its end.
 LOG_SPEED_RATIO = 25
 BAND_NOTE = "Lines are averages; the shading shows the slowest and fastest moments behind them."
@@ -41,10 +47,11 @@ def speed_chart(subjects: Sequence[Subject], view: View, *, slug: str = "write-c
             log=view.scale == "log" or (view.scale == "auto" and wide_range),
         ),
         lines=lines,
-        guides=[GIGABIT] if max(speeds) > GIGABIT_MB_PER_SECOND * MB / 2 else [],
+        guides=_network_guide(view, max(speeds)),
         table=speed_table(subjects),
         notes=[BAND_NOTE, *notes] if any(line.low != line.high for line in lines) else notes,
         caveats=_caveats(placed),
+        span=SPANS[view.span],
     )
 
 
@@ -85,6 +92,7 @@ def latency_chart(subjects: Sequence[Subject], view: View) -> Chart:
         table=latency_table(subjects),
         notes=[WINDOW_NOTE, *notes] if lines else notes,
         caveats=_caveats(placed),
+        span=SPANS[view.span],
     )
 
 
@@ -126,6 +134,14 @@ def _notes(subjects: Sequence[Subject], placed: Sequence[Placed], what: str) -> 
 def _caveats(placed: Sequence[Placed]) -> list[str]:
     shown = {each.subject.label: [m] for each in placed if (m := each.subject.measurement)}
     return caveats_and_credits(shown)
+
+
+def _network_guide(view: View, fastest_bytes_per_second: float) -> list[Guide]:
+    """The usual line is left out where it would dwarf the curves. A chosen one never is."""
+    name, speed = NETWORKS[view.network]
+    if view.network == View().network and fastest_bytes_per_second <= speed / 2:
+        return []
+    return [Guide(f"{name}, {format_speed(speed)}", styles.GUIDE, "y", speed / MB)]
 
 
 def _cliff_guide(placed: Placed) -> list[Guide]:

@@ -96,6 +96,8 @@ class Chart:
     notes: Sequence[str] = field(default_factory=list)
     # With the credits. They go wherever the chart does.
     caveats: Sequence[str] = ()
+    # Which part of a run it shows, which on a page the toggles say.
+    span: str = ""
 
     @property
     def is_empty(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from benchcatalog.charts import styles
 from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
-from benchcatalog.charts.notes import caveats_and_credits
+from benchcatalog.charts.notes import caveats_and_credits, conditions_note
 from benchcatalog.charts.subjects import Subject
 from benchcatalog.charts.tables import without_unknown_columns
 from drives.units import MB, UNKNOWN, format_bytes, format_number, format_seconds, format_speed
@@ -26,6 +26,7 @@ def advertised_chart(subject: Subject, baseline: Subject | None) -> Chart:
         speeds.append(
             (baseline.label, baseline.style, baseline.curve["sustained_bytes_per_second"])
         )
+    notes = _conditions([subject])
     bars = [Bar(label, style, s / MB, format_speed(s)) for label, style, s in speeds if s]
     return Chart(
         slug="advertised",
@@ -33,7 +34,7 @@ def advertised_chart(subject: Subject, baseline: Subject | None) -> Chart:
         y=Axis("Write speed", "MB/s"),
         bars=bars,
         table=Table(["Speed", "Writes at"], [[bar.label, bar.text] for bar in bars]),
-        notes=[] if advertised else ["The advertised speed is not known."],
+        notes=notes if advertised else ["The advertised speed is not known.", *notes],
         caveats=_caveats([subject, baseline] if baseline else [subject]),
     )
 
@@ -63,7 +64,7 @@ def copy_time_chart(
         y=Axis("Copy time", "s"),
         bars=sorted(bars, key=lambda bar: (bar.value is None, bar.value)),
         table=without_unknown_columns(["Drive", "Time", "The hard drive wins"], rows),
-        notes=notes,
+        notes=[*notes, *_conditions(subjects)],
         caveats=_caveats(subjects),
     )
 
@@ -86,6 +87,10 @@ def _overtaken(copy: Copy) -> str:
     return (
         f"From {format_bytes(copy.break_even_bytes)}" if copy.break_even_bytes else "At every size"
     )
+
+
+def _conditions(subjects: Sequence[Subject]) -> list[str]:
+    return conditions_note({each.label: each.measurement for each in subjects if each.measurement})
 
 
 def _caveats(subjects: Sequence[Subject]) -> list[str]:

@@ -19,7 +19,17 @@ def conditions_note(measurements: Mapping[str, Measured], *, by_depth: bool = Tr
         for label, each in measurements.items()
     }
     hosts = {label: each.provenance.host or "not recorded" for label, each in measurements.items()}
-    return _shared("Workload", workloads) + _shared("Host", hosts)
+    return [
+        *_shared("Workload", workloads),
+        *_shared("Host", hosts),
+        *_dates(measurements.values()),
+    ]
+
+
+def _dates(measurements: Iterable[Measured]) -> list[str]:
+    days = sorted({day for each in measurements if (day := each.provenance.measured_on)})
+    ends = dict.fromkeys(f"{day.day} {day:%b %Y}" for day in days[:1] + days[-1:])
+    return [f"Dated {' to '.join(ends)}."] if days else []
 
 
 def _shared(what: str, values: Mapping[str, str]) -> list[str]:

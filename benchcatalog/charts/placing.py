@@ -29,6 +29,8 @@ class View:
     x: str = "time"
     span: str = "whole"
     scale: str = "auto"
+    # The Ethernet line, in Gbit/s.
+    network: str = "1"
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,10 @@ def _averaged(placed: Placed, *, log: bool, together: bool) -> Placed:
     if together:
         step = min(SHORTEST_SHARED_STRETCH_SECONDS, series.seconds[-1] / points)
         marks = np.ceil(marks / step) * step
+    if placed.view.span == "opening":
+        # Here there is room to draw each freeze as the zero that it was.
+        idle = series.bytes_per_second < 1
+        marks = np.append(marks, series.seconds[:-1][idle[:-1] != idle[1:]])
     turns = [
         after["start_seconds"]
         for before, after in pairwise(placed.curve["phases"])

@@ -4,13 +4,12 @@ from html import escape
 from math import isnan, log10
 from typing import Any
 
+from benchcatalog.charts.bar_labels import label_lines
 from benchcatalog.charts.description import Axis, Chart, Guide, Line, Numbers, Style
 from benchcatalog.charts.scales import Scale, scales_of
-from benchcatalog.charts.svg import bar_label, marked_points
+from benchcatalog.charts.svg import BAR_TEXT_PIXELS, marked_points
 
 Json = dict[str, Any]
-
-BAR_TEXT_PIXELS = 150
 
 
 def chart_figure(chart: Chart) -> Json:
@@ -49,7 +48,8 @@ def _axis(axis: Axis, scale: Scale) -> Json:
         "tickvals": [value for value, _ in scale.ticks],
         "ticktext": [label for _, label in scale.ticks],
         "tickmode": "array",
-        "ticksuffix": " s" if axis.durations else "",
+        # Not plotly's: charts.js labels a zoomed axis by this.
+        "durations": axis.durations,
     }
 
 
@@ -108,12 +108,15 @@ def _guide(guide: Guide, x: Scale, y: Scale) -> Json:
 
 def _bar_figure(chart: Chart) -> Json:
     longest = max(bar.value or 0 for bar in chart.bars) or 1
+    labels = label_lines(chart.bars)
+    # In rows: how thick a bar is, and how far its middle is from the top of its row.
+    thickness, offset = (0.23, 0.71) if max(map(len, labels)) > 1 else (0.3, 0.6)
     trace = {
         "type": "bar",
         "orientation": "h",
         "x": [bar.value for bar in chart.bars],
         "y": list(range(len(chart.bars))),
-        "width": 0.3,
+        "width": thickness,
         "marker": {"color": [f"var(--{bar.style.colour})" for bar in chart.bars]},
         "hovertext": [f"{_text(bar.label)}<br>{_text(bar.text)}" for bar in chart.bars],
         "hoverinfo": "text",
@@ -128,8 +131,10 @@ def _bar_figure(chart: Chart) -> Json:
             | {
                 "x": 0,
                 "y": row,
-                "yshift": 18,
-                "text": _text(bar_label(bar)),
+                "yanchor": "bottom",
+                "yshift": 9,
+                "align": "left",
+                "text": "<br>".join(map(_text, labels[row])),
                 "font": {"color": "var(--ink)", "size": 13},
             },
             label
@@ -143,7 +148,11 @@ def _bar_figure(chart: Chart) -> Json:
     ]
     layout = {
         "xaxis": {"visible": False, "range": [0, longest * 1.001]},
-        "yaxis": {"visible": False, "range": [len(chart.bars) - 0.6, -0.6], "fixedrange": True},
+        "yaxis": {
+            "visible": False,
+            "range": [len(chart.bars) - offset, -offset],
+            "fixedrange": True,
+        },
         "annotations": annotations,
         "margin": {"l": 0, "r": BAR_TEXT_PIXELS, "t": 0, "b": 0},
     }

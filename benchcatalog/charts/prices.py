@@ -1,5 +1,6 @@
 """What drives cost, and what that buys."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -61,6 +62,7 @@ def value_chart(subjects: Sequence[Subject]) -> Chart:
         notes=[
             "Shorter is better. This measure flatters tiny drives, so mind the price per TB too."
         ],
+        caveats=_remarks([subject.drive for subject in ranked]),
     )
 
 
@@ -119,6 +121,7 @@ def frontier_chart(shown: Sequence[DriveFacts], frontier: Sequence[DriveFacts]) 
             links,
             remarks,
         ),
+        caveats=_remarks([*frontier, *others]),
     )
 
 
@@ -139,3 +142,10 @@ def _point_label(drive: DriveFacts) -> str:
 
 def _currency(drives: Sequence[DriveFacts]) -> str:
     return drives[0].standing.site_currency if drives else ""
+
+
+def _remarks(drives: Sequence[DriveFacts]) -> list[str]:
+    concerned = defaultdict(list)
+    for drive in drives:
+        concerned[drive.standing.remarks].append(drive.name)
+    return [f"{'; '.join(names)}: {remarks}" for remarks, names in concerned.items() if remarks]

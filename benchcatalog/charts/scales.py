@@ -1,8 +1,8 @@
 """An axis's range and ticks, shared by both renderers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
-from math import ceil, floor, log10
+from math import ceil, floor, inf, log10
 
 import numpy as np
 
@@ -16,6 +16,10 @@ MAX_Y_TICKS = 7
 DURATION_STEPS = (1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14_400, 28_800)
 DURATION_DECADES = (*(10.0**power for power in range(-7, 2)), 60, 600, 3600, 36_000, 360_000)
 LOG_MARGIN = 1.3
+LEAST_TICKS = 3
+PHONE_PLOT_PIXELS = 254
+CHARACTER_PIXELS = 7
+LABEL_GAP_PIXELS = 6
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,21 @@ def scales_of(chart: Chart, x_axis: Axis) -> tuple[Scale, Scale]:
     peaks = np.array([*chain(*(line.high or () for line in chart.lines))], dtype=float)
     has_points = any("points" in line.shape for line in chart.lines if line.point_labels)
     return (
-        _scale(x_axis, xs, MAX_X_TICKS, padded=has_points),
+        _uncrowded(_scale(x_axis, xs, MAX_X_TICKS, padded=has_points)),
         _scale(chart.y, np.concatenate((ys, peaks[peaks > 0])), MAX_Y_TICKS, padded=True),
     )
+
+
+def _uncrowded(scale: Scale) -> Scale:
+    """Without any label that would touch the one before it on a phone."""
+    kept, free_from = [], -inf
+    for value, label in scale.ticks:
+        middle = PHONE_PLOT_PIXELS * scale.shares([value])[0]
+        half = (CHARACTER_PIXELS * len(label) + LABEL_GAP_PIXELS) / 2
+        if middle - half >= free_from:
+            kept.append((value, label))
+            free_from = middle + half
+    return replace(scale, ticks=kept)
 
 
 def _scale(axis: Axis, values: Floats, most_ticks: int, *, padded: bool) -> Scale:
@@ -52,6 +68,8 @@ def _scale(axis: Axis, values: Floats, most_ticks: int, *, padded: bool) -> Scal
         margin = LOG_MARGIN if padded or high < 3 * low else 1
         low, high = low / margin, high * margin
         ticks = _log_ticks(low, high, most_ticks, durations=axis.durations)
+        if len(ticks) < LEAST_TICKS and high < 10 * low:
+            ticks = _even_ticks(low, high, most_ticks)
     else:
         low, high = 0, high * (1.06 if padded else 1)
         ticks = _linear_ticks(high, most_ticks, durations=axis.durations)
@@ -66,6 +84,13 @@ def _linear_ticks(high: float, most: int, *, durations: bool) -> list[float]:
     ]
     step = next(step for step in steps if high / step < most)
     return [n * step for n in range(floor(high / step * 1.0001) + 1)]
+
+
+def _even_ticks(low: float, high: float, most: int) -> list[float]:
+    """For a log axis too narrow to hold round multiples."""
+    power = 10.0 ** floor(log10((high - low) / most))
+    step = next(m * power for m in (1, 2, 5, 10) if (high - low) / (m * power) <= most)
+    return [n * step for n in range(ceil(low / step), floor(high / step) + 1)]
 
 
 def _log_ticks(low: float, high: float, most: int, *, durations: bool) -> list[float]:
@@ -89,7 +114,7 @@ def _label(value: float, axis: Axis, ticks: list[float]) -> str:
             return f"{value:g} s"
         label = "1 min" if value == 60 else format_seconds(value)
         return f"{value / 60:g} min" if " h " in label else label
-    for suffix, unit, least in (("M", 1e6, 1e6), ("k", 1e3, 1e5)):
+    for suffix, unit, least in (("M", 1e6, 1e6), ("k", 1e3, 1e4)):
         if value >= least:
             return format_number(value / unit) + suffix
     return format_number(value)

@@ -6,15 +6,18 @@ from dataclasses import replace
 import numpy as np
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.text import Truncator
 
-from benchcatalog.charts.description import Bar, Chart, Guide, Line, Style
+from benchcatalog.charts.bar_labels import LINE_CHARACTERS, label_lines
+from benchcatalog.charts.description import Axis, Chart, Guide, Line, Style
 from benchcatalog.charts.scales import Scale, scales_of
 from runs.fio.records import Floats
 
-GRID = 1000
+Grid = tuple[int, int]
+
 BAR_ROW_PIXELS = 46
-BAR_LABEL_CHARACTERS = 46
+LABEL_LINE_PIXELS = 16
+# Kept free beside the longest bar, for its figure.
+BAR_TEXT_PIXELS = 150
 MARKER_PATHS = {
     "circle": "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
     "square": "M-4-4h8v8h-8z",
@@ -30,19 +33,24 @@ MARKER_PATHS = {
 def chart_svg(chart: Chart) -> SafeString:
     opening = f'<svg role="img" aria-label="{escape(chart.title)}. The table gives its figures."'
     if not chart.x:
-        height = BAR_ROW_PIXELS * len(chart.bars)
-        return mark_safe(f'{opening} class="bars" height="{height}">{"".join(_bars(chart))}</svg>')
-    x, y = scales_of(chart, chart.x)
+        height, bars = bar_parts(chart)
+        return mark_safe(f'{opening} class="bars" height="{height}">{bars}</svg>')
+    return mark_safe(f'{opening} class="plot">{plot_parts(chart, chart.x)}</svg>')
+
+
+def plot_parts(chart: Chart, x_axis: Axis, grid: Grid = (1000, 1000)) -> str:
+    """Curves are drawn on this grid and stretched to fit. A picture gives its size in pixels."""
+    x, y = scales_of(chart, x_axis)
     parts = [
         *_axes(x, y),
         *(_guide(guide, x, y) for guide in chart.guides),
-        f'<svg viewBox="0 0 {GRID} {GRID}" preserveAspectRatio="none">',
-        *(_band(line, x, y) for line in chart.lines),
-        *(_stroke(line, x, y) for line in chart.lines if line.shape != "points"),
+        f'<svg viewBox="0 0 {grid[0]} {grid[1]}" preserveAspectRatio="none">',
+        *(_band(line, x, y, grid) for line in chart.lines),
+        *(_stroke(line, x, y, grid) for line in chart.lines if line.shape != "points"),
         "</svg>",
         *(_markers(line, order, x, y) for order, line in enumerate(chart.lines)),
     ]
-    return mark_safe(f'{opening} class="plot">{"".join(parts)}</svg>')
+    return "".join(parts)
 
 
 def key_svg(item: Line | Guide) -> SafeString:
@@ -75,17 +83,17 @@ def _guide(guide: Guide, x: Scale, y: Scale) -> str:
     return f'<line x2="100%" y1="{at}" y2="{at}" {_pen(guide.style)}/>'
 
 
-def _stroke(line: Line, x: Scale, y: Scale) -> str:
+def _stroke(line: Line, x: Scale, y: Scale, grid: Grid) -> str:
     pieces = _unbroken(x.shares(line.x), y.shares(line.y))
-    return f'<path d="{"".join(_path(*piece) for piece in pieces)}" {_pen(line.style)}/>'
+    return f'<path d="{"".join(_path(xs, ys, grid) for xs, ys in pieces)}" {_pen(line.style)}/>'
 
 
-def _band(line: Line, x: Scale, y: Scale) -> str:
+def _band(line: Line, x: Scale, y: Scale, grid: Grid) -> str:
     low, high = (line.low, line.high) if line.shape != "area" else ([0] * len(line.y), line.y)
     if low is None or high is None or low == high:
         return ""
     outlines = (
-        _path(np.append(xs, xs[::-1]), np.append(highs, lows[::-1])) + "z"
+        _path(np.append(xs, xs[::-1]), np.append(highs, lows[::-1]), grid) + "z"
         for xs, lows, highs in _unbroken(x.shares(line.x), y.shares(low), y.shares(high))
     )
     return f'<path class="band {line.style.colour}" d="{"".join(outlines)}"/>'
@@ -99,9 +107,9 @@ def _unbroken(*columns: Floats) -> Iterator[list[Floats]]:
     )
 
 
-def _path(xs: Floats, ys: Floats) -> str:
+def _path(xs: Floats, ys: Floats, grid: Grid) -> str:
     """Relative steps in whole units: short, and they compress well."""
-    points = np.column_stack((xs * GRID, (1 - ys) * GRID)).round().astype(int)
+    points = np.column_stack((xs * grid[0], (1 - ys) * grid[1])).round().astype(int)
     steps = " ".join(map(str, np.diff(points, axis=0).ravel().tolist())) or "0 0"
     return f"M{points[0, 0]} {points[0, 1]}l{steps}"
 
@@ -139,23 +147,22 @@ def _pen(style: Style) -> str:
     return f'class="pen {style.colour} {style.dash}" stroke-width="{style.width}"'
 
 
-def bar_label(bar: Bar) -> str:
-    """Shortened in the middle, since its end may say "simulated" or "provisional"."""
-    if len(bar.label) <= BAR_LABEL_CHARACTERS:
-        return bar.label
-    name, bracket, notes = bar.label.rpartition(" (")
-    if not bracket or len(notes) > BAR_LABEL_CHARACTERS - 10:
-        return Truncator(bar.label).chars(BAR_LABEL_CHARACTERS)
-    return Truncator(name).chars(BAR_LABEL_CHARACTERS - len(bracket + notes)) + bracket + notes
-
-
-def _bars(chart: Chart) -> Iterator[str]:
-    longest = max(bar.value or 0 for bar in chart.bars) or 1
-    for row, bar in enumerate(chart.bars):
-        top, percent = row * BAR_ROW_PIXELS, 100 * (bar.value or 0) / longest
-        yield f'<text class="name" y="{top + 14}">{escape(bar_label(bar))}</text>'
+def bar_parts(chart: Chart, label_characters: int = LINE_CHARACTERS) -> tuple[int, str]:
+    """The height in pixels, and the bars. Rows are of one height, as plotly's will be."""
+    labels = label_lines(chart.bars, label_characters)
+    extra = LABEL_LINE_PIXELS * (max(map(len, labels), default=1) - 1)
+    longest = max((bar.value or 0 for bar in chart.bars), default=0) or 1
+    parts = []
+    for row, (bar, lines) in enumerate(zip(chart.bars, labels, strict=True)):
+        top, percent = row * (BAR_ROW_PIXELS + extra) + extra, 100 * (bar.value or 0) / longest
+        for above, line in zip(reversed(range(len(lines))), lines, strict=True):
+            y = top + 14 - above * LABEL_LINE_PIXELS
+            parts.append(f'<text class="name" y="{y}">{escape(line)}</text>')
         if bar.value is not None:
             size = f'width="{max(percent, 0.3):.1f}%" height="14"'
-            yield f'<rect class="bar {bar.style.colour}" y="{top + 21}" {size} rx="2"/>'
+            parts.append(f'<rect class="bar {bar.style.colour}" y="{top + 21}" {size} rx="2"/>')
         gap = 0 if bar.value is None else 7
-        yield f'<text x="{percent:.1f}%" dx="{gap}" y="{top + 32}">{escape(bar.text)}</text>'
+        parts.append(
+            f'<text x="{percent:.1f}%" dx="{gap}" y="{top + 32}">{escape(bar.text)}</text>'
+        )
+    return len(labels) * (BAR_ROW_PIXELS + extra), "".join(parts)

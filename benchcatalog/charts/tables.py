@@ -1,6 +1,7 @@
 """The tables that stand beside the curves."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from benchcatalog.charts.description import Table
 from benchcatalog.charts.subjects import Subject
@@ -9,9 +10,13 @@ from runs.analysis.figures import (
     CurveFigures,
     DirectionFigures,
     LatencyFigures,
+    MeasurementFigures,
     SyncFigures,
     main_direction,
 )
+
+LATENCY_HEADINGS = ["Mean", "Median", "99th percentile", "Slowest I/O"]
+BEFORE, AFTER, WHOLE = "In the cache", "After the cliff", "Whole run"
 
 
 def speed_table(subjects: Sequence[Subject]) -> Table:
@@ -23,12 +28,14 @@ def speed_table(subjects: Sequence[Subject]) -> Table:
             format_speed(curve["sustained_bytes_per_second"]),
             format_speed(curve["slowest_phase_bytes_per_second"]),
             format_speed(curve["mean_bytes_per_second"]),
+            longest_stall(curve),
         ]
         for subject in subjects
         if (curve := subject.curve)
     ]
     return without_unknown_columns(
-        ["Drive", "Cache", "Burst", "Sustained", "Slowest phase", "Whole run"], rows
+        ["Drive", "Cache", "Burst", "Sustained", "Slowest phase", "Whole run", "Longest stall"],
+        rows,
     )
 
 
@@ -45,32 +52,34 @@ def phase_table(curve: CurveFigures) -> Table:
 
 
 def latency_table(subjects: Sequence[Subject]) -> Table:
-    rows = []
-    for subject in subjects:
-        if not subject.measurement:
-            continue
-        curve = subject.curve
-        before = curve["latency_before_cliff_seconds"] if curve else None
-        after = curve["latency_after_cliff_seconds"] if curve else None
-        whole = main_direction(subject.measurement.figures)["latency_seconds"]
-        stall = longest_stall(curve)
-        if before and after:
-            cells = zip(_latency_cells(before), _latency_cells(after), strict=True)
-            pairs = [
-                UNKNOWN if a == b == UNKNOWN else f"{_unbroken(a)} → {_unbroken(b)}"
-                for a, b in cells
-            ]
-            source = _sources(before, after)
-            rows.append([subject.label, *pairs, stall, f"Before → after the cliff{source}"])
-        known = whole["mean"] or whole["max"] or (curve and curve["stall_count"])
-        if known and (not (before and after) or (whole["p99"] and not after["p99"])):
-            rows.append(
-                [subject.label, *_latency_cells(whole), stall, f"Whole run{_sources(whole)}"]
-            )
-    return without_unknown_columns(
-        ["Drive", "Mean", "Median", "99th percentile", "Slowest I/O", "Longest stall", "Basis"],
-        rows,
-    )
+    """For one drive a row for each stretch of its run; for several, the stretch that lasts."""
+    found = [(each, _stretches(each.measurement.figures)) for each in subjects if each.measurement]
+    if len(subjects) == 1 and found:
+        stretches = found[0][1]
+        rows = [[name, *_latency_cells(latency)] for name, latency in stretches.items()]
+        table = without_unknown_columns(["When", *LATENCY_HEADINGS], rows)
+        return replace(table, remarks=[_sources(latency) for latency in stretches.values()])
+    rows, remarks = [], []
+    for subject, stretches in found:
+        if name := next((each for each in (AFTER, WHOLE) if each in stretches), None):
+            in_cache = format_seconds(stretches[BEFORE]["mean"]) if BEFORE in stretches else UNKNOWN
+            cells = _latency_cells(stretches[name])
+            rows.append([subject.label, in_cache, *cells, longest_stall(subject.curve)])
+            remarks.append(f"{name}. {_sources(stretches[name])}".strip())
+    headings = ["Drive", "Mean in the cache", *LATENCY_HEADINGS, "Longest stall"]
+    return replace(without_unknown_columns(headings, rows), remarks=remarks)
+
+
+def _stretches(figures: MeasurementFigures) -> dict[str, LatencyFigures]:
+    """The whole run is there only if it says what the two halves do not."""
+    curve, whole = figures["curve"], main_direction(figures)["latency_seconds"]
+    before = curve["latency_before_cliff_seconds"] if curve else None
+    after = curve["latency_after_cliff_seconds"] if curve else None
+    stretches = {BEFORE: before, AFTER: after} if before and after else {}
+    adds_percentiles = whole["p99"] and not (after and after["p99"])
+    if (whole["mean"] or whole["max"]) and (adds_percentiles or not stretches):
+        stretches[WHOLE] = whole
+    return stretches
 
 
 def mixed_table(subjects: Sequence[Subject]) -> Table:
@@ -109,25 +118,16 @@ def without_unknown_columns(headings: list[str], rows: list[list[str]]) -> Table
     return Table([headings[n] for n in kept], [[row[n] for n in kept] for row in rows])
 
 
-def _unbroken(text: str) -> str:
-    return text.replace(" ", "\N{NO-BREAK SPACE}")
-
-
 def _latency_cells(latency: LatencyFigures) -> list[str]:
     return [
         format_seconds(s) for s in (latency["mean"], latency["p50"], latency["p99"], latency["max"])
     ]
 
 
-def _sources(*latencies: LatencyFigures) -> str:
-    notes = dict.fromkeys(
-        note
-        for latency in latencies
-        for note, applies in (
-            ("window means", latency["mean_source"] == "windows"),
-            (f"{latency['percentile_source']} percentiles", latency["percentile_source"]),
-            ("estimated across jobs", latency["percentiles_estimated"]),
-        )
-        if applies
+def _sources(latency: LatencyFigures) -> str:
+    notes = (
+        "Means of log windows." if latency["mean_source"] == "windows" else "",
+        f"Percentiles of {source}." if (source := latency["percentile_source"]) else "",
+        "Estimated across jobs." if latency["percentiles_estimated"] else "",
     )
-    return "".join(f"; {note}" for note in notes)
+    return " ".join(filter(None, notes))

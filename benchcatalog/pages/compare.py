@@ -1,17 +1,16 @@
 from collections.abc import Sequence
-from decimal import Decimal
-from typing import Any
+from dataclasses import replace
 from urllib.parse import urlencode
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from benchcatalog.pages.comparison_charts import Choices, draw_comparison
+from benchcatalog.pages.choices import BUDGETS_MS, CHOICES, DEFAULT_BUDGET_MS, ChoicesForm
+from benchcatalog.pages.comparison_charts import draw_comparison
 from benchcatalog.pages.filtering import given
 from benchcatalog.pages.rendering import curve_view, render_with_charts, toggle
+from benchcatalog.pages.sharing import Preview
 from benchcatalog.pages.template_tags import format_money
-from drives.forms import NumberField, SizeField
 from drives.models import Drive, Role
 from drives.units import GB
 from runs.analysis.validity import Status
@@ -20,24 +19,7 @@ from runs.rankings.filters import DEFAULT_ORDERING, drives_with_standings, in_or
 from runs.rankings.standings import TIERS
 from runs.rankings.summary import summarise
 
-# What a reader has set on this page, which goes along to the list and back.
-CHOICES = ("x", "span", "scale", "copy_gb", "fill", "budget_ms", "hide")
-DEFAULT_COPY_GB = 100
 DEFAULT_DRIVES = 4
-BUDGETS_MS = {"0.25": "250 µs", "1": "1 ms", "2": "2 ms", "20": "20 ms"}
-
-
-class CopySizeField(NumberField):
-    """A number of GB, or a size with its unit."""
-
-    def to_python(self, value: Any) -> Any:
-        if isinstance(value, str) and value.strip()[-1:].isalpha():
-            return Decimal(SizeField().to_python(value) or 0) / GB
-        return super().to_python(value)
-
-
-class CopyForm(forms.Form):
-    copy_gb = CopySizeField(min_value=Decimal("0.001"), max_value=1_000_000, required=False)
 
 
 def compare(request: HttpRequest) -> HttpResponse:
@@ -48,16 +30,17 @@ def compare(request: HttpRequest) -> HttpResponse:
     hidden = request.GET.getlist("hide")
     comparison = Comparison.of(drives, hidden_slugs=hidden)
     references = comparison.references
-    view, toggles = curve_view(request)
-    budget = toggle(request, "budget_ms", "Latency budget", BUDGETS_MS, default="2")
-    copy_form = CopyForm(request.GET)
-    copy_gb = (copy_form.is_valid() and copy_form.cleaned_data["copy_gb"]) or DEFAULT_COPY_GB
+    form = ChoicesForm(request.GET)
+    choices = form.choices()
     fills = {f"{100 * each:.0f}": f"{each:.0%} full" for each in comparison.measured_fill_fractions}
     fill = toggle(request, "fill", "Drive is", {"0": "Empty"} | fills)
-    choices = Choices(view, float(copy_gb * GB), int(fill.value) / 100, float(budget.value) / 1000)
+    choices = replace(choices, fill_fraction=int(fill.value) / 100)
     drawing = draw_comparison(comparison, choices)
     listed_baseline = next((each for each in references if each.role == Role.HDD_BASELINE), None)
     chosen = [drive.slug for drive in drives]
+    summary = summarise(comparison, format_money)
+    # It names the sample's drives too, so that a shared picture keeps showing them.
+    pinned_query = urlencode([*(("drive", slug) for slug in chosen), *given(request, CHOICES)])
     context = {
         "chips": [
             (subject, _without(request, each.drive, chosen, references))
@@ -70,7 +53,7 @@ def compare(request: HttpRequest) -> HttpResponse:
         ],
         "further_charts": drawing.further_charts,
         "fill": fill,
-        "summary": summarise(comparison, format_money),
+        "summary": summary,
         "choose_url": f"{reverse('drives')}?{urlencode(given(request, ['drive', *CHOICES]))}",
         "is_sample": not slugs,
         "unknown": unknown,
@@ -79,16 +62,26 @@ def compare(request: HttpRequest) -> HttpResponse:
         "has_baseline": bool(listed_baseline and listed_baseline.standing.run_id),
         "listed_baseline": listed_baseline,
         "has_premium": any(each.role == Role.PREMIUM_REFERENCE for each in references),
-        "toggles": toggles,
-        "budget": budget,
-        "copy_form": copy_form,
+        "toggles": curve_view(request)[1],
+        "budget": toggle(request, "budget_ms", "Latency budget", BUDGETS_MS, DEFAULT_BUDGET_MS),
+        "copy_errors": form["copy_gb"].errors,
         "copy_gb": request.GET["copy_gb"]
-        if copy_form.errors
-        else f"{Decimal(copy_gb).normalize():f}",
+        if "copy_gb" in form.errors
+        else f"{choices.copy_bytes / GB:.10g}",
+        "pinned_query": pinned_query,
         "kept": [(k, v) for k, values in request.GET.lists() for v in values if k != "copy_gb"],
     }
+    title = (
+        " against ".join(map(str, drives)) if len(drives) < 3 else f"{len(drives)} drives compared"
+    )
     return render_with_charts(
-        request, "compare.html", context, [*drawing.charts, *drawing.further_charts]
+        request,
+        "compare.html",
+        context,
+        [*drawing.charts, *drawing.further_charts],
+        preview=Preview(title, " ".join(summary)) if drives else None,
+        simulated=any(drive.simulated for drive in drives),
+        shared_query=pinned_query,
     )
 
 

@@ -12,7 +12,9 @@ from benchcatalog.charts.curves import annotated_speed_chart, latency_chart, ove
 from benchcatalog.charts.details import advertised_chart
 from benchcatalog.charts.subjects import DriveFacts, Subject, label_of
 from benchcatalog.pages.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
+from benchcatalog.pages.sharing import Preview
 from benchcatalog.pages.subjects import subjects_of
+from benchcatalog.pages.template_tags import specifications
 from drives.models import Drive, Role
 from drives.offers import current_rates, offers_among
 from drives.search import other_capacities
@@ -52,12 +54,13 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
     if contender.curve:
         charts.append(advertised_chart(subject, next(iter(beside), None)))
     prices = list(drive.prices.all())
+    verdict = contender.verdict(baseline)
     runs_by_test = Counter(each.test for each in curves)
     context = {
         "drive": drive,
         "contender": contender,
         "run": write and write.run,
-        "verdict": contender.verdict(baseline),
+        "verdict": verdict,
         "curve": contender.curve,
         "baseline": baseline and baseline.drive,
         "listed_baseline": next(iter(references), None),
@@ -74,7 +77,15 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
         "siblings": other_capacities(Drive.objects.all(), drive)[:PAGE_SIZE],
         "page": page_of(request, Run.objects.filter(drive=drive).visible_to(request.user).listed()),
     }
-    return render_with_charts(request, "drive.html", context, charts, about=str(drive))
+    return render_with_charts(
+        request,
+        "drive.html",
+        context,
+        charts,
+        str(drive),
+        preview=Preview(str(drive), verdict or specifications(drive)),
+        simulated=drive.simulated,
+    )
 
 
 def _unmeasured(drive: Drive) -> list[str]:

@@ -10,6 +10,7 @@ from benchcatalog.charts.placing import View
 from benchcatalog.charts.sweeps import steps_in, sweep_chart
 from benchcatalog.pages.rendering import render_with_charts
 from benchcatalog.pages.subjects import subjects_of
+from benchcatalog.publication.models import Article
 from drives.models import Drive, Kind, Role
 from runs.analysis.series import OPENING_SECONDS
 from runs.analysis.validity import Status
@@ -52,6 +53,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "lead": lead,
         "featured": lead and lead.featured,
         "baseline": baseline,
+        "articles": _pinned_articles(simulated=simulated),
         "picks": best_value_by_use(drives),
         "fastest": _first(ranked, DEFAULT_ORDERING),
         "best_value": _first(recommendable(ranked), "price_per_sustained_mb_s"),
@@ -65,7 +67,17 @@ def home(request: HttpRequest) -> HttpResponse:
         ),
         "runs": Run.objects.published().listed().filter(state=State.DONE)[:LIST_LENGTH],
     }
-    return render_with_charts(request, "home.html", context, [lead.chart] if lead else [])
+    return render_with_charts(
+        request, "home.html", context, [lead.chart] if lead else [], simulated=simulated
+    )
+
+
+def _pinned_articles(*, simulated: bool) -> QuerySet[Article]:
+    """The demo's article leaves this page with its drives."""
+    pinned = Article.objects.published().filter(pinned=True).prefetch_related("entries")
+    if not simulated:
+        pinned = pinned.exclude(from_demo=True, entries__simulated=True)
+    return pinned[:LIST_LENGTH]
 
 
 def _first(drives: QuerySet[Drive], ordering: str) -> QuerySet[Drive]:

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from benchcatalog.pages.compare import CHOICES
+from benchcatalog.pages.choices import CHOICES
 from benchcatalog.pages.filtering import filter_context, given
 from benchcatalog.pages.rendering import page_of, toggle
 from drives.models import Drive

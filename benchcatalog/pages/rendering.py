@@ -12,6 +12,8 @@ from benchcatalog.charts.csv_data import chart_csv
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.placing import View
 from benchcatalog.charts.plotly import chart_figure
+from benchcatalog.pages.choices import VIEW_OPTIONS
+from benchcatalog.pages.sharing import Preview, Sharing, picture_response, wants_picture
 from runs.rankings.paging import KeysFirstPaginator
 
 PAGE_SIZE = 25
@@ -37,11 +39,7 @@ def toggle(
 
 
 def curve_view(request: HttpRequest) -> tuple[View, list[Toggle]]:
-    toggles = [
-        toggle(request, "x", "Along", {"time": "Time", "gb": "GB written", "percent": "% full"}),
-        toggle(request, "span", "Show", {"whole": "Whole run", "opening": "First 400 s"}),
-        toggle(request, "scale", "Scale", {"auto": "Auto", "linear": "Linear", "log": "Log"}),
-    ]
+    toggles = [toggle(request, name, *described) for name, described in VIEW_OPTIONS.items()]
     return View(**{each.name: each.value for each in toggles}), toggles
 
 
@@ -55,14 +53,23 @@ def render_with_charts(
     context: Mapping[str, Any],
     charts: Sequence[Chart],
     about: str = "",
+    *,
+    preview: Preview | None = None,
+    simulated: bool = False,
+    shared_query: str | None = None,
 ) -> HttpResponse:
-    """The page, or at the same address its charts for plotly (`?plotly`) or one as CSV (`?csv`)."""
+    """The page, or at the same address its charts for plotly (`?plotly`) or one as CSV (`?csv`).
+
+    Below that address are its pictures. `shared_query` replaces the page's own query in theirs.
+    """
     # A download leaves the page behind, so its title must say whose figures it holds.
     drawn = {
         chart.slug: replace(chart, title=f"{about}: {chart.title}") if about else chart
         for chart in charts
         if not chart.is_empty
     }
+    if wants_picture(request):
+        return picture_response(request, drawn, preview, simulated=simulated)
     if "plotly" in request.GET:
         return JsonResponse({slug: chart_figure(chart) for slug, chart in drawn.items()})
     if "csv" in request.GET:
@@ -71,4 +78,8 @@ def render_with_charts(
         disposition = {"Content-Disposition": f'attachment; filename="{chart.slug}.csv"'}
         return HttpResponse(chart_csv(chart), "text/csv; charset=utf-8", headers=disposition)
     by_name = {chart.slug.replace("-", "_"): chart for chart in charts}
-    return render(request, template, {**context, "charts": by_name})
+    return render(
+        request,
+        template,
+        {**context, "charts": by_name, "sharing": Sharing.of(request, preview, shared_query)},
+    )

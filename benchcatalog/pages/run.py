@@ -54,11 +54,11 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "reasons": _reasons(run),
         "warnings": _warnings(run, measurements),
         "candidates": _candidates(run, measurements),
-        "toggles": toggles if is_write else toggles[1:],
+        "toggles": [each for each in toggles if is_write or each.name in ("span", "scale")],
         "grids": grids_of(measurements, list(page)),
     }
     response = render_with_charts(
-        request, "run.html", context, charts, about=f"{run} of {run.drive}"
+        request, "run.html", context, charts, f"{run} of {run.drive}", simulated=run.simulated
     )
     if run.is_open:
         add_never_cache_headers(response)

@@ -1,67 +1,27 @@
-"""The rest of a site: feed, sitemap, health and error pages."""
+"""The rest of a site: sitemap, health and error pages."""
 
-import re
 import sys
-from datetime import datetime
 from typing import Any
 
 from django.contrib.sitemaps import Sitemap
-from django.contrib.syndication.views import Feed
 from django.core.exceptions import DisallowedHost, TooManyFilesSent
 from django.db import DatabaseError
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.feedgenerator import Atom1Feed
-from django.utils.html import escape
 from django.views.decorators.cache import never_cache
 
 from benchcatalog.api.errors import TOO_MANY_FILES, outage_refusal, plain_error, plain_refusal
+from benchcatalog.publication.models import Article
 from drives.models import Drive
-from drives.units import format_speed
-from runs.models import Revision, Run, State
+from runs.models import Revision
 from runs.outages import database_is_down
-
-FEED_LENGTH = 30
-NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-class WellFormedAtom(Atom1Feed):
-    """XML cannot hold some characters even when escaped, and one of them spoils the whole feed."""
-
-    def add_item(self, *args: Any, **fields: Any) -> None:
-        texts = {name: text for name, text in fields.items() if isinstance(text, str)}
-        fields |= {name: NOT_IN_XML.sub("", text) for name, text in texts.items()}
-        super().add_item(*args, **fields)
-
-
-class NewRunsFeed(Feed[Run, None]):
-    feed_type = WellFormedAtom
-    title = "benchcatalog: new runs"
-    link = "/runs/"
-    author_name = "benchcatalog"
-
-    def items(self) -> QuerySet[Run]:
-        return Run.objects.published().listed().filter(state=State.DONE)[:FEED_LENGTH]
-
-    def item_title(self, item: Run) -> str:
-        return f"{item.drive}: {item.title or item}"
-
-    def item_description(self, item: Run) -> str:
-        speed = item.sustained_bytes_per_second
-        sustained = f" Sustained {format_speed(speed)}." if speed else ""
-        status = "Sound" if item.sound and item.status == "unranked" else item.get_status_display()
-        host = f"Host: {item.host or 'not recorded'}."
-        return escape(f"{status}.{sustained} {host} {item.remarks}".strip())
-
-    def item_updateddate(self, item: Run) -> datetime:
-        return item.created_at
 
 
 class PageSitemap(Sitemap[str]):
     def items(self) -> list[str]:
-        return ["home", "drives", "compare", "value", "runs", "method"]
+        return ["home", "drives", "compare", "value", "runs", "method", "articles", "about"]
 
     def location(self, item: str) -> str:
         return reverse(item)
@@ -74,12 +34,25 @@ class DriveSitemap(Sitemap[Drive]):
         return Drive.objects.only("slug")
 
 
-SITEMAPS: dict[str, Any] = {"pages": PageSitemap, "drives": DriveSitemap}
+class ArticleSitemap(Sitemap[Article]):
+    limit = 200
+
+    def items(self) -> QuerySet[Article]:
+        return Article.objects.published().only("slug")
+
+
+SITEMAPS: dict[str, Any] = {
+    "pages": PageSitemap,
+    "drives": DriveSitemap,
+    "articles": ArticleSitemap,
+}
 
 
 def robots(request: HttpRequest) -> HttpResponse:
     # Toggles and comparisons multiply into more addresses than a small server can draw.
     rules = [
+        # These fetch one address when a person posts it, to show its preview.
+        *("User-agent: Twitterbot", "User-agent: facebookexternalhit", "Disallow: /manage/", ""),
         "User-agent: *",
         "Disallow: /*?",
         "Allow: /static/",

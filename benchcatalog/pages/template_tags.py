@@ -7,8 +7,10 @@ from django.http import QueryDict
 from django.utils.html import format_html
 
 from benchcatalog.charts import prices, svg, tables
-from benchcatalog.charts.description import Table
+from benchcatalog.charts.description import Chart, Table
 from benchcatalog.pages.assets import asset_url, plotly_url
+from benchcatalog.publication.markup import opening_of, render_markdown
+from benchcatalog.publication.models import SiteIdentity
 from drives import units
 from drives.models import Drive, site_currency
 from drives.offers import shop_link
@@ -33,6 +35,8 @@ register.filter("longest_stall", tables.longest_stall)
 register.filter("chart_svg", svg.chart_svg)
 register.filter("key_svg", svg.key_svg)
 register.filter("style_svg", svg.style_svg)
+register.filter("markdown", render_markdown)
+register.filter("opening", opening_of)
 register.simple_tag(asset_url, name="asset")
 register.simple_tag(plotly_url, name="plotly_url")
 
@@ -112,3 +116,14 @@ def query_with(context: template.Context, name: str, value: Any) -> str:
     query[name] = value
     query.pop("page", None)
     return f"?{query.urlencode()}"
+
+
+@register.simple_tag(takes_context=True)
+def site_identity(context: template.Context) -> SiteIdentity:
+    """An error page has no request, and must render while the database is down."""
+    return SiteIdentity.current() if "request" in context else SiteIdentity()
+
+
+@register.filter
+def addresses_of(sharing: Any, chart: Chart) -> Any:
+    return sharing.of_chart(chart)

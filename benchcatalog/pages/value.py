@@ -44,7 +44,9 @@ def value(request: HttpRequest) -> HttpResponse:
         "others": in_order(others, "price_per_sustained_mb_s")[:PAGE_SIZE],
         "other_count": others.count(),
     }
-    return render_with_charts(request, "value.html", context, charts)
+    return render_with_charts(
+        request, "value.html", context, charts, simulated=source.value == "true"
+    )
 
 
 def _subject(drive: Drive) -> Subject:

@@ -18,10 +18,12 @@ def set_prices(standings: Sequence[Standing]) -> None:
         prices[price.drive_id].append(price)
     for standing in standings:
         offer = next(iter(offers_among(prices[standing.pk], rates)), None)
-        standing.price = offer.price if offer else None
-        standing.site_price = standing.price_per_tb = standing.price_per_sustained_mb_s = None
-        if offer and offer.site_amount:
-            standing.site_price = amount = float(offer.site_amount)
-            standing.price_per_tb = amount / (standing.drive.capacity_bytes / TB)
-            if speed := standing.sustained_bytes_per_second:
-                standing.price_per_sustained_mb_s = amount / (speed / MB)
+        amount = float(offer.site_amount) if offer and offer.site_amount else None
+        set_price(standing, offer.price if offer else None, amount)
+
+
+def set_price(standing: Standing, price: Price | None, site_price: float | None) -> None:
+    speed, size_tb = standing.sustained_bytes_per_second, standing.drive.capacity_bytes / TB
+    standing.price, standing.site_price = price, site_price
+    standing.price_per_tb = site_price / size_tb if site_price else None
+    standing.price_per_sustained_mb_s = site_price / (speed / MB) if site_price and speed else None

@@ -4,11 +4,13 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.urls import URLResolver, get_resolver, resolve
+from django.utils import timezone
 from knox.models import AuthToken
 from rest_framework.test import APIClient
 
 from benchcatalog.checks.models import Check, Offer
 from benchcatalog.maintainers import ensure_maintainer, issue_token, setup_path
+from benchcatalog.publication.models import Article
 from drives.models import ExchangeRate
 from runs.hosts import orders
 from runs.models import Host
@@ -45,6 +47,8 @@ TABLE = {
                     "/healthz",
                     "/manage/login/",
                 ),
+                *("/about/", "/articles/", "/articles/out/", "articles/", "articles/out/"),
+                *("/drives/{drive}/charts/write-cliff.svg", "runs/{run}/archive/"),
                 *("", "drives/", "drives/{drive}/", "drives/{drive}/prices/", "prices/"),
                 *("drives/{drive}/copy-time/", "prices/{price}/", "exchange-rates/"),
                 *("exchange-rates/USD/", "hosts/", "hosts/bench/", "runs/", "runs/{run}/"),
@@ -61,6 +65,7 @@ TABLE = {
         **dict.fromkeys(
             [
                 *("runs/{hidden}/", "files/{hidden_file}/", "hosts/hidden/"),
+                *("articles/draft/", "runs/{hidden}/archive/"),
                 *("measurements/{hidden_measurement}/curve/", "hosts/bench/orders/{order}/"),
             ],
             MAINTAINERS,
@@ -68,6 +73,8 @@ TABLE = {
         **dict.fromkeys(
             [
                 *("/runs/{hidden}/", "/runs/{hidden}/?csv=write-cliff", "/admin/", "/manage/"),
+                *("/articles/draft/", "/runs/{hidden}/charts/write-cliff.svg", "/hosts/hidden/"),
+                *("/manage/site/", "/manage/articles/new/", "/manage/articles/{draft}/"),
                 *("/manage/tokens/", "/manage/upload/", "/manage/spreadsheet/", "/manage/hosts/"),
                 *("/manage/drives.csv", "/manage/drives.xlsx", "/manage/runs/{run}/"),
                 *(
@@ -106,6 +113,9 @@ TABLE = {
         "worker/report/": {"host", "other host"},
         "/manage/hosts/bench/token/": LOGIN,
         "/manage/runs/{run}/pick/": LOGIN,
+        **dict.fromkeys(
+            ["/manage/site/", "/manage/articles/new/", "/manage/articles/{draft}/"], LOGIN
+        ),
         "/manage/logout/": ALL,
         **dict.fromkeys(["/check/", "checks/"], ALL),
         **{f"/check/{{key}}/{step}/": ALL for step in ("drive", "offer", "withdraw", "delete")},
@@ -140,10 +150,13 @@ def ids(settings):
     with analysing_in_this_process():
         key = checked({LOG_NAME: cliff_log(slow=52)})["id"]
     offer(f"/check/{key}/", drive)
+    written = {"headline": "A", "text": "B", "updated_at": timezone.now()}
+    Article.objects.create(slug="out", published=True, published_at=timezone.now(), **written)
     return {
         "key": key,
         "check": Check.objects.get().pk,
         "offer": Offer.objects.get().pk,
+        "draft": Article.objects.create(slug="draft", **written).pk,
         "drive": drive.slug,
         "price": drive.prices.get().pk,
         "queued": queued.pk,

@@ -30,8 +30,11 @@ PUBLIC_PAGES = [
     *("/drives/imaginel-steady-120gb/?{overlay}", f"/compare/?{SEVEN}", "/compare/?{odd_query}"),
     *(f"/compare/?{SEVEN}&x=gb&scale=linear&span=opening", "/value/", "/runs/", "/runs/5/"),
     *("/runs/3/", "/hosts/simulated-bench/", "/method/", "/missing/", "/manage/login/"),
+    *("/articles/", "/articles/three-cheap-ssds-and-a-hard-drive/", "/about/"),
+    "/drives/?ordering=sync_latency_seconds&drive={odd}&kind=hdd",
 ]
 MAINTAINER_PAGES = [
+    *("/manage/site/", "/manage/articles/1/"),
     *("/manage/", "/manage/upload/", "/manage/spreadsheet/", "/manage/tokens/", "/manage/hosts/"),
     *("/manage/hosts/local/", "/manage/runs/{run}/", "/manage/drives/{odd}/price/", "/runs/{run}/"),
     "/manage/hosts/local/queue/?device=scratch&drive={odd}&workload=suite&rest_seconds=0",
@@ -150,7 +153,7 @@ def test_a_phone_gets_a_light_page_and_plotly_only_on_a_tap(open_page):
         "performance.getEntries().reduce((n, e) => n + (e.transferSize || 0), 0)"
     )
     print(f"{transferred} bytes")
-    assert 10_000 < transferred <= 150_000
+    assert 10_000 < transferred <= 60_000
     page.locator("[data-chart=write-cliff] .plot").click()
     expect(page.locator(".js-plotly-plot")).to_have_count(1, timeout=30_000)
     assert page.evaluate(CHART_TEXT_FAULTS) == []
@@ -183,6 +186,34 @@ def test_names_stay_text_in_plotly_whose_tools_work(open_page, places):
     with page.expect_download() as download:
         plot.locator(".modebar-btn").first.click()
     assert download.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_zoomed_log_axis_keeps_its_units(open_page):
+    page = open_page(1280)
+    page.goto("/drives/fablewick-spark-240gb/")
+    explore_all(page)
+    plot = page.locator("[data-chart=random-read] .js-plotly-plot")
+    plot.evaluate("(plot) => Plotly.relayout(plot, {'yaxis.range': [-4.1, -2.6]})")
+    expect(plot.locator(".ytick")).to_have_text(["100 µs", "200 µs", "500 µs", "1 ms", "2 ms"])
+
+
+def test_an_article_is_written_previewed_and_published_on_a_phone(open_page, login, places):
+    page = open_page(storage_state=login, java_script_enabled=False)
+    page.goto(f"/compare/?{places['odd_query']}")
+    page.get_by_role("link", name="Write an article about these").click()
+    page.get_by_label("Headline").fill("<script>window.hacked=1</script>")
+    page.get_by_label("Text", exact=True).fill("<b>Bold?</b>\n\n[chart: write-cliff]")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator("#preview .plot")).to_be_visible()
+    page.get_by_role("button", name="Publish").click()
+    reader = open_page()
+    reader.goto(page.url.partition("#")[0])
+    expect(reader.locator(".story")).to_contain_text("<b>Bold?</b>")
+    assert (faults_of(reader, 360), reader.evaluate("window.hacked")) == ([], None)
+    reader.get_by_text("Share", exact=True).click()
+    with reader.expect_response("**/write-cliff.png") as picture:
+        reader.get_by_role("link", name="PNG").click()
+    assert picture.value.headers["content-type"] == "image/png"
 
 
 def test_the_api_browser_lists_the_routes(open_page):

@@ -1,11 +1,14 @@
 import re
+from itertools import pairwise
 from math import nan
 from xml.etree import ElementTree
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchcatalog.charts.bar_labels import label_lines
 from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
+from benchcatalog.charts.image_text import COLOURS
 from benchcatalog.charts.plotly import chart_figure
 from benchcatalog.charts.scales import scales_of
 from benchcatalog.charts.svg import chart_svg
@@ -40,6 +43,30 @@ def test_an_unknown_value_breaks_the_line_instead_of_reading_zero():
 def test_a_name_stays_text_and_keeps_its_flag_when_shortened():
     label = "<script>" + "x" * 80 + " (simulated)"
     chart = Chart("c", "<i>", Axis("A", ""), Table([], []), bars=[Bar(label, STYLE, 1, "&")])
-    shown = ElementTree.fromstring(chart_svg(chart)).findtext("text")
-    assert shown.startswith("<script>") and shown.endswith("… (simulated)")
+    name, notes, _ = (text.text for text in ElementTree.fromstring(chart_svg(chart)).iter("text"))
+    assert name.startswith("<script>") and "…" in name and notes == "(simulated)"
     assert "<script>" not in str(chart_figure(chart))
+
+
+def test_long_names_that_differ_only_in_the_middle_stay_apart():
+    names = [
+        f"Testco Enterprise Performance Line {mark} with a very long ending 1 TB" for mark in "AB"
+    ]
+    lines = label_lines([Bar(f"{name} (hard drive, baseline)", STYLE, 1, "") for name in names])
+    assert lines[0] != lines[1]
+    assert all(len(name) <= 44 and notes == "(hard drive, baseline)" for name, notes in lines)
+
+
+@given(st.floats(1e-5, 1e4), st.floats(1, 100), st.booleans())
+def test_a_log_axis_has_several_ticks_that_do_not_touch_on_a_phone(low, ratio, durations):
+    axis = Axis("Axis", "s", True, durations)
+    x, y = scales_of(chart_of([low, low * ratio], [low, low * ratio], axis), axis)
+    assert len(x.ticks) > 1 and len(y.ticks) > 1
+    for (left, left_label), (right, right_label) in pairwise(x.ticks):
+        gap_pixels = 254 * (x.shares([right])[0] - x.shares([left])[0])
+        assert gap_pixels >= 7 * (len(left_label) + len(right_label)) / 2
+
+
+def test_pictures_have_the_colours_of_the_pages(settings):
+    css = (settings.ASSETS_DIR / "static/site.css").read_text()
+    assert all(f"--{name}: {colour};" in css for name, colour in COLOURS.items())

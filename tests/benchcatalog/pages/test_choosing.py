@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from tests.catalog import GB, make_drive, make_run
 from tests.invented_reports import one_job, sweep
-from tests.logs import LOG_NAME, analyse, bandwidth_log, cliff_log
+from tests.logs import LOG_NAME, analyse, bandwidth_log, cliff_log, steps
 
 pytestmark = pytest.mark.django_db
 
@@ -178,3 +178,14 @@ def test_only_web_addresses_among_the_shops_become_links(client):
     )
     assert "<td>javascript:alert(1)</td>" in text
     assert 'x.example/&quot;&gt;&lt;b&gt;" rel="nofollow noopener">Shop (x.example)</a>' in text
+
+
+def test_a_comparison_draws_a_freeze_as_zero_and_offers_faster_networks(client):
+    log = {LOG_NAME: bandwidth_log(steps((20, 500), (43, 50), (5, 0), (157, 50)))}
+    query = "&".join(f"drive={make_run(make_drive(model), log).drive.slug}" for model in "ABC")
+    chart = client.get(f"/compare/?{query}&span=opening&network=2.5").context["charts"][
+        "write_cliff"
+    ]
+    assert min(chart.lines[0].y) == 0
+    assert [guide.value for guide in chart.guides] == [294]
+    assert (chart.table.headings[-1], chart.table.rows[0][-1]) == ("Longest stall", "5 s")

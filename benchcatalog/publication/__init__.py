@@ -1,0 +1,1 @@
+"""The owner's voice: the site's name, its about page, and articles."""

@@ -1,0 +1,63 @@
+"""What readers see: the articles and the about page."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.text import Truncator
+
+from benchcatalog.charts.description import Chart
+from benchcatalog.pages.rendering import page_of, render_with_charts
+from benchcatalog.pages.sharing import Preview
+from benchcatalog.publication import saved_comparison
+from benchcatalog.publication.layout import lay_out
+from benchcatalog.publication.markup import opening_of
+from benchcatalog.publication.models import Article
+from benchcatalog.publication.saved_comparison import SavedComparison
+
+SUMMARY_CHARACTERS = 200
+
+
+def about(request: HttpRequest) -> HttpResponse:
+    return render(request, "publication/about.html")
+
+
+def article_list(request: HttpRequest) -> HttpResponse:
+    articles = Article.objects.visible_to(request.user).prefetch_related("entries")
+    return render(request, "publication/articles.html", {"page": page_of(request, articles)})
+
+
+def article_detail(request: HttpRequest, slug: str) -> HttpResponse:
+    article = get_object_or_404(Article.objects.visible_to(request.user), slug=slug)
+    context = article_context(article, saved_comparison.load(article))
+    return render_with_charts(
+        request,
+        "publication/article.html",
+        context,
+        [chart for _, chart in context["pieces"] if chart],
+        preview=Preview(article.headline, summary_of(article)),
+        simulated=context["simulated"],
+    )
+
+
+def summary_of(article: Article) -> str:
+    return Truncator(opening_of(article.text)).chars(SUMMARY_CHARACTERS)
+
+
+def article_context(article: Article, saved: SavedComparison) -> dict[str, Any]:
+    contenders = saved.comparison.contenders
+    chosen = [each for each in contenders if not each.is_reference] or contenders
+    query = urlencode([("drive", each.drive.slug) for each in chosen])
+    return {
+        "article": article,
+        "saved": saved,
+        "simulated": any(each.drive.simulated for each in contenders),
+        "today_url": f"{reverse('compare')}?{query}",
+        # Pairs of HTML and chart, of which one is set.
+        "pieces": [
+            (None, piece) if isinstance(piece, Chart) else (piece, None)
+            for piece in lay_out(article.text, saved.comparison)
+        ],
+    }
