@@ -48,6 +48,9 @@ def main(argv: list[str]) -> int:
             console.print("\nStopped. There is no result, and no test file is left.")
         number = stop.signal_number if isinstance(stop, Interrupted) else signal.SIGINT
         return SIGNAL_EXIT_BASE + number
+    except BrokenPipeError:
+        # The check is done, and whatever read its result has seen enough.
+        return SIGNAL_EXIT_BASE + signal.SIGPIPE
     except Refusal as refusal:
         message = str(refusal)
     except (RunError, InputError) as error:

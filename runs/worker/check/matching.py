@@ -22,8 +22,14 @@ def same_products(name: str, capacity_bytes: int, rows: Iterable[Row]) -> list[R
         if not row["simulated"]
         and abs(row["capacity_bytes"] / capacity_bytes - 1) <= CAPACITY_TOLERANCE
     ]
-    by_part = [row for row in fitting if _is_named(name, row["part_number"])]
+    by_part = [row for row in fitting if _has_part_number(name, row)]
     return by_part or [row for row in fitting if _has_model(name, row)]
+
+
+def _has_part_number(name: str, row: Row) -> bool:
+    """Or one of the other names that a maintainer has given it."""
+    known = [row["part_number"], *re.split("[;,]", row.get("other_names", ""))]
+    return any(_is_named(name, each) for each in known)
 
 
 def _has_model(name: str, row: Row) -> bool:

@@ -25,6 +25,8 @@ from runs.worker.check.plan import WRITE, Plan, as_typed
 NEVER_LEFT_CACHE = "never_left_cache"
 MAY_FALL_AGAIN = "may_fall_again"
 NOT_RATED = "not_rated"
+# A stall is timed only to the nearest window of the log.
+QUEUE_SLACK = 1.25
 
 
 class CatalogComparison(TypedDict):
@@ -96,7 +98,16 @@ class Result:
 
     @property
     def warnings(self) -> list[Note]:
-        return [*self.doubts, *self._measurement_warnings()]
+        return [*self.doubts, *self._measurement_warnings(), *self._journal_warnings()]
+
+    def _journal_warnings(self) -> Iterator[Note]:
+        """A journal's commit waits behind the queued writes, and no write ends before it does."""
+        if not (curve := self.write["curve"]) or not curve["stall_count"]:
+            return
+        drained_bytes = curve["longest_stall_seconds"] * curve["slowest_phase_bytes_per_second"]
+        if drained_bytes <= QUEUE_SLACK * WRITE.queue_depth * WRITE.block_bytes:
+            message = "At this speed, freezes this short may be the file system's, not the drive's."
+            yield note("journal_stalls", message)
 
     def _measurement_warnings(self) -> Iterator[Note]:
         for figures in self.measurements:

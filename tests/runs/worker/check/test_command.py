@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from runs.worker.check import command
+from runs.worker.check.measuring import takes_direct_writes
 from runs.worker.check.mounts import mount_of
 from tests.logs import MB, codes, read
 from tests.programs import BENCHCATALOG, free_port, wait_for
@@ -98,7 +100,7 @@ def test_it_finds_the_cache_and_the_sustained_speed_and_stops_early(tmp_path):
     assert by_test["random-read"]["workload"]["span_bytes"] <= write["write"]["bytes"]
     assert write["write"]["bytes"] < 0.95 * result["size_bytes"]
     assert codes(write["warnings"]) == {"stopped_past_cliff"}
-    assert codes(result["warnings"]) == {"may_fall_again", "loop_device"}
+    assert codes(result["warnings"]) - {"journal_stalls"} == {"may_fall_again", "loop_device"}
     assert result["verdict"].startswith("Writes ")
     assert result["uses"]["big_copies"]["rating"] == "poor"
     assert "not_measured" not in {use["rating"] for use in result["uses"].values()}
@@ -142,6 +144,18 @@ def test_a_disk_that_fills_meanwhile_gets_a_clear_error(tmp_path):
         assert shutil.disk_usage(folder).free > 150 * MB
 
 
+def test_a_failed_read_does_not_cost_the_write(tmp_path):
+    unreadable = tuple(range(32, 190))
+    pace = Pace(200 * MIB, 200 * MIB, kept_bytes=32 * MIB, unreadable_mebibytes=unreadable)
+    with paced_file_system(tmp_path, pace) as folder:
+        done = check("--yes", "--json", "--size", "80MB", folder)
+    result = json.loads(done.stdout)
+    assert done.returncode == 1
+    assert result["verdict"].startswith("Writes 79.7 MB")
+    assert "unfinished" in codes(result["warnings"])
+    assert result["uses"]["system_disk"]["figure"] is None
+
+
 def test_it_asks_and_says_when_the_write_proves_nothing(folder):
     ours, theirs = pty.openpty()
     ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
@@ -176,6 +190,18 @@ def test_a_refusal_comes_before_any_write(folder, arguments, message):
     assert message in done.stderr
     assert state_of(folder) == before[0]
     assert 512 * (int(stat.read_text().split()[6]) - before[1]) < MB
+
+
+def test_without_direct_writes_it_warns_and_rates_only_the_flushes(folder, monkeypatch, capsys):
+    with mounted("ramfs", "-t", "ramfs") as lacking:
+        assert (takes_direct_writes(folder), takes_direct_writes(lacking)) == (True, False)
+    # Every file system that a loop device can hold here has O_DIRECT.
+    monkeypatch.setattr(command, "takes_direct_writes", lambda _: False)
+    assert command.main(["--yes", "--json", "--size", "20MB", str(folder)]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert {"no_direct_io", "not_rated"} <= codes(result["warnings"])
+    rated = [name for name, use in result["uses"].items() if use["figure"]]
+    assert rated == ["databases"]
 
 
 def test_a_ram_disk_is_refused():
