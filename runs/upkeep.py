@@ -28,9 +28,7 @@ MAX_NUDGES_PER_ROUND = 20
 def keep_up() -> None:
     now = timezone.now()
     _mark_silent_runs_lost()
-    # Release 0.1.0 left a withdrawn run in the queue.
-    for run in Run.objects.listed().filter(state=State.QUEUED, published=False):
-        cancel(run)
+    _cancel_withdrawn_runs()
     give_up(
         waiting_for_analysis().filter(analysis_attempts__gte=MAX_ATTEMPTS),
         f"The analysis died {MAX_ATTEMPTS} times on these files, perhaps for lack of memory.",
@@ -44,6 +42,12 @@ def keep_up() -> None:
         run = next_run(host) if host.online else None
         if run and (run.nudged_at is None or run.nudged_at < last_nudge):
             nudges.nudge_host(host.name, run.pk)
+
+
+def _cancel_withdrawn_runs() -> None:
+    """Release 0.1.0 left them in the queue."""
+    for run in Run.objects.listed().filter(state=State.QUEUED, published=False):
+        cancel(run)
 
 
 def _mark_silent_runs_lost() -> None:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from hashlib import sha256
 from typing import Any, Self
 
+from django.apps import apps
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Exists, OuterRef
@@ -38,7 +39,8 @@ class HostQuerySet(models.QuerySet["Host"]):
         """A host that only withdrawn runs name is withdrawn with them."""
         if user.is_staff:
             return self
-        runs = self.model.runs.field.model.objects.filter(host=OuterRef("pk"))
+        # By name, because the module of Run imports this one.
+        runs = apps.get_model("runs", "Run").objects.filter(host=OuterRef("pk"))
         return self.filter(Exists(runs.filter(published=True)) | ~Exists(runs))
 
 

@@ -83,6 +83,7 @@ TABLE = {
                     "/manage/hosts/bench/queue/",
                     "/manage/hosts/bench/token/",
                     "/manage/runs/{queued}/retry/",
+                    "/hosts/hidden/",
                 ),
             ],
             LOGIN,
