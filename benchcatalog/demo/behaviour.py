@@ -78,7 +78,7 @@ class DriveInUse:
         return min(iops, drive.read_mb_per_second * MB / job.block_bytes)
 
     def _noisy(self, speed: float, noise: float, seconds: int) -> Floats:
-        return speed * self.generator.normal(1, noise, seconds).clip(LOWEST_SPEED_SHARE)
+        return np.asarray(speed * self.generator.normal(1, noise, seconds).clip(LOWEST_SPEED_SHARE))
 
     def _write(self, job: Job) -> Floats:
         """What fits in the cache goes fast, and the rest at the speed of its place on the drive."""
@@ -91,7 +91,8 @@ class DriveInUse:
         self.cache_room_bytes = max(0, self.cache_room_bytes - (end_bytes - at_bytes))
         self.used_bytes = max(self.used_bytes, round(end_bytes))
         # The moments at which each second of each stretch ends, and the bytes done by then.
-        seconds, done = [np.zeros(1)], [np.array([at_bytes])]
+        seconds: list[Floats] = [np.zeros(1)]
+        done: list[Floats] = [np.array([at_bytes])]
         for stretch in (first, *slowed):
             until_bytes = min((stretch.until_gb or np.inf) * GB, end_bytes)
             if (size_bytes := until_bytes - done[-1][-1]) > 0:
@@ -99,7 +100,7 @@ class DriveInUse:
                 seconds.append(ends)
                 done.append(done[-1][-1] + totals)
         moments = np.concatenate(seconds)
-        return np.diff(np.interp(np.arange(moments[-1]), moments, np.concatenate(done)))
+        return np.asarray(np.diff(np.interp(np.arange(moments[-1]), moments, np.concatenate(done))))
 
     def _stretch(
         self, stretch: Stretch, size_bytes: float, start_seconds: float

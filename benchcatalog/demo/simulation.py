@@ -77,7 +77,8 @@ def _with_latency(speeds: Floats, job: Job, queue_depth: float) -> Simulated:
     histograms = np.bincount(cells.ravel(), weights.ravel(), len(row_ends) * HISTOGRAM_COLUMNS)
     means = np.zeros(len(speeds))
     means[busy] = (weights * HISTOGRAM_NANOSECONDS[columns]).sum(axis=1) / counts
-    return Simulated(speeds, speeds / job.block_bytes, means, histograms.reshape(len(row_ends), -1))
+    rows = histograms.astype(float).reshape(len(row_ends), -1)
+    return Simulated(speeds, speeds / job.block_bytes, means, rows)
 
 
 def _column(seconds: Floats | Integers) -> Integers:

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from runs.analysis.cliff import find_cliff, steady_speed
+from runs.analysis.cliff import Cliff, find_cliff, steady_speed
 from runs.analysis.figures import (
     CliffFigures,
     CurveFigures,
+    LatencyFigures,
     Note,
     PhaseFigures,
     StallFigures,
@@ -37,28 +38,15 @@ def measure_curve(
     if totals.seconds > phases[-1].start_seconds and totals.bytes > phases[-1].start_bytes:
         phases[-1] = replace(phases[-1], end_seconds=totals.seconds, end_bytes=totals.bytes)
     first_slow = cliff.first_slow_phase if cliff else 0
-    turn, end = phases[first_slow], phases[-1]
-    rest = Phase(turn.start_seconds, end.end_seconds, turn.start_bytes, end.end_bytes)
-    stall_seconds = trace.stalls[:, 1] - trace.stalls[:, 0]
-    before = after = None
-    if cliff and rest.start_bytes < rest.end_bytes:
-        share_before = rest.start_bytes / rest.end_bytes
-        before, after = latency_around_cliff(
-            totals.latency, trace, rest.start_seconds, share_before
-        )
+    rest = Phase.between(phases[first_slow].start, phases[-1].end)
+    bursts = [steady_speed(trace, phase) for phase in phases[:first_slow]]
+    stall_seconds = np.diff(trace.stalls).ravel()
+    before, after = _latencies(trace, totals, rest) if cliff else (None, None)
     figures = CurveFigures(
         direction=trace.direction,
         window_seconds=trace.window_seconds,
-        cliff=CliffFigures(
-            at_bytes=round(rest.start_bytes),
-            at_seconds=rest.start_seconds,
-            fall_fraction=cliff.fall_fraction,
-        )
-        if cliff
-        else None,
-        burst_bytes_per_second=max(
-            (steady_speed(trace, p) for p in phases[:first_slow]), default=None
-        ),
+        cliff=_cliff(cliff, rest) if cliff else None,
+        burst_bytes_per_second=max(bursts, default=None),
         sustained_bytes_per_second=rest.bytes_per_second,
         slowest_phase_bytes_per_second=min(p.bytes_per_second for p in phases[first_slow:]),
         mean_bytes_per_second=totals.bytes / totals.seconds,
@@ -73,6 +61,24 @@ def measure_curve(
     )
     waves = Note(code=WarningCode.WAVES.value, message=WAVES_MESSAGE)
     return figures, [waves] if cliff and cliff.in_waves else []
+
+
+def _cliff(cliff: Cliff, rest: Phase) -> CliffFigures:
+    return CliffFigures(
+        at_bytes=round(rest.start_bytes),
+        at_seconds=rest.start_seconds,
+        fall_fraction=cliff.fall_fraction,
+    )
+
+
+def _latencies(
+    trace: Trace, totals: Totals, rest: Phase
+) -> tuple[LatencyFigures | None, LatencyFigures | None]:
+    """Before the cliff, and in the rest of the run."""
+    if rest.start_bytes >= rest.end_bytes:
+        return None, None
+    share_before = rest.start_bytes / rest.end_bytes
+    return latency_around_cliff(totals.latency, trace, rest.start_seconds, share_before)
 
 
 def _longest_stalls(trace: Trace) -> list[StallFigures]:

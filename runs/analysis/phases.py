@@ -79,7 +79,18 @@ def _lone_stalls(trace: Trace) -> Floats:
     starts, ends = trace.stalls.T
     gaps = np.concatenate(([np.inf], starts[1:] - ends[:-1], [np.inf]))
     nearest_other = np.minimum(gaps[:-1], gaps[1:])[: len(starts)]
-    return trace.stalls[nearest_other > LONE_STALL_LENGTHS * (ends - starts)]
+    return trace.stalls.compress(nearest_other > LONE_STALL_LENGTHS * (ends - starts), axis=0)
+
+
+def _seconds_in_lone_stalls(trace: Trace, edges: list[int], lone_stalls: Floats) -> Floats:
+    """For each stretch. Such a stall in its middle says nothing about the drive's speed there."""
+    seconds = np.zeros(len(edges) - 1)
+    if len(lone_stalls):
+        margin = shortest_stretch_seconds(trace)
+        first, last = trace.seconds[edges].searchsorted(np.add(lone_stalls, (-margin, margin))).T
+        inside = first == last
+        np.add.at(seconds, first[inside] - 1, np.diff(lone_stalls[inside]).ravel())
+    return seconds
 
 
 class _Stretches:
@@ -89,14 +100,11 @@ class _Stretches:
         self.trace, self.edges, self.last = trace, edges, len(edges) - 2
         self.lone_stalls = lone_stalls
         self.starts: list[float] = trace.seconds[edges].tolist()
-        self.durations: list[float] = np.diff(self.starts).tolist()
-        # A lone stall in the middle of a stretch says nothing about the drive's speed there.
-        bounds, margin = trace.seconds[edges], shortest_stretch_seconds(trace)
-        first, last = bounds.searchsorted(np.add(lone_stalls, (-margin, margin))).T
-        inside = first == last
-        lost = np.bincount(first[inside], np.diff(lone_stalls[inside]).ravel(), len(edges))[1:]
-        self.speeds: list[float] = (np.diff(trace.bytes[edges]) / (self.durations - lost)).tolist()
-        self.steps = [_step(before, after) for before, after in pairwise(self.speeds)]
+        durations = np.diff(trace.seconds[edges])
+        self.durations: list[float] = durations.tolist()
+        busy_seconds = durations - _seconds_in_lone_stalls(trace, edges, lone_stalls)
+        self.speeds: list[float] = (np.diff(trace.bytes[edges]) / busy_seconds).tolist()
+        self.steps = list(map(_step, self.speeds, self.speeds[1:]))
 
     def both_edges(self, i: int) -> list[int]:
         return self.edges[i : i + 2]
@@ -135,7 +143,8 @@ class _Stretches:
     def are_one_fall(self, first: int, after: int) -> bool:
         """Whether the stretches from `first` up to `after` slope down, rather than step down."""
         drop = self.speeds[first - 1] - self.speeds[after]
-        if not is_one_fall(self.trace, self.edges[first], *self.both_edges(after), drop):
+        bottom, end = self.both_edges(after)
+        if not is_one_fall(self.trace, self.edges[first], bottom, end, drop):
             return False
         slopes = [self.slope(i) for i in range(first, after)]
         # Several level steps in so short a time are unlikely, so they need less of a slope.

@@ -41,6 +41,8 @@ def stalled_seconds(trace: Trace, start_seconds: float, end_seconds: float) -> F
 def speed_without_stalls(trace: Trace, start: Point, end: Point) -> float:
     """A stall begins and ends inside the windows beside its gap, so those are left out too."""
     seconds, done_bytes = end.seconds - start.seconds, end.bytes - start.bytes
+    if not len(trace.stalls):
+        return done_bytes / seconds
     stalls = trace.stalls[stalled_seconds(trace, start.seconds, end.seconds) > 0]
     # Where stalls crowd so that nothing would be left, only their gaps are left out.
     for margin in (trace.window_seconds, 0):

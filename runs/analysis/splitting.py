@@ -1,8 +1,11 @@
 """Cutting a trace wherever its speed clearly changes. Edges are indexes into the trace."""
 
+from math import log
+
 import numpy as np
 
-from runs.fio.records import Trace
+from runs.analysis.speeds import speed_between_edges
+from runs.fio.records import Floats, Trace
 
 MIN_STRETCH_SECONDS = 2
 MIN_STRETCH_WINDOWS = 2
@@ -19,10 +22,12 @@ NOISE_FLOOR = 0.02
 def split(trace: Trace) -> list[int]:
     """Binary segmentation. Returns the edges between stretches, both ends included."""
     last = len(trace.seconds) - 1
+    # Each bin's squared speed times its length, from which any stretch's variance follows.
+    squares = np.diff(trace.bytes) ** 2 / np.diff(trace.seconds)
     edges, open_stretches = [0, last], [(0, last)]
     while open_stretches:
         start, end = open_stretches.pop()
-        if cut := _best_cut(trace, start, end):
+        if cut := _best_cut(trace, squares, start, end):
             edges.append(cut)
             open_stretches += [(start, cut), (cut, end)]
     return sorted(edges)
@@ -33,7 +38,7 @@ def shortest_stretch_seconds(trace: Trace) -> float:
     return (1 - WINDOW_JITTER) * seconds
 
 
-def _best_cut(trace: Trace, start: int, end: int) -> int | None:
+def _best_cut(trace: Trace, squares: Floats, start: int, end: int) -> int | None:
     """The edge at which two steady speeds fit best, if they fit clearly better than one."""
     seconds = trace.seconds[start : end + 1] - trace.seconds[start]
     done = trace.bytes[start : end + 1] - trace.bytes[start]
@@ -44,16 +49,13 @@ def _best_cut(trace: Trace, start: int, end: int) -> int | None:
     mean = done[-1] / seconds[-1]
     lead_bytes = done[cuts] - mean * seconds[cuts]
     gains = lead_bytes**2 * seconds[-1] / (seconds[cuts] * (seconds[-1] - seconds[cuts]))
-    cut = int(cuts[gains.argmax()])
+    cut = start + int(cuts[gains.argmax()])
 
-    durations = np.diff(seconds)
-    rates = np.diff(done) / durations
-
-    def cost(bins: slice) -> float:
+    def cost(first: int, last: int) -> float:
         """Gaussian, each stretch with its own variance, so a steady burst stands out."""
-        weights = durations[bins] / durations[bins].sum()
-        variance = weights @ (rates[bins] - weights @ rates[bins]) ** 2
-        return float(len(weights) * np.log(variance + (NOISE_FLOOR * mean) ** 2))
+        mean_square = squares[first:last].sum() / (trace.seconds[last] - trace.seconds[first])
+        variance = mean_square - speed_between_edges(trace, first, last) ** 2
+        return (last - first) * log(variance + (NOISE_FLOOR * mean) ** 2)
 
-    gain = cost(slice(None)) - cost(slice(cut)) - cost(slice(cut, None))
-    return start + cut if gain > CUT_PENALTY * np.log(len(trace.seconds)) else None
+    gain = cost(start, end) - cost(start, cut) - cost(cut, end)
+    return cut if gain > CUT_PENALTY * log(len(trace.seconds)) else None
