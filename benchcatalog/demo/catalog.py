@@ -8,6 +8,7 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
+from benchcatalog.demo.article import remove_article, write_article
 from benchcatalog.demo.drives import DEMO_DRIVES, FAKE_DRIVE, DemoDrive
 from benchcatalog.demo.simulation import SETTINGS, simulate
 from drives.models import Drive
@@ -38,10 +39,12 @@ def load_demo() -> None:
         for workload in reversed(WORKLOADS.values()):
             if _is_run_on(workload, demo):
                 _run(drive, plain, workload, simulate(demo, workload.name, seed))
+    write_article()
 
 
 @transaction.atomic
 def remove_demo() -> int:
+    remove_article()
     drives = Drive.objects.filter(simulated=True)
     count = drives.count()
     Run.objects.filter(origin=Origin.SIMULATED).delete()

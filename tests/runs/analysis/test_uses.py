@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
-from runs.analysis.uses import rate_uses
+from drives.units import format_seconds, format_speed
+from runs.analysis.uses import RULES, Unit, rate_uses
 
 MB = 10**6
 
@@ -62,3 +65,13 @@ def test_sentences_give_the_figure_and_what_held_the_rating_back():
         "Sustains 1,500 MB/s, but writing froze for 4 s; good needs no stall over 2 s."
     )
     assert "10 GbE (1,177 MB/s) too" in uses["network_storage"]["sentence"]
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_the_method_page_states_each_threshold(rule):
+    page = (Path(__file__).parents[3] / "templates/method.html").read_text()
+    line = next(each for each in page.splitlines() if f"<dt>{rule.title}</dt>" in each)
+    in_words = format_seconds if rule.unit is Unit.SECONDS else format_speed
+    good, fair = line.split("; fair")
+    assert f" {in_words(rule.good)}" in good
+    assert f" {in_words(rule.fair)}" in fair
