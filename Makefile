@@ -7,14 +7,14 @@ run: .venv/installed
 	$(BIN)/benchcatalog serve --demo --local-worker
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow
 
 # The quick tests again, on a PostgreSQL server that is thrown away.
 test-postgres: .venv/installed-dev
-	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest
+	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest -n auto
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
