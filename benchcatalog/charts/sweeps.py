@@ -71,13 +71,13 @@ def _table(sweeps: Sweeps, budget_seconds: float | None) -> Table:
     if len(sweeps) == 1 and not budget_seconds:
         rows = [
             [
-                f"Queue depth {_depth(step)}",
+                str(_depth(step)),
                 iops_with_latency(totals := main_direction(step.figures)),
                 format_seconds(totals["latency_seconds"]["p99"]),
             ]
             for step in sweeps[0][1]
         ]
-        return Table(["Step", "IOPS at mean latency", "99th percentile"], rows)
+        return Table(["Queue depth", "IOPS at mean latency", "99th percentile"], rows)
     headings = ["Drive", "Shallowest queue", "Deepest queue"]
     rows = [[subject.label, _step(steps[0]), _step(steps[-1])] for subject, steps in sweeps]
     if budget_seconds:

@@ -79,7 +79,7 @@ def compare(request: HttpRequest) -> HttpResponse:
         "compare.html",
         context,
         [*drawing.charts, *drawing.further_charts],
-        preview=Preview(title, " ".join(summary)) if drives else None,
+        preview=Preview(title, "".join(summary[:1])) if drives else None,
         simulated=any(drive.simulated for drive in drives),
         shared_query=pinned_query,
     )
