@@ -55,7 +55,7 @@ def showing_progress(sources: Sequence[Source]) -> Iterator[list[Source]]:
 def print_measurements(results: list[tuple[MeasurementFigures, Trace | None]]) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     many = len(results) > MAX_DETAILED
-    brief = [r for r in results if many and not (r[1] and is_sequential_write(r[0]))]
+    brief = [r for r in results if many and not (r[1] and _shows_cache(r[0]))]
     for figures, trace in results:
         if not any(figures is other for other, _ in brief):
             console.print(f"{figures['name']}: {describe_workload(figures)}", style="bold")
@@ -76,10 +76,15 @@ def sparkline(trace: Trace, width: int) -> str:
     return "".join(BARS[round(share * (len(BARS) - 1))] for share in done / done.max())
 
 
+def _shows_cache(figures: MeasurementFigures) -> bool:
+    """A write that waits for each block to be safe measures the flush, not the cache."""
+    return is_sequential_write(figures) and not figures["workload"].get("flushes")
+
+
 def _verdict(figures: MeasurementFigures) -> str | None:
     """As on a drive's page, less what the files cannot tell: whether the drive was empty."""
     curve = figures["curve"]
-    if not curve or not is_sequential_write(figures) or figures["test"] == OTHER:
+    if not curve or not _shows_cache(figures) or figures["test"] == OTHER:
         return None
     is_long = main_direction(figures)["bytes"] >= SMALL_DRIVE_BYTES
     return verdict(
@@ -104,7 +109,7 @@ def _details(figures: MeasurementFigures, trace: Trace | None, width: int) -> Ta
         table.add_row(
             "Over time", sparkline(trace, max(narrowest, min(widest, width - LABEL_WIDTH)))
         )
-        for row in _curve_rows(figures["curve"], sequential_write=is_sequential_write(figures)):
+        for row in _curve_rows(figures["curve"], sequential_write=_shows_cache(figures)):
             table.add_row(*row)
     return table
 

@@ -25,7 +25,6 @@ from runs.fio.records import (
 )
 from runs.fio.targets import several_targets
 from runs.fio.trace import (
-    peak_speed,
     starting_at,
     throughput_logs,
     trace_of,
@@ -163,7 +162,7 @@ def _from_job_file(pairing: Pairing, totals: dict[str, Totals], trace: Trace) ->
     if not pairing.members:
         return
     job = Job("", 0, totals, pairing.options, options_complete=True, members=pairing.members)
-    yield from pacing_warnings([job], peak_speed(trace))
+    yield from pacing_warnings([job], trace)
     report = Report("", (), [job], is_json=False, interrupted=False)
     if several := several_targets(report, [job]):
         yield several

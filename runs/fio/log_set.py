@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import inf
 from typing import TextIO
 
@@ -79,7 +79,11 @@ class LogSet:
         distinct: dict[object, LogFile] = {}
         for log in self.pairing.logs:
             name = log.name
-            key = log.file if name.sums_all_jobs else replace(name, folder="")
+            key = (
+                log.file
+                if name.sums_all_jobs
+                else (name.prefix, name.kind, name.job_number, name.host)
+            )
             if (first := distinct.setdefault(key, log)) is not log:
                 self.skipped.append(Skipped(log.file, f"is the same job's log as {first.file}"))
         present = {(log.name.job_number, log.name.kind) for log in distinct.values()}

@@ -4,7 +4,7 @@ import re
 
 from runs.fio.flushes import shows_flushes
 from runs.fio.options import is_on, parse_size, whole_number
-from runs.fio.records import Job, Notice, Options
+from runs.fio.records import Job, Notice, Options, Trace
 from runs.fio.warnings import WarningCode
 
 PAUSING_OPTIONS = ("thinktime", "latency_target", "flow")
@@ -16,13 +16,16 @@ PEAK_NEAR_LIMIT = 0.9
 IDLE_JOB_SHARE = 0.3
 # Unless its samples are faster than its mean, when the time went into a closing flush.
 EVEN_PACE = 1.25
+# Or its log has gaps this many times its slowest I/O. One or two may be the host freezing.
+LONG_GAP = 4
+LEAST_PAUSES = 3
 CPU_BOUND_PERCENT = 90
 LEAST_TELLING_SECONDS = 1
 POLLING_OPTIONS = ("hipri", "sqthread_poll")
 
 
-def pacing_warnings(jobs: list[Job], peak_bytes_per_second: float | None) -> list[Notice]:
-    if why := _why_limited(jobs, peak_bytes_per_second or 0):
+def pacing_warnings(jobs: list[Job], trace: Trace | None) -> list[Notice]:
+    if why := _why_limited(jobs, trace):
         return [
             Notice(WarningCode.RATE_LIMITED, f"{why}, so its speed and stalls are not the drive's.")
         ]
@@ -32,7 +35,8 @@ def pacing_warnings(jobs: list[Job], peak_bytes_per_second: float | None) -> lis
     return []
 
 
-def _why_limited(jobs: list[Job], peak_bytes_per_second: float) -> str | None:
+def _why_limited(jobs: list[Job], trace: Trace | None) -> str | None:
+    peak_bytes_per_second = trace.peak_bytes_per_second if trace else 0
     for job in jobs:
         for options in job.all_options:
             if pausing := [name for name in PAUSING_OPTIONS if _is_set(options.get(name, ""))]:
@@ -42,6 +46,8 @@ def _why_limited(jobs: list[Job], peak_bytes_per_second: float) -> str | None:
                     return f"The job limits its own speed ({name})"
         if not job.options_complete and _idles(job):
             return "The job left its queue mostly empty, as under a rate limit or with pauses"
+    if trace and not any(job.options_complete for job in jobs) and _pauses(jobs, trace):
+        return "The job paused, as its log has gaps far longer than its slowest read or write"
     return None
 
 
@@ -80,6 +86,15 @@ def _idles(job: Job) -> bool:
     queue_share = busy_seconds / (job.seconds * job.usual_depth * max(job.least_jobs, 1))
     mean = sum(totals.bytes for totals in job.totals.values()) / job.seconds
     return queue_share + job.cpu_percent / 100 < IDLE_JOB_SHARE and sampled < EVEN_PACE * mean
+
+
+def _pauses(jobs: list[Job], trace: Trace) -> bool:
+    """While a drive stalls, some I/O waits. A gap at the very end may be a closing flush."""
+    slowest = [totals.latency.maximum or 0 for job in jobs for totals in job.totals.values()]
+    if not all(slowest) or any(job.sync or job.trims or shows_flushes(job) for job in jobs):
+        return False
+    gaps_seconds = (end - start for start, end in trace.stalls if end < trace.seconds[-1])
+    return sum(gap > LONG_GAP * max(slowest) for gap in gaps_seconds) >= LEAST_PAUSES
 
 
 def _is_cpu_bound(job: Job) -> bool:

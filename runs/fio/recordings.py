@@ -10,7 +10,7 @@ from runs.fio.pacing import pacing_warnings
 from runs.fio.pairing import Pairing
 from runs.fio.records import Notice, Recording, Report, Totals, Trace, Workload
 from runs.fio.sources import printable
-from runs.fio.trace import peak_speed, reconcile, throughput_logs, trace_of, with_latency
+from runs.fio.trace import reconcile, throughput_logs, trace_of, with_latency
 from runs.fio.tracks import Flow
 from runs.fio.warnings import WarningCode
 
@@ -62,7 +62,7 @@ def _from_report(
     trace, log_warnings = _checked_trace(group, logs, workload)
     if not trace and not log_warnings and any(map(group.may_log_as, pairing.empty_logs)):
         log_warnings = [EMPTY_LOG]
-    pacing = pacing_warnings(group.jobs, peak_speed(trace) if trace else None)
+    pacing = pacing_warnings(group.jobs, trace)
     return Recording(
         name=group.name,
         workload=workload,

@@ -174,6 +174,10 @@ class Trace:
     # Where each job's log ends, if several were summed.
     job_ends_seconds: tuple[float, ...] = ()
 
+    @property
+    def peak_bytes_per_second(self) -> float:
+        return float((np.diff(self.bytes) / np.diff(self.seconds)).max())
+
     def a_job_ends_in(self, start_seconds: float, end_seconds: float) -> bool:
         """If so, a fall there is the loss of that job's share, and not the drive's doing."""
         reach = JOB_END_WINDOWS * self.window_seconds

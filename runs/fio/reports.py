@@ -4,8 +4,6 @@ from runs.fio.json_report import parse_json_reports
 from runs.fio.limits import Limits
 from runs.fio.pasted import as_printed
 from runs.fio.records import BadFileError, Report
-from runs.fio.terse_report import parse_terse_reports
-from runs.fio.text_report import parse_text_reports
 
 # Searching for these is far quicker than parsing a JSON file as text to find nothing.
 SIGNS_OF_TEXT = ("IOPS=", "runt=", "aggrb=", ": bw=", "groupid=")
@@ -21,9 +19,7 @@ def parse_reports(file: str, text: str, limits: Limits) -> list[Report]:
     if reports and not any(sign in text for sign in (*SIGNS_OF_TEXT, SIGN_OF_TERSE)):
         return reports
     text = as_printed(text)
-    others = parse_text_reports(file, text) if any(sign in text for sign in SIGNS_OF_TEXT) else []
-    if SIGN_OF_TERSE in text:
-        others += parse_terse_reports(file, text)
+    others = _text_and_terse_reports(file, text)
     try:
         return (reports or parse_json_reports(file, text, limits)) + others
     except BadFileError:
@@ -31,3 +27,17 @@ def parse_reports(file: str, text: str, limits: Limits) -> list[Report]:
         if others:
             return others
         raise
+
+
+def _text_and_terse_reports(file: str, text: str) -> list[Report]:
+    # Imported on demand, so that a run of JSON and logs does not wait for their many patterns.
+    reports = []
+    if any(sign in text for sign in SIGNS_OF_TEXT):
+        from runs.fio.text_report import parse_text_reports
+
+        reports += parse_text_reports(file, text)
+    if SIGN_OF_TERSE in text:
+        from runs.fio.terse_report import parse_terse_reports
+
+        reports += parse_terse_reports(file, text)
+    return reports

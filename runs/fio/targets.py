@@ -15,6 +15,8 @@ PART_OF_DRIVE = re.compile(
     r"|(disk/.+)-part\d+"
 )
 KERNEL_NAME = re.compile(r"(?:sd|hd|vd|xvd)[a-z]{1,3}|(?:nvme|mmcblk|loop)\d+")
+# Stands for the drives below one RAID or volume, which no job can be given to singly.
+ARRAY = "an array"
 # fio splits a list of targets at each colon that is not escaped.
 SEPARATOR = re.compile(r"(?<!\\):")
 WINDOWS_DRIVE = re.compile(r"^([A-Za-z]):(?=[\\/])")
@@ -35,6 +37,11 @@ class Place:
     name: str
     is_drive: bool = False
 
+    @property
+    def is_plain_drive(self) -> bool:
+        """Not a link, a volume or an array."""
+        return self.is_drive and KERNEL_NAME.fullmatch(self.name) is not None
+
 
 def drive_of(device: str) -> str:
     name = device.removeprefix("/dev/")
@@ -44,11 +51,12 @@ def drive_of(device: str) -> str:
 
 def drives_in_use(disks: Iterable[DiskUse]) -> tuple[str, ...]:
     listed = list(disks)
-    used = physical = [disk for disk in listed if not disk.is_layer]
-    if len(physical) < len(listed):
-        # A volume may lie on only some of the disks below it. Some layers count no I/O on any.
-        used = [disk for disk in physical if disk.ios] or physical
-    return tuple(dict.fromkeys(drive_of(disk.name) for disk in used))
+    physical = [disk for disk in listed if not disk.is_layer]
+    if len(physical) == len(listed):
+        return tuple(dict.fromkeys(drive_of(disk.name) for disk in physical))
+    # A volume may lie on only some of the disks below it. Some layers count no I/O on any.
+    used = {drive_of(disk.name) for disk in [disk for disk in physical if disk.ios] or physical}
+    return tuple(used) if len(used) <= 1 else (ARRAY,)
 
 
 def places_of(jobs: Iterable[Job]) -> frozenset[Place]:
@@ -99,7 +107,7 @@ def _by_place(report: Report, jobs: list[Job]) -> list[list[Job]]:
 
 def _are_drives(report: Report, places: frozenset[Place]) -> bool:
     """Whether each of these places is known to be on a drive of its own."""
-    if all(place.is_drive and KERNEL_NAME.fullmatch(place.name) for place in places):
+    if all(place.is_plain_drive for place in places):
         return True
     if len(report.disks) == 1:
         return False
@@ -108,15 +116,17 @@ def _are_drives(report: Report, places: frozenset[Place]) -> bool:
 
 
 def device_of(report: Report, jobs: list[Job]) -> str:
-    """The one drive that these jobs ran on, or failing that their folder on it. Else empty."""
+    """What tells the drive of these jobs from others: its name, or their folder on it."""
     places = places_of(jobs)
     place = next(iter(places)) if len(places) == 1 else None
     if place and place.is_drive:
         # A name under /dev/disk stays with the drive, whatever the kernel calls it today.
-        names_drive = place.name.startswith("disk/") or KERNEL_NAME.fullmatch(place.name)
+        names_drive = place.name.startswith("disk/") or place.is_plain_drive
         return report.disks[0] if len(report.disks) == 1 and not names_drive else place.name
     if len(report.disks) == 1:
         return report.disks[0]
+    if report.disks and not places:
+        return f"group {jobs[0].group_id}"  # With no options, each group may have had its own.
     return place.name if place and report.disks and _are_drives(report, places) else ""
 
 
@@ -125,6 +135,8 @@ def several_targets(report: Report, jobs: list[Job]) -> Notice | None:
     places, disk_count = places_of(jobs), len(report.disks)
     if len(places) > 1 and _are_drives(report, places):
         message = f"This figure adds up {len(places)} drives."
+    elif ARRAY in report.disks and not any(place.is_plain_drive for place in places):
+        message = "The job ran on a RAID or a volume of several drives."
     elif disk_count > 1 and disk_count > _targets_told_apart(report):
         message = f"The run used {disk_count} drives, and this figure may add up several."
     elif len(places) > 1 and disk_count != 1:

@@ -75,10 +75,6 @@ def starting_at(trace: Trace, start_seconds: float) -> Trace:
     )
 
 
-def peak_speed(trace: Trace) -> float:
-    return float((np.diff(trace.bytes) / np.diff(trace.seconds)).max())
-
-
 def reconcile(
     trace: Trace, logged_bytes: float, totals: Totals, workload: Workload
 ) -> tuple[Trace | None, list[Notice]]:

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from runs.analysis.command import main
-from tests.logs import FIO_OUTPUT
+from tests.logs import FIO_OUTPUT, bandwidth_log, json_job, json_report
 from tests.programs import require
 
 
@@ -54,6 +54,15 @@ def test_it_names_the_file_and_gives_the_verdict(capsys):
     printed = capsys.readouterr().out
     assert "device-cliff/result.json" in printed
     assert "Writes 1.07 GB at " in printed
+
+
+def test_a_write_that_flushes_gets_no_verdict_on_its_cache(tmp_path, capsys):
+    (tmp_path / "w.json").write_bytes(json_report(json_job(bs="4k", mb=10, fdatasync="1")))
+    (tmp_path / "w_bw.1.log").write_bytes(bandwidth_log([1] * 10))
+    assert main([str(tmp_path)]) == 0
+    printed = capsys.readouterr().out
+    assert "Over time" in printed
+    assert "cliff" not in printed.lower()
 
 
 def test_a_sync_write_leads_with_its_flushes(capsys):

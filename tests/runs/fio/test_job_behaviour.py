@@ -125,6 +125,14 @@ def test_a_text_report_shows_a_limit_by_its_empty_queue():
     assert analyse_text(flushed)[0]["warnings"] == []
 
 
+@pytest.mark.parametrize(("slowest_us", "warned"), [(9010, {"rate_limited"}), (5_100_000, set())])
+def test_gaps_that_no_slow_write_explains_are_pauses(slowest_us, warned):
+    text = fio_text("carry-bug").replace("max=9010", f"max={slowest_us}")
+    log = bandwidth_log(steps(*[(10, 262), (5, 0)] * 3, (15, 262)))
+    (found,) = analyse({"r.txt": text.encode(), "job_bw.1.log": log})
+    assert (found["curve"]["stall_count"], codes(found["warnings"])) == (3, warned)
+
+
 @pytest.mark.parametrize(
     ("cpu", "options", "warned"),
     [(97, {}, {"cpu_bound"}), (60, {}, set()), (97, {"hipri": 1}, set())],

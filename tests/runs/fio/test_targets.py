@@ -72,6 +72,7 @@ def test_files_and_parts_of_one_drive_add_up(first, second, disks):
         ("/mnt/one/f", "/mnt/two/f", []),
         ("/dev/sda:/dev/sdb", "/dev/sda:/dev/sdb", []),
         ("/dev/md0", "/dev/md0", [LVM | {"name": "md0"}, "sda", "sdb"]),
+        ("/raid/one/f", "/raid/two/f", [LVM | {"name": "md0"}, "sda", "sdb"]),
     ],
 )
 def test_a_sum_that_cannot_be_parted_is_flagged(first, second, disks):
@@ -97,6 +98,14 @@ def test_a_grouped_entry_that_hides_a_second_drive_is_flagged():
 def test_a_text_report_is_flagged_by_its_disk_statistics():
     text = fio_text("text-clones") + "  sdb: ios=0/900, merge=0/0, ticks=0/9, in_queue=9, util=9%\n"
     assert codes(analyse_text(text)[0]["warnings"]) == {"several_targets"}
+
+
+def test_a_text_reports_groups_may_each_have_had_a_drive_but_not_on_a_raid():
+    disk = "  {}: ios=0/900, merge=0/0, ticks=0/9, in_queue=9, util=9%{}\n".format
+    found = analyse_text(fio_text("text-groups") + disk("sdb", ""))
+    assert (labels(found), found[0]["warnings"]) == (["drive 1", "drive 2"], [])
+    found = analyse_text(fio_text("text-groups") + disk("md0", ", aggrios=0/9,") + disk("sdb", ""))
+    assert [codes(each["warnings"]) for each in found] == [{"several_targets"}] * 2
 
 
 def test_each_drives_logs_make_its_own_curve():
