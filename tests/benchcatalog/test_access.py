@@ -218,7 +218,7 @@ def test_the_table_leaves_no_route_out(ids):
 def test_withdrawn_runs_and_serial_numbers_are_in_no_public_reply(ids):
     for method, path, allowed in ROWS:
         if method == "GET" and allowed == ALL and "plotly" not in path:
-            text = APIClient().get(path.format(**ids)).getvalue().decode()
+            text = APIClient().get(path.format(**ids)).getvalue().decode(errors="replace")
             assert "SERIAL-" not in text, path
             assert f"/runs/{ids['hidden']}/" not in text, path
     assert ids["hidden"] not in [
