@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -61,7 +62,12 @@ def main() -> None:
     # Nothing here multiplies matrices, and idle BLAS threads cost CPU at every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if module := _standalone_module(sys.argv[1:]):
-        sys.exit(import_module(module).main(sys.argv[2:]))
+        try:
+            sys.exit(import_module(module).main(sys.argv[2:]))
+        except KeyboardInterrupt:
+            # Loading takes a moment, in which the command cannot yet catch this itself.
+            print("\nStopped.", file=sys.stderr)
+            sys.exit(128 + signal.SIGINT)
 
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
         print(USAGE)

@@ -8,14 +8,14 @@ import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from runs.worker.errors import Refusal, RunError
 
 DEFAULT_NAME = "check.tar.gz"
 # The first day that a zip can hold. The reports have the real date.
 UNIX_SECONDS = 315_532_800
-TAR_MODES: dict[str, Literal["w", "w:xz", "w:bz2"]] = {".tar": "w", ".xz": "w:xz", ".bz2": "w:bz2"}
+TAR_MODES = {".tar": "w", ".xz": "w:xz", ".bz2": "w:bz2"}
 
 
 def pack(files: Mapping[str, bytes], archive_name: str) -> bytes:
@@ -26,7 +26,8 @@ def pack(files: Mapping[str, bytes], archive_name: str) -> bytes:
             for name, content in files.items():
                 zipped.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     else:
-        with tarfile.open(fileobj=packed, mode=TAR_MODES.get(suffix, "w:gz")) as tar:
+        mode: Any = TAR_MODES.get(suffix, "w:gz")
+        with tarfile.open(fileobj=packed, mode=mode) as tar:
             for name, content in files.items():
                 entry = tarfile.TarInfo(name)
                 entry.size, entry.mtime = len(content), UNIX_SECONDS

@@ -195,3 +195,12 @@ def test_against_the_sites_own_api(live_server):
         assert unknown.drive is None
         assert problem in unknown.problem
     assert catalog.look_up(live_server.url, None, None).baseline["slug"] == baseline.slug
+
+    for name, capacity_gb, maker, model in (
+        ("Samsung SSD 860 PRO 1TB", 1024, "Samsung", "860 PRO"),
+        ("KINGSTON SA400S37120G", 120, "Kingston", "A400"),
+        ("CT1000MX500SSD1", 1000, "Crucial", "MX500"),
+    ):
+        listed = make_drive(model, manufacturer=maker, capacity_bytes=min(capacity_gb, 1000) * GB)
+        found = catalog.look_up(live_server.url, Drive("sda", name, capacity_gb * GB), None)
+        assert (found.problem, found.drive and found.drive["slug"]) == ("", listed.slug)

@@ -145,7 +145,8 @@ def test_a_disk_that_fills_meanwhile_gets_a_clear_error(tmp_path):
 
 
 def test_a_failed_read_does_not_cost_the_write(tmp_path):
-    unreadable = tuple(range(32, 190))
+    # mkfs reads the start, the end, and the spare superblock at 128 MiB.
+    unreadable = (*range(32, 127), *range(130, 190))
     pace = Pace(200 * MIB, 200 * MIB, kept_bytes=32 * MIB, unreadable_mebibytes=unreadable)
     with paced_file_system(tmp_path, pace) as folder:
         done = check("--yes", "--json", "--size", "80MB", folder)
