@@ -1,4 +1,4 @@
-"""Reading a catalog's public API. Only the drive's model name is sent, and never a result."""
+"""Reading a catalog's public API. It learns the drive's model and capacity, and never a result."""
 
 import json
 import threading
@@ -9,20 +9,21 @@ from urllib.parse import quote
 
 import httpx
 
-from drives.units import format_bytes
+from drives.units import GB, format_bytes
 from runs.analysis.figures import MeasurementFigures
 from runs.analysis.measured import credit_line
 from runs.analysis.validity import RANKED_TEST
 from runs.fio.records import MAX_COUNT
 from runs.fio.sources import printable
 from runs.worker.check.drive import Drive
-from runs.worker.check.matching import Row, same_products
+from runs.worker.check.matching import CAPACITY_TOLERANCE, Row, same_products
 
 TIMEOUT_SECONDS = 15
 MAX_REPLY_BYTES = 20 * 10**6
 MAX_TEXT_CHARACTERS = 120
 MAX_SEARCH_CHARACTERS = 100
 MAX_NAMED = 5
+LARGEST_PAGE = 500
 # What reading a reply raises if it is not shaped as the API promises.
 ODD_REPLY = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 NOT_A_CATALOG = "the catalog's reply is not what a benchcatalog site sends"
@@ -108,7 +109,9 @@ def _find_slug(url: str, drive: Drive | None) -> tuple[str, str]:
     if not drive or not drive.model or not drive.capacity_bytes:
         return "", "Linux gives no one model name for this drive; name it with --drive SLUG"
     rows = _rows(url, "drives/", search=drive.model[:MAX_SEARCH_CHARACTERS], simulated="false")
-    slugs = [row["slug"] for row in same_products(drive.model, drive.capacity_bytes, rows)]
+    # A search cannot find "A400" inside "SA400S37120G", and so might also hide a second match.
+    rows += _rows(url, "drives/", simulated="false", **_near_capacity(drive.capacity_bytes))
+    slugs = sorted({row["slug"] for row in same_products(drive.model, drive.capacity_bytes, rows)})
     if len(slugs) == 1:
         return slugs[0], ""
     wanted = f"“{drive.model}” of {format_bytes(drive.capacity_bytes)}"
@@ -116,6 +119,15 @@ def _find_slug(url: str, drive: Drive | None) -> tuple[str, str]:
         named = ", ".join(map(_text, slugs[:MAX_NAMED]))
         return "", f"{wanted} could be any of {named}; choose with --drive SLUG"
     return "", f"no {wanted} was found in the catalog; if it is there, name it with --drive SLUG"
+
+
+def _near_capacity(capacity_bytes: int) -> dict[str, str]:
+    size_gb = capacity_bytes / GB
+    return {
+        "min_capacity_gb": f"{size_gb * (1 - CAPACITY_TOLERANCE):.3f}",
+        "max_capacity_gb": f"{size_gb * (1 + CAPACITY_TOLERANCE):.3f}",
+        "page_size": str(LARGEST_PAGE),
+    }
 
 
 def _add_drive(lookup: Lookup, slug: str) -> None:
