@@ -22,6 +22,8 @@ HOUR = timedelta(hours=1)
 RESERVATION = timedelta(minutes=10)
 # Even a check with no files has rows, so the total bounds their number too.
 LEAST_BYTES = 50_000
+# A mistake such as an empty form costs no check, but each still writes to the database.
+FREE_SLIPS_PER_HOUR = 20
 ON_YOUR_MACHINE = "`benchcatalog analyze` reads the same files on your own machine."
 
 
@@ -101,7 +103,11 @@ def require_room(more_bytes: int) -> None:
 def _require_within_rate(network_digest: str) -> None:
     now, most = timezone.now(), settings.CHECK_LIMITS.per_hour
     recent = _attempts_since(now - HOUR).filter(network_digest=network_digest)
-    if decisive := recent.order_by("-created_at")[most - 1 : most].first():
+    newest_first = list(recent.order_by("-created_at"))
+    slips = [each for each in newest_first if each.is_slip]
+    counted = [each for each in newest_first if each not in slips[:FREE_SLIPS_PER_HOUR]]
+    if len(counted) >= most:
+        decisive = counted[most - 1]
         seconds = ceil((decisive.created_at + HOUR - now).total_seconds())
         message = (
             f"One address may send {most} checks an hour, and yours has. "

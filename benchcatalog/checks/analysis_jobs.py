@@ -77,6 +77,11 @@ def analyse_next_check() -> bool:
             _analyse(check, ours)
         except (InputError, RefusalError) as error:
             _fail(check, ours, getattr(error, "message", str(error)))
+        except Exception as error:
+            if is_outage(error):
+                raise
+            log.exception("What the analysis of a check found could not be stored")
+            _fail(check, ours, CRASHED)
     return True
 
 

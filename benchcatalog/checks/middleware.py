@@ -90,9 +90,6 @@ def _admit(request: HttpRequest) -> Attempt:
 
 
 def _settle(attempt: Attempt) -> None:
-    """A slip that made no check, such as an empty form, does not count unless it was large."""
+    """Frees the room of an upload that made no check."""
     unused = Attempt.objects.filter(pk=attempt.pk, reserved_bytes__gt=0)
-    if attempt.reserved_bytes <= SMALL_BODY_BYTES:
-        unused.delete()
-    else:
-        unused.update(reserved_bytes=0)
+    unused.update(reserved_bytes=0, is_slip=attempt.reserved_bytes <= SMALL_BODY_BYTES)

@@ -159,6 +159,8 @@ class Attempt(models.Model):
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     # Room held for the upload while it arrives.
     reserved_bytes = models.PositiveBigIntegerField()
+    # It was small and made no check, as an empty form.
+    is_slip = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"Attempt {self.pk}"

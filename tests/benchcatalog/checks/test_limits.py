@@ -107,6 +107,12 @@ def test_an_empty_form_costs_nothing_but_a_large_failure_does(limit):
     assert refusal(send()) == (429, "throttled")
 
 
+def test_empty_forms_are_not_free_without_end(limit, monkeypatch):
+    limit(per_hour=1)
+    monkeypatch.setattr("benchcatalog.checks.admission.FREE_SLIPS_PER_HOUR", 2)
+    assert [send({}).status_code for _ in range(4)] == [400, 400, 400, 429]
+
+
 def test_the_total_counts_uploads_that_are_still_arriving(limit):
     limit(total_bytes=3 * MB)
     first = send({"a": bytes(MB)}).json()["id"]

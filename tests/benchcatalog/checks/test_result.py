@@ -47,6 +47,11 @@ def test_the_curve_is_drawn_over_the_same_model_and_the_references(client):
         assert name in drawn(client, check["page_url"])
 
 
+def test_the_same_model_is_found_by_its_other_names_too():
+    drive = make_drive(other_names="TSTC X9000")
+    assert checked({LOG_NAME: cliff_log()} | noted("TSTC X9000"))["drive"] == drive.slug
+
+
 def test_the_visitor_can_choose_and_change_the_drive(client):
     make_run(drive := make_drive())
     page = page_of({LOG_NAME: cliff_log(slow=48)})
