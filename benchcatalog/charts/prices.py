@@ -60,7 +60,8 @@ def value_chart(subjects: Sequence[Subject]) -> Chart:
             [subject.drive.standing.remarks for subject in ranked],
         ),
         notes=[
-            "Shorter is better. This measure flatters tiny drives, so mind the price per TB too."
+            "Shorter is better. This measure flatters tiny drives, so mind the price per TB too.",
+            "The speed is that of a long sequential write, once the cache is full.",
         ],
         caveats=_remarks([subject.drive for subject in ranked]),
     )

@@ -66,7 +66,7 @@ def latency_table(subjects: Sequence[Subject]) -> Table:
             cells = _latency_cells(stretches[name])
             rows.append([subject.label, in_cache, *cells, longest_stall(subject.curve)])
             remarks.append(f"{name}. {_sources(stretches[name])}".strip())
-    headings = ["Drive", "Mean in the cache", *LATENCY_HEADINGS, "Longest stall"]
+    headings = ["Drive", "Mean in cache", *LATENCY_HEADINGS, "Longest stall"]
     return replace(without_unknown_columns(headings, rows), remarks=remarks)
 
 

@@ -68,7 +68,7 @@ def tested_for(standing: Standing) -> str:
     titles = [each.title.lower() for test, each in WORKLOADS.items() if test in standing.results]
     if len(titles) == len(WORKLOADS):
         return f"Tested: all {len(titles)} tests."
-    return f"Tested: {', '.join(titles)}." if titles else "Not tested yet."
+    return f"Tested: {', '.join(titles)}." if titles else "No result to compare yet."
 
 
 @register.filter

@@ -1,5 +1,6 @@
 """Who wins what in a comparison, in two or three sentences."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -93,9 +94,9 @@ def _small_io(drives: Sequence[Drive]) -> str:
         "random reads": Contest.of(drives, "random_read_latency_seconds"),
         "sync writes": Contest.of(drives, "sync_latency_seconds"),
     }
-    parts = [
-        f"{contest.won('has')} the quickest {what} ({format_seconds(contest.best)})"
-        for what, contest in contests.items()
-        if contest.is_held
-    ]
+    wins = defaultdict(list)
+    for what, contest in contests.items():
+        if contest.is_held:
+            wins[contest.won("has")].append(f"{what} ({format_seconds(contest.best)})")
+    parts = [f"{winner} the quickest {' and '.join(won)}" for winner, won in wins.items()]
     return f"{'; '.join(parts)}." if parts else ""

@@ -51,7 +51,7 @@ def test_the_list_says_what_each_drive_was_tested_for_and_sorts_by_it(client):
     measured("Most", 500, sync_iops=100)
     page = client.get("/drives/")
     assert [each.model for each in page.context["page"]] == ["Most", "Swept", "Bare"]
-    for text in ("Tested: sustained write, sync write.", "Tested: random read.", "Not tested yet."):
+    for text in ("Tested: sustained write, sync write.", "Tested: random read.", "No result to"):
         assert text in page.text
     assert models(client.get("/api/v1/drives/?ordering=test_count")) == ["Bare", "Swept", "Most"]
     assert models(client.get("/api/v1/drives/?tested=random-read")) == ["Swept"]
