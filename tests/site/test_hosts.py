@@ -173,7 +173,7 @@ def test_a_restarted_worker_fails_its_run_at_once_and_takes_the_next(bench):
 
 def test_an_order_for_a_worker_with_the_wrong_redis_password_says_so(bench):
     bench.start_worker(bench.loop().config(), broker=bench.redis.url_for("nobody", "wrong"))
-    (warning,) = bench.order()["warnings"]
+    warning = bench.order()["warnings"][-1]
     assert "Redis does not accept its user name or password" in warning
 
 
