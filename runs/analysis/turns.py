@@ -31,6 +31,8 @@ MIDWAY_MARGIN = 0.2
 LEAST_MIDWAY_WINDOWS = 3
 # and for this share of its time.
 LEAST_MIDWAY_SHARE = 0.35
+# The top is searched for, so noise alone often gives a sag of two standard errors.
+SAG_STANDARD_ERRORS = 3.5
 # The speeds on either side and the fall's extent depend on each other, and settle in a few rounds.
 SETTLING_ROUNDS = 3
 # The speed after a turn is taken from this many windows, as later stalls lower the phase's mean.
@@ -106,8 +108,21 @@ def _slow_fall(trace: Trace, start: int, edge: int, end: int) -> tuple[int, int,
     midway = (speeds < fast - MIDWAY_MARGIN * drop) & (speeds > slow + MIDWAY_MARGIN * drop)
     gradual = midway.sum() >= max(LEAST_MIDWAY_WINDOWS, LEAST_MIDWAY_SHARE * len(speeds))
     if gradual and is_one_fall(trace, top, bottom, end, drop):
-        return top, falls_below((fast + slow) / 2), bottom
+        halfway = falls_below((fast + slow) / 2)
+        return top if _sags(trace, start, top, halfway) else halfway, halfway, bottom
     return None
+
+
+def _sags(trace: Trace, start: int, top: int, halfway: int) -> bool:
+    """Whether the speed from `top` on is lower than noise explains. If not, it is still burst."""
+    if top == halfway:
+        return False
+    speeds = np.diff(trace.bytes[start : halfway + 1]) / np.diff(trace.seconds[start : halfway + 1])
+    # From neighbouring bins, so that the fall itself is not taken for noise.
+    noise = np.sqrt(np.mean(np.diff(speeds) ** 2) / 2)
+    standard_error = noise * np.sqrt(1 / (top - start) + 1 / (halfway - top))
+    sag = speed_between_edges(trace, start, top) - speed_between_edges(trace, top, halfway)
+    return bool(sag > SAG_STANDARD_ERRORS * standard_error)
 
 
 def _room_for_fall(trace: Trace, start: int, edge: int, end: int) -> tuple[int, int]:

@@ -10,6 +10,13 @@ def test_variants_of_each_shape_are_read_right(make):
     assert {seed: wrong for seed, wrong in found.items() if wrong} == {}
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_noise_at_the_end_of_a_cache_does_not_raise_the_burst(seed):
+    speeds = steps((30, 500), (400, 240), noise=0.2, seed=seed)
+    burst = curve_of(speeds)["burst_bytes_per_second"]
+    assert burst == pytest.approx(speeds[:30].mean() * MB, rel=0.04)
+
+
 def test_a_fall_that_takes_25_seconds_is_one_cliff():
     way = [(1, 427 - 329 * second / 25) for second in range(25)]
     curve = curve_of(steps((40, 427), *way, (900, 98), noise=0.02))
