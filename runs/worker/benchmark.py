@@ -132,17 +132,16 @@ class Benchmark:
         self.conditions.link_below_best = link.link_below_best
 
     def _discard(self, target: LockedDisk, fill: Fill) -> None:
-        if not target.disk.supports_trim:
-            self.conditions.trimmed = False
-            # A hard drive is as fast full as empty.
-            if fill.filled and not target.disk.rotational:
-                self.conditions.filled_first = True
-            return
-        fill.filled = None
-        self.fills.remember(target, None)
-        self.conditions.trimmed = self._trim(target)
+        was_filled = fill.filled
+        if target.disk.supports_trim:
+            fill.filled = None
+            self.fills.remember(target, None)
+        self.conditions.trimmed = target.disk.supports_trim and self._trim(target)
         if self.conditions.trimmed:
             fill.filled = False
+        # A hard drive is as fast full as empty.
+        elif was_filled and not target.disk.rotational:
+            self.conditions.filled_first = True
 
     def _trim(self, target: LockedDisk) -> bool:
         """Whether the device accepted a discard of all of it."""

@@ -1,5 +1,6 @@
 """The workloads, with real fio."""
 
+import errno
 import statistics
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,7 @@ from runs.worker import fio
 from runs.worker.benchmark import Benchmark
 from runs.worker.config import DirectoryConfig
 from runs.worker.fills import Fills
+from runs.worker.targets import LockedDisk
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import Job, Settings
 from tests.programs import wait_for
@@ -190,6 +192,16 @@ def test_a_drive_that_cannot_be_trimmed_is_known_to_begin_full(tmp_path, run_on)
         first, second = (run_on(loop.config(), "sustained-write", loop) for _ in range(2))
     assert (first.conditions["trimmed"], first.conditions["filled_first"]) == (False, None)
     assert (second.conditions["trimmed"], second.conditions["filled_first"]) == (False, True)
+
+
+def test_a_full_drive_that_rejects_its_trim_is_known_to_begin_full(loop, run_on, monkeypatch):
+    def reject(*_):
+        raise OSError(errno.EIO, "rejected")
+
+    run_on(loop.config(), "sustained-write", loop)
+    monkeypatch.setattr(LockedDisk, "discard", reject)
+    conditions = run_on(loop.config(), "sustained-write", loop).conditions
+    assert (conditions["trimmed"], conditions["filled_first"]) == (False, True)
 
 
 def test_a_cliff_shows_in_the_log_and_in_the_live_curve(tmp_path, site, run_on):
