@@ -20,6 +20,9 @@ PROBED_BYTES = 8 * MIB
 # The largest that drives have.
 SECTOR_BYTES = 4096
 BLKID_FOUND, BLKID_NOTHING, BLKID_AMBIVALENT = 0, 2, 8
+PATH_MAY_MOVE = (
+    "Its path can come to mean another drive, so first check with lsblk that it is still this one."
+)
 OPEN_ERRORS = {
     errno.EBUSY: "The device is in use: it or a partition is mounted, swapped to, part of a "
     "volume or array, or held by another program.",
@@ -98,15 +101,17 @@ def check_erasable(fd: int, disk: Disk, identity: str) -> None:
     # A loop device does not claim what it is built on, so the exclusive open misses it.
     if any(sysfs.glob("holders/*")) or str(disk.node) in disks.loop_backing_files().values():
         raise Refusal("The device is in use: another device is built on it.", disk.node)
-    _check_blank(fd, sysfs, disks.stable_path(disk.node, identity))
+    _check_blank(fd, sysfs, disks.stable_path(disk.node, identity), identity)
 
 
-def _check_blank(fd: int, sysfs: Path, path: Path) -> None:
+def _check_blank(fd: int, sysfs: Path, path: Path, identity: str) -> None:
     quoted = shlex.quote(str(path))
+    # The command may be run days later, when sdb or a dock's link leads to another drive.
+    caution = "" if identity in path.name else f" {PATH_MAY_MOVE}"
     if signatures := find_signatures(fd):
         raise Refusal(
             f"The device holds data (found: {', '.join(signatures)}). If all of it may be lost, "
-            "clear it with wipefs on the test host and queue the run again.",
+            f"clear it with wipefs on the test host and queue the run again.{caution}",
             path,
             remedy=f"sudo wipefs --all {quoted}",
         )
@@ -115,7 +120,7 @@ def _check_blank(fd: int, sysfs: Path, path: Path) -> None:
             "The kernel still lists partitions on the device, though no table was found on it. "
             "Random data from an earlier run can pass for one. If all on the device may be lost, "
             "drop the partitions and zero its first sector on the test host, then queue the run "
-            "again.",
+            f"again.{caution}",
             path,
             # In this order, as udev rescans after a write and partx fails if nothing is left.
             remedy=f"sudo partx --delete {quoted} && "

@@ -49,6 +49,7 @@ def _outward_state(config: DiskConfig) -> object:
     counters = read_attribute(sysfs / "stat").split()
     return (
         sysfs,
+        os.access(config.path, os.W_OK),
         # diskseq goes up with every new disk or medium.
         [read_attribute(sysfs / name) for name in ("diskseq", "size", "ro", "loop/backing_file")],
         [counters[index] for index in CHANGE_COUNTERS if index < len(counters)],

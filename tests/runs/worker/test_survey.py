@@ -8,7 +8,7 @@ import pytest
 
 from runs.worker import disks
 from runs.worker.config import DiskConfig
-from runs.worker.survey import Surveys
+from runs.worker.survey import Surveys, survey
 from tests.rig.loops import loop_device, run
 
 pytestmark = pytest.mark.slow
@@ -65,6 +65,33 @@ def test_every_change_is_noticed(loop, config, tmp_path):
     assert "holds data" in surveys.report(config).problem
     run("wipefs", "--all", loop.path)
     assert surveys.report(config).problem == ""
+
+
+def test_a_granted_permission_is_noticed(config, monkeypatch):
+    surveys = Surveys()
+    with monkeypatch.context() as not_root:
+        not_root.setattr(os, "access", lambda path, mode: not mode & os.W_OK)
+        assert "may not write" in surveys.report(config).problem
+    assert surveys.report(config).problem == ""
+
+
+def test_advice_warns_of_a_path_that_does_not_name_the_drive(
+    loop, config, smartctl_calls, tmp_path, monkeypatch
+):
+    list_disks = disks.list_disks
+    monkeypatch.setattr(
+        disks, "list_disks", lambda *nodes: [replace(d, serial="S1") for d in list_disks(*nodes)]
+    )
+    monkeypatch.setattr(disks, "BY_ID", tmp_path)
+    config = replace(config, identity="S1")
+    loop.make_file_system()
+    assert "check with lsblk" in survey(config).problem
+    (tmp_path / "usb-Dock_0000").symlink_to(loop.path)
+    assert "check with lsblk" in survey(config).problem
+    (tmp_path / "ata-Testco_S1").symlink_to(loop.path)
+    report = survey(config)
+    assert report.remedy.endswith("ata-Testco_S1")
+    assert "check with lsblk" not in report.problem
 
 
 def test_a_temperature_reading_wakes_no_drive(loop, run_on, smartctl_calls):
