@@ -67,8 +67,13 @@ def _end_abandoned_runs(host: Host, busy_run_ids: list[int]) -> None:
 def claim(host: Host, run: Run, nonce: str) -> bool:
     """True for one nonce only, and again for that nonce, so that a lost reply can be retried."""
     this = Run.objects.filter(pk=run.pk)
-    if this.filter(state__in=HOLDING_STATES, worker_nonce=nonce).exists():
+    ours = this.filter(state__in=HOLDING_STATES, worker_nonce=nonce)
+    if ours.filter(cancel_requested=False).exists():
         return True
+    # Cancelled while the worker still waited for its reply, so it has touched nothing.
+    if ours.filter(progress__isnull=True).update(state=State.CANCELLED):
+        mark_changed()
+        nudge_next(host)
     if next_run(host) != run:
         return False
     now = timezone.now()

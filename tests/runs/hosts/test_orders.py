@@ -47,6 +47,12 @@ def test_only_one_claim_wins_and_it_can_be_replayed(running):
     assert not claim(running.host, finish(running), NONCE)
 
 
+def test_a_claim_whose_reply_was_lost_is_not_granted_after_a_cancel(running):
+    orders.cancel(running)
+    assert not claim(running.host, running, NONCE)
+    assert states() == ["cancelled"]
+
+
 def test_a_host_runs_one_at_a_time_in_order(running, drive):
     first, second, *_ = queue(make_device("bay2"), drive, "suite")
     assert not claim(running.host, first, "a")
