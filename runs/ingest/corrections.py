@@ -6,7 +6,6 @@ from django.db import transaction
 
 from runs.ingest.analysis_jobs import request_analysis
 from runs.models import Run, State
-from runs.rankings.standings import lock_drive
 from runs.workloads.conditions import STATED_CONDITIONS
 
 # These change how the files are read. The others change only the verdict.
@@ -19,7 +18,6 @@ STATED_FIELDS = [*CONDITION_FIELDS, "credit", "licence", "notes"]
 def save_correction(run: Run, changed_fields: Iterable[str]) -> None:
     """Writes only what changed, because a worker or a task may be moving the run's state."""
     changed = set(changed_fields)
-    lock_drive(run.drive_id)
     run.save(update_fields=changed)
     if "published" in changed:
         # Whoever withdraws a queued erase means that it must not happen.

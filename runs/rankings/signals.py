@@ -10,7 +10,7 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import QuerySet
-from django.db.models.signals import post_delete, post_migrate, post_save, pre_save
+from django.db.models.signals import post_delete, post_migrate, post_save, pre_delete, pre_save
 from django.dispatch import receiver
 
 from drives.models import Drive, ExchangeRate, Price
@@ -18,7 +18,12 @@ from drives.signals import drives_changed
 from runs.models import Host, Run
 from runs.rankings.judging import rejudge
 from runs.rankings.revision import mark_changed
-from runs.rankings.standings import refresh_foreign_prices, refresh_prices, refresh_standings
+from runs.rankings.standings import (
+    lock_drives,
+    refresh_foreign_prices,
+    refresh_prices,
+    refresh_standings,
+)
 
 
 @receiver(post_save, sender=Drive)
@@ -32,12 +37,19 @@ def _drives_saved_in_bulk(drive_ids: Iterable[int], **_: Any) -> None:
     refresh_standings(drive_ids, rejudge=True)
 
 
-@receiver(pre_save, sender=Price)
-@receiver(pre_save, sender=Run)
+@receiver([pre_save, pre_delete], sender=Price)
+@receiver([pre_save, pre_delete], sender=Run)
 def _note_stored_drive(sender: Any, instance: Any, **_: Any) -> None:
-    """A price or run may be moving to another drive, and both standings then change."""
+    """A price or run may be moving to another drive, and both standings then change.
+
+    Every writer locks the drives before their rows. In the other order, two could deadlock.
+    """
+    if sender is Run and not instance.pk:
+        return  # It has no figures yet.
     stored = sender.objects.filter(pk=instance.pk).values_list("drive", flat=True)
-    instance._drive_ids_before = list(stored) if instance.pk else []
+    if connection.in_atomic_block:
+        lock_drives([instance.drive_id, *stored.all()])
+    instance._drive_ids_before = list(stored)
 
 
 def _drive_ids_of(instance: Price | Run) -> list[int]:
@@ -69,7 +81,7 @@ def _run_saved(instance: Run, raw: bool, created: bool, **_: Any) -> None:
 
 @receiver(post_delete, sender=Run)
 def _run_deleted(instance: Run, **_: Any) -> None:
-    refresh_standings([instance.drive_id])
+    refresh_standings(_drive_ids_of(instance))
 
 
 @receiver([post_save, post_delete], sender=Host)

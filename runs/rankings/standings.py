@@ -27,7 +27,7 @@ def lock_drive(drive_id: int) -> Drive:
     return Drive.objects.select_for_update(no_key=True).get(pk=drive_id)
 
 
-def _lock_drives(drive_ids: Sequence[int]) -> list[Drive]:
+def lock_drives(drive_ids: Sequence[int]) -> list[Drive]:
     return list(
         Drive.objects.select_for_update(no_key=True).filter(pk__in=drive_ids).order_by("pk")
     )
@@ -41,7 +41,7 @@ def refresh_standing(drive_id: int) -> None:
 def refresh_standings(drive_ids: Iterable[int], *, rejudge: bool = False) -> None:
     """`rejudge` is for a change to the drives themselves, whose capacity their runs are held to."""
     for batch in in_batches(sorted(set(drive_ids))):
-        drives = _lock_drives(batch)
+        drives = lock_drives(batch)
         # Most drives of a large import have no runs, and the queries below then cost nothing.
         drive_of_run = dict(Run.objects.filter(drive__in=batch).values_list("pk", "drive"))
         tested_ids = sorted(set(drive_of_run.values()))
@@ -57,7 +57,7 @@ def refresh_standings(drive_ids: Iterable[int], *, rejudge: bool = False) -> Non
 @transaction.atomic
 def refresh_prices(drive_ids: Iterable[int]) -> None:
     for batch in in_batches(sorted(set(drive_ids))):
-        drives = {drive.pk: drive for drive in _lock_drives(batch)}
+        drives = {drive.pk: drive for drive in lock_drives(batch)}
         standings = list(Standing.objects.filter(pk__in=batch))
         for standing in standings:
             standing.drive = drives[standing.pk]
