@@ -12,6 +12,7 @@ MIN_COVERAGE = 0.9
 MIN_BLOCK_BYTES = 128 * 1024
 SHORT = "short"
 WRONG_DRIVE = "wrong_drive"
+SOUNDNESS = {code.value: code.soundness for code in WarningCode}
 
 
 def faults_of(figures: MeasurementFigures) -> list[Note]:
@@ -25,8 +26,7 @@ def is_only_short(reason: Note) -> bool:
 
 
 def _soundness(reason: Note) -> Soundness:
-    known = {code.value: code.soundness for code in WarningCode}
-    return known.get(reason["code"], Soundness.UNSOUND)
+    return SOUNDNESS.get(reason["code"], Soundness.UNSOUND)
 
 
 def coverage(figures: MeasurementFigures, capacity_bytes: int) -> float:
@@ -69,9 +69,10 @@ def _size_reasons(figures: MeasurementFigures, capacity_bytes: int) -> Iterator[
 def _one_pass_bytes(figures: MeasurementFigures) -> int:
     """Zero if the job starts over on a target of unknown size. Each clone may be a pass."""
     workload, written_bytes = figures["workload"], main_direction(figures)["bytes"]
-    if workload["span_bytes"]:
-        return min(written_bytes, workload["span_bytes"])
-    return 0 if workload["repeats"] else written_bytes // (workload["jobs"] or 1)
+    per_job_bytes = written_bytes // (workload["jobs"] or 1)
+    pass_bytes = min(written_bytes, workload["span_bytes"] or per_job_bytes)
+    # Where no size or count of loops bounds it, the span is only as far as the jobs got.
+    return 0 if workload["repeats"] and pass_bytes >= per_job_bytes else pass_bytes
 
 
 def _option_reasons(figures: MeasurementFigures) -> Iterator[Note]:

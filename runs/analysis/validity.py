@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import combinations
+from posixpath import dirname
 
 from runs.analysis.caveats import caveats_of, note
 from runs.analysis.figures import MeasurementFigures, Note, is_sequential_write, main_direction
@@ -12,6 +14,7 @@ from runs.fio.warnings import WarningCode
 
 # Under its own name it would hide the `Conditions` that release 0.1.0 had here.
 from runs.workloads.conditions import Conditions as RunConditions
+from runs.workloads.definitions import WORKLOADS, workload_naming
 from runs.workloads.identify import OTHER
 
 RANKED_TEST = "sustained-write"
@@ -52,7 +55,8 @@ class Evidence:
     @cached_property
     def own(self) -> dict[int, MeasurementFigures]:
         """By index. A pick leaves out the other drives, and any other sustained write."""
-        picked = next((each for each in self.measurements if each["name"] == self.picked), None)
+        named = (each for each in self.measurements if distinct_name(each) == self.picked)
+        picked = next(named, None)
         if not picked:
             return dict(enumerate(self.measurements))
         return {
@@ -65,6 +69,21 @@ class Evidence:
     @property
     def is_of_one_drive(self) -> bool:
         return len({each["drive_label"] for each in self.own.values()}) <= 1
+
+    @cached_property
+    def conditions_of_writes(self) -> RunConditions:
+        """A drive that was trimmed, written and read was full only for the reads."""
+        has_reads = any(each["read"] for each in self.own.values())
+        if self.conditions.trimmed and self.conditions.filled_first and has_reads:
+            return replace(self.conditions, filled_first=None)
+        return self.conditions
+
+
+def distinct_name(figures: MeasurementFigures) -> str:
+    """What a maintainer picks by. A staged workload's steps have the same names on every drive."""
+    if workload_naming(figures["name"]) and figures["drive_label"]:
+        return f"{figures['name']}, {figures['drive_label']}"
+    return figures["name"]
 
 
 @dataclass(frozen=True)
@@ -79,7 +98,7 @@ class Validity:
 
 
 def judge_run(run: Evidence) -> Validity:
-    """A run is as good as its best sequential write; of equals, the longest counts."""
+    """A run is as good as its best sequential write."""
     own = run.own
     writes = sorted(
         (_judge_write(index, run) for index, each in own.items() if _is_plain_write(each)),
@@ -94,6 +113,8 @@ def judge_run(run: Evidence) -> Validity:
     if obstacles := _obstacles(run, writes):
         kept = [reason for reason in best.reasons if reason != NO_SEQUENTIAL_WRITE]
         return replace(best, status=Status.UNRANKED, reasons=[*obstacles, *kept])
+    if any(reason["code"] == WRONG_DRIVE for reason in best.reasons):
+        return best  # Its other tests are of that other drive too.
     sound = (
         index
         for index, figures in own.items()
@@ -108,16 +129,29 @@ def disagree(speeds: Sequence[float]) -> bool:
 
 def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
     """What keeps the whole run from counting."""
-    ranked_speeds = [
-        curve["sustained_bytes_per_second"]
+    ranked = [
+        run.measurements[each.measurement_index or 0]
         for each in writes
         if each.status == Status.RANKED
-        and (curve := run.measurements[each.measurement_index or 0]["curve"])
     ]
     obstacles = [FAILED_UNIT] if run.unit_failed else []
-    if not run.is_of_one_drive or disagree(ranked_speeds):
+    if not run.is_of_one_drive or any(map(_contradict, combinations(ranked, 2))):
         obstacles.append(SEVERAL_DRIVES)
     return obstacles
+
+
+def _contradict(pair: Sequence[MeasurementFigures]) -> bool:
+    """One drive has several speeds if its folder holds writes of several setups."""
+    folders = {dirname(each["file"] or "") for each in pair}
+    setups = {_setup(each) for each in pair}
+    if len(folders) == 1 and len(setups) > 1 and all(map(all, setups)):
+        return False
+    return disagree([each["curve"]["sustained_bytes_per_second"] for each in pair if each["curve"]])
+
+
+def _setup(figures: MeasurementFigures) -> tuple[int | None, int | None, int | None]:
+    workload = figures["workload"]
+    return workload["block_bytes"], workload["queue_depth"], workload["jobs"]
 
 
 def _is_plain_write(figures: MeasurementFigures) -> bool:
@@ -127,7 +161,7 @@ def _is_plain_write(figures: MeasurementFigures) -> bool:
 
 def _judge_write(index: int, run: Evidence) -> Validity:
     figures = run.measurements[index]
-    reasons = list(reasons_not_to_rank(figures, run.capacity_bytes, run.conditions))
+    reasons = list(reasons_not_to_rank(figures, run.capacity_bytes, run.conditions_of_writes))
     ended_early = {WarningCode.INTERRUPTED, WarningCode.IO_ERROR} & {r["code"] for r in reasons}
     if not run.completed and not ended_early:
         reasons.insert(0, UNFINISHED)
@@ -140,9 +174,13 @@ def _judge_write(index: int, run: Evidence) -> Validity:
     return Validity(status, reasons, caveats_of(figures, run.capacity_bytes, run.conditions), index)
 
 
-def _preference(write: Validity, run: Evidence) -> tuple[int, int]:
-    written_bytes = main_direction(run.measurements[write.measurement_index or 0])["bytes"]
-    return list(Status).index(write.status), -written_bytes
+def _preference(write: Validity, run: Evidence) -> tuple[int, bool, int]:
+    """Of ranked writes, the standard one. Otherwise the longest."""
+    figures = run.measurements[write.measurement_index or 0]
+    standard = WORKLOADS[RANKED_TEST].jobs[0]
+    is_standard = _setup(figures) == (standard.block_bytes, standard.queue_depth, 1)
+    is_first_choice = is_standard and write.status == Status.RANKED
+    return list(Status).index(write.status), not is_first_choice, -main_direction(figures)["bytes"]
 
 
 def _distinct(notes: Iterable[Note]) -> list[Note]:

@@ -10,6 +10,7 @@ from runs.analysis.figures import CurveFigures, MeasurementFigures, WorkloadFigu
 from runs.analysis.hard_drives import as_hard_drive
 from runs.analysis.measured import Measured, Provenance
 from runs.analysis.series import Series
+from runs.analysis.validity import distinct_name
 from runs.models.runs import Run
 from runs.workloads.identify import OTHER
 
@@ -76,7 +77,7 @@ class Measurement(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.figures["name"]
+        return distinct_name(self.figures)
 
     @property
     def series(self) -> Series | None:

@@ -93,7 +93,7 @@ class Run(models.Model):
     queue_depth = models.IntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
     target = models.CharField(max_length=10, choices=Target, blank=True)
     trimmed = models.BooleanField("TRIM beforehand", null=True, blank=True)
-    filled_first = models.BooleanField("filled before reading", null=True, blank=True)
+    filled_first = models.BooleanField("full beforehand", null=True, blank=True)
     rest_seconds = models.PositiveIntegerField(null=True, blank=True)
     controller = models.CharField(max_length=200, blank=True)
     behind_raid = models.BooleanField("behind a RAID controller", null=True, blank=True)
@@ -218,9 +218,9 @@ class Run(models.Model):
         same_files = Run.objects.filter(drive=self.drive_id, fingerprint=self.fingerprint)
         if self.fingerprint and same_files.exclude(pk=self.pk).exists():
             raise ValidationError({"drive": "That drive already has a run of these files."})
-        picked = self.measurements.filter(figures__name=self.picked_measurement)
-        stored = Run.objects.filter(pk=self.pk, picked_measurement=self.picked_measurement)
-        if self.picked_measurement and not stored.exists() and not picked.exists():
+        picked = self.picked_measurement
+        stored = Run.objects.filter(pk=self.pk, picked_measurement=picked)
+        if picked and not stored.exists() and picked not in map(str, self.measurements.all()):
             raise ValidationError(
                 {"picked_measurement": "The run has no measurement of that name."}
             )

@@ -51,7 +51,6 @@ class UploadForm(forms.ModelForm[Run]):
         labels = {
             "block_bytes": "Block size in bytes",
             "target": "fio wrote to",
-            "filled_first": "Full beforehand",
             "rest_seconds": "Rest beforehand, in seconds",
         }
 

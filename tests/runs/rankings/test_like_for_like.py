@@ -188,3 +188,63 @@ def test_an_owners_run_counts_only_while_the_site_has_none(client):
     correct(own, published=False)
     assert (standing(drive).run, published_run(drive, "random-write")) == (sent, sent.pk)
     assert "Sent in by an owner" in client.get("/drives/").text
+
+
+def whole_write(name="job", log=None, seconds=220, **options):
+    """20 GB, with its report."""
+    usual = {"bs": 2**20, "iodepth": 32, "write_bw_log": name} | options
+    iops = 20 * GB / usual["bs"] / seconds
+    report = one_job("write", name, iops=iops, seconds=seconds, **usual)
+    return report | {f"{name}_bw.1.log": log or cliff_log()}
+
+
+@pytest.mark.parametrize(
+    ("options", "reasons"),
+    [
+        ({"time_based": 1, "runtime": 220}, set()),
+        ({"io_size": 20 * GB}, set()),
+        ({"loops": 2}, set()),
+        ({"time_based": 1, "runtime": 220, "size": 15 * GB}, {"wrong_drive"}),
+        ({}, {"wrong_drive"}),
+    ],
+)
+def test_a_write_that_starts_over_is_not_taken_for_a_larger_drives(options, reasons):
+    run = make_run(make_drive(capacity_bytes=10 * GB), whole_write(**options))
+    assert codes(run.reasons) == reasons
+
+
+def test_a_larger_drives_other_tests_do_not_count_either():
+    run = make_run(make_drive(capacity_bytes=10 * GB), whole_write() | sweep("randread"))
+    assert (codes(run.reasons), standing(run.drive).results) == ({"wrong_drive"}, {})
+
+
+def test_of_one_drives_writes_at_several_depths_the_standard_one_is_ranked():
+    shallow = whole_write("a", bandwidth_log([20] * 1000), seconds=1000, iodepth=1)
+    run = make_run(make_drive(), shallow | whole_write("b") | sweep("randread"))
+    found = standing(run.drive)
+    assert found.sustained_bytes_per_second == pytest.approx(50e6, rel=0.01)
+    assert found.random_read_iops == 10_000
+    alike = whole_write("a", bandwidth_log([20] * 1000), seconds=1000) | whole_write("b")
+    assert make_run(make_drive("Two"), alike).holds_several_drives
+
+
+@pytest.mark.parametrize(("trimmed", "reasons"), [(True, set()), (False, {"began_full"})])
+def test_a_drive_that_its_write_filled_for_the_reads_did_not_begin_full(trimmed, reasons):
+    files = whole_write() | sweep("randread")
+    run = make_run(make_drive(), files, trimmed=trimmed, filled_first=True)
+    assert codes(run.reasons) == reasons
+
+
+def test_either_of_two_drives_verify_runs_can_be_picked(admin_client):
+    files = {
+        f"{folder}/{name}": text
+        for folder, found in {"a": verify(2000), "b": verify(bad_blocks=750)}.items()
+        for name, text in found.items()
+    }
+    run = make_run(make_drive(), files)
+    for each in admin_client.get(run.get_absolute_url()).context["candidates"]:
+        admin_client.post(f"/manage/runs/{run.pk}/pick/", {"position": each.position})
+        run.refresh_from_db()
+        run.clean()
+        assert run.failed_verify == each.figures["file"].startswith("b/")
+    assert run.picked_measurement
