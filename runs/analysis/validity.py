@@ -78,6 +78,13 @@ class Evidence:
             return replace(self.conditions, filled_first=None)
         return self.conditions
 
+    @cached_property
+    def usable(self) -> dict[int, MeasurementFigures]:
+        """Its own, but `cache-by-fill` on a drive that began full: no part is what it says."""
+        if not self.conditions_of_writes.filled_first:
+            return self.own
+        return {index: each for index, each in self.own.items() if each["test"] != "cache-by-fill"}
+
 
 def distinct_name(figures: MeasurementFigures) -> str:
     """What a maintainer picks by. A staged workload's steps have the same names on every drive."""
@@ -117,7 +124,7 @@ def judge_run(run: Evidence) -> Validity:
         return best  # Its other tests are of that other drive too.
     sound = (
         index
-        for index, figures in own.items()
+        for index, figures in run.usable.items()
         if run.completed and figures["test"] not in (RANKED_TEST, OTHER) and not faults_of(figures)
     )
     return replace(best, sound_indexes=frozenset(sound))

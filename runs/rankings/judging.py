@@ -76,7 +76,7 @@ def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
 
 def _findings(evidence: Evidence) -> Findings:
     """Of the drive's own measurements, with each part pointing to its place among them all."""
-    own = evidence.own if evidence.is_of_one_drive else {}
+    own = evidence.usable if evidence.is_of_one_drive else {}
     findings = find(list(own.values()))
     for part in [*(findings["cache_by_fill"] or []), *(findings["cache_recovery"] or [])]:
         part["measurement_index"] = list(own)[part["measurement_index"]]

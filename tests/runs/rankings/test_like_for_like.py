@@ -248,3 +248,12 @@ def test_either_of_two_drives_verify_runs_can_be_picked(admin_client):
         run.clean()
         assert run.failed_verify == each.figures["file"].startswith("b/")
     assert run.picked_measurement
+
+
+def test_a_drive_that_began_full_says_nothing_of_its_cache_by_fill():
+    drive = make_drive(capacity_bytes=80 * GB)
+    emptied = make_run(drive, whole_write("cache-by-fill-0"), trimmed=True)
+    files = whole_write("cache-by-fill-0") | whole_write("cache-by-fill-50")
+    full = make_run(drive, files, trimmed=False, filled_first=True)
+    assert emptied.findings["cache_by_fill"] and full.findings["cache_by_fill"] is None
+    assert published_run(drive, "cache-by-fill") == emptied.pk
