@@ -58,6 +58,11 @@ class Storage:
     def drive(self) -> Drive | None:
         return self.drives[0] if len(self.drives) == 1 else None
 
+    @property
+    def is_virtual(self) -> bool:
+        """Whether it may be a file on another drive, which grows as it is written."""
+        return any(each["code"] in ("virtual_disk", "loop_device") for each in self.doubts)
+
 
 def storage_under(folder: Path) -> Storage:
     """Refuses what is no local drive."""

@@ -26,6 +26,8 @@ DEFAULT_SHARE_OF_FREE = 1 / 2
 # A drive with no cliff writes the whole file, which costs time and wear.
 LARGEST_DEFAULT_BYTES = 500 * GB
 LARGEST_HARD_DRIVE_DEFAULT_BYTES = 100 * GB
+# The free space of a virtual disk says nothing about the room on its host.
+LARGEST_VIRTUAL_DEFAULT_BYTES = 20 * GB
 # Left free for other programs, whatever size is asked for.
 RESERVE_SHARE = 1 / 20
 LARGEST_RESERVE_BYTES = 10 * GB
@@ -93,6 +95,8 @@ def sized_plan(
         )
     is_hard_drive = storage.drive and storage.drive.is_hard_drive
     cap_bytes = LARGEST_HARD_DRIVE_DEFAULT_BYTES if is_hard_drive else LARGEST_DEFAULT_BYTES
+    if storage.is_virtual:
+        cap_bytes = LARGEST_VIRTUAL_DEFAULT_BYTES
     default_bytes = _rounded_down(min(DEFAULT_SHARE_OF_FREE * free_bytes, cap_bytes, largest_bytes))
     return Plan(
         folder, storage, asked_bytes or default_bytes, free_bytes, default_bytes, largest_bytes

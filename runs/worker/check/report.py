@@ -1,6 +1,6 @@
 """What a check says before it writes, and after."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import cast
 
 from rich.console import Console
@@ -13,6 +13,7 @@ from runs.analysis.figures import Note
 from runs.analysis.uses import Rating, Use
 from runs.fio.sources import printable
 from runs.worker.check.catalog import Entry, Figures, Lookup
+from runs.worker.check.drive import Storage
 from runs.worker.check.live import WIDEST_CHART, chart
 from runs.worker.check.plan import Plan
 from runs.worker.check.result import CatalogComparison, Result
@@ -62,7 +63,22 @@ def print_plan(console: Console, plan: Plan) -> None:
     }
     for label, text in facts.items():
         console.print(Text.assemble((f"{label}: ", "bold"), text))
+    for risk in _risks(storage):
+        console.print(Text.assemble(("Take care: ", "bold yellow"), risk))
     print_warnings(console, storage.doubts)
+
+
+def _risks(storage: Storage) -> Iterator[str]:
+    if any(drive.transport in ("usb", "mmc") for drive in storage.drives):
+        yield (
+            "If this drive may be a fake, copy your files off it first. A fake holds less than "
+            "it claims, and any large write can overwrite what is on it."
+        )
+    if storage.is_virtual:
+        yield (
+            "A virtual disk, as in WSL, can grow by all that is written and not shrink again. "
+            "Make sure that its host has that much room."
+        )
 
 
 def print_lookup(console: Console, lookup: Lookup) -> None:

@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drives.units import GB, MB, TB
+from runs.analysis.caveats import note
 from runs.worker.check.drive import Drive, Storage
 from runs.worker.check.plan import as_typed, parse_size, sized_plan
+from runs.worker.check.report import plain_console, print_plan
 from runs.worker.check.stopping import cliff_has_lasted
 from runs.worker.errors import Refusal
 from tests.logs import steps
@@ -21,6 +23,20 @@ def plan(free_bytes, asked_bytes=None, storage=SSD, total_bytes=TB):
 @pytest.mark.parametrize("text", ["1.5GB", "1.5 gb", "1,5 GB", "1500M", " 1.5G ", "1500000000"])
 def test_sizes_as_people_type_them(text):
     assert parse_size(text) == 1500 * MB
+
+
+def test_a_virtual_disk_gets_a_small_default_and_a_word_on_its_host(capsys):
+    virtual = plan(TB, storage=Storage("ext4", SSD.drives, doubts=[note("virtual_disk", "")]))
+    assert virtual.size_bytes == 20 * GB
+    print_plan(plain_console(stderr=False), virtual)
+    assert "its host has that much room" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("transport, warns", [("usb", True), ("mmc", True), ("sata", False)])
+def test_the_plan_says_what_a_fake_does_to_its_files(capsys, transport, warns):
+    storage = Storage("exfat", [Drive("sda", "Testco One", TB, transport)])
+    print_plan(plain_console(stderr=False), plan(TB, storage=storage))
+    assert ("copy your files off" in capsys.readouterr().out) is warns
 
 
 def test_binary_sizes():
