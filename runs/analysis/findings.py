@@ -1,10 +1,11 @@
 """What a run of several parts shows as a whole: how its cache changes, and if it keeps its data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from math import inf
 from typing import TypedDict
 
 from runs.analysis.figures import MeasurementFigures
-from runs.analysis.part_cache import part_cache, two_speeds
+from runs.analysis.part_cache import Bound, part_cache, two_speeds
 from runs.analysis.ranking_rules import faults_of
 from runs.workloads.definitions import (
     FILL_PERCENTS,
@@ -78,13 +79,24 @@ def _cache_recovery(measurements: Sequence[MeasurementFigures]) -> list[Recovery
     starts = [i for i, figures in enumerate(measurements) if figures["name"] == RECOVERY_START_JOB]
     order = [*starts, *sorted(pauses, key=pauses.__getitem__)]
     if parts := _read_parts(measurements, order):
-        return [
-            RecoveryFinding(pause_seconds=pauses[index][1], **part)
-            for index, part in parts.items()
-            if index in pauses
-        ] or None
+        return list(_recoveries(parts, {i: each[1] for i, each in pauses.items()})) or None
     whole = starts and pauses and all(_is_sound(measurements[index]) for index in order)
     return [] if whole else None
+
+
+def _recoveries(
+    parts: dict[int, PartFinding], pause_seconds: dict[int, int]
+) -> Iterator[RecoveryFinding]:
+    """Cache that is left over from the TRIM or a longer pause is not this pause's doing."""
+    longest_seconds = 0.0
+    for index, part in parts.items():
+        seconds = pause_seconds.get(index)
+        if seconds is not None and seconds >= longest_seconds:
+            yield RecoveryFinding(pause_seconds=seconds, **part)
+        if part["bound"] == Bound.AT_LEAST:
+            longest_seconds = max(longest_seconds, inf if seconds is None else seconds)
+        else:
+            longest_seconds = 0
 
 
 def _read_parts(
@@ -133,7 +145,8 @@ def _verify(measurements: Sequence[MeasurementFigures]) -> VerifyFinding | None:
     bad_blocks, block_bytes = read.get("bad_blocks"), read["workload"]["block_bytes"]
     if bad_blocks is None or not block_bytes or not write["write"] or not read["read"]:
         return None
-    if faults_of(write) or faults_of(read):
+    # Blocks read in another size than they were written all fail, on an honest drive too.
+    if faults_of(write) or faults_of(read) or write["workload"]["block_bytes"] != block_bytes:
         return None
     # A buffered read may come from the host's memory and never ask the drive.
     if read["workload"]["direct"] is False:

@@ -70,6 +70,23 @@ def test_a_part_without_a_fall_gives_a_bound():
     assert (found[0]["fast_bytes_per_second"], found[2]["slow_bytes_per_second"]) == (None, None)
 
 
+def test_cache_left_over_from_a_longer_pause_is_not_credited_to_a_short_one():
+    found = find(
+        [
+            part("cache-recovery-start", 10_000, 4000),
+            part("cache-recovery-1-after-300s", 2000, 3000),
+            part("cache-recovery-2-after-10s", 2000, 1100),
+            part("cache-recovery-3-after-60s", 2000, 600),
+        ]
+    )["cache_recovery"]
+    assert [each["pause_seconds"] for each in found] == [300, 60]
+
+
+def test_cache_left_over_from_the_trim_is_no_recovery():
+    parts = [part("cache-recovery-start", 5000, 6000), part("cache-recovery-1-after-0s", 2000, 900)]
+    assert find(parts) == NOTHING
+
+
 def test_a_fall_in_the_last_queue_of_blocks_shows_in_the_totals():
     last = named("cache-recovery-1-after-18s", [200] * 8, window_ms=100)
     last["curve"]["phases"][-1] |= {"end_bytes": 200 * MB, "end_seconds": 180 / 200 + 20 / 50}
@@ -119,12 +136,12 @@ def test_a_copy_to_a_half_full_drive_is_read_off_that_part():
     assert copy(2100) is None
 
 
-def verify(bad_blocks, *, read_blocks=953, write_warnings=(), read_warnings=(), direct=True):
+def verify(bad_blocks, *, read_blocks=953, write_warnings=(), read_warnings=(), **read_as):
     write = named("verify-write", [100] * 4, warnings=write_warnings)
-    write["write"]["bytes"] = 953 * MIB
+    write["write"]["bytes"], write["workload"]["block_bytes"] = 953 * MIB, MIB
     read = named("verify-read", [100] * 4, warnings=read_warnings) | {"bad_blocks": bad_blocks}
     read["read"], read["write"] = read["write"] | {"bytes": read_blocks * MIB}, None
-    read["workload"] |= {"block_bytes": MIB, "direct": direct}
+    read["workload"] |= {"block_bytes": MIB, "direct": True} | read_as
     return find([write, read])["verify"]
 
 
@@ -145,6 +162,7 @@ def test_verify_gives_the_real_size():
         {"bad_blocks": 0, "read_warnings": ["interrupted"]},
         {"bad_blocks": 1, "read_warnings": ["io_error"]},
         {"bad_blocks": 0, "direct": False},
+        {"bad_blocks": 1906, "block_bytes": MIB // 2},
         {"bad_blocks": 500, "write_warnings": ["interrupted"]},
     ],
     ids=str,
