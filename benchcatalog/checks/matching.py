@@ -6,7 +6,15 @@ from drives.models import Drive
 from runs.fio.records import CheckNote
 from runs.worker.check.matching import same_products
 
-NAMING = ("id", "manufacturer", "model", "part_number", "other_names", "capacity_bytes", "simulated")
+NAMING = (
+    "id",
+    "manufacturer",
+    "model",
+    "part_number",
+    "other_names",
+    "capacity_bytes",
+    "simulated",
+)
 
 
 def note_of(stored: dict[str, Any] | None) -> CheckNote:

@@ -21,7 +21,17 @@ from runs.outages import database_is_down
 
 class PageSitemap(Sitemap[str]):
     def items(self) -> list[str]:
-        return ["home", "drives", "compare", "value", "runs", "method", "check", "articles", "about"]
+        return [
+            "home",
+            "drives",
+            "compare",
+            "value",
+            "runs",
+            "method",
+            "check",
+            "articles",
+            "about",
+        ]
 
     def location(self, item: str) -> str:
         return reverse(item)

@@ -1,6 +1,7 @@
 """The figures of one measurement, as `analyze --json`, the database and the API all hold them."""
 
-from typing import NotRequired, TypedDict
+from collections.abc import Mapping
+from typing import Any, NotRequired, TypedDict, cast
 
 # Raise this when a change to reading or analysis alters figures; `reanalyse` then redoes old runs.
 ANALYSIS_VERSION = 2
@@ -140,3 +141,12 @@ def sustained_latency(figures: MeasurementFigures) -> LatencyFigures | None:
     if (curve := figures["curve"]) and curve["cliff"]:
         return curve["latency_after_cliff_seconds"]
     return main_direction(figures)["latency_seconds"]
+
+
+def with_every_key(stored: Mapping[str, Any]) -> MeasurementFigures:
+    """A figure that is newer than a stored analysis reads as unknown, until that is redone."""
+    figures: dict[str, Any] = {**dict.fromkeys(MeasurementFigures.__annotations__), **stored}
+    figures["workload"] = dict.fromkeys(WorkloadFigures.__annotations__) | stored["workload"]
+    if stored["curve"]:
+        figures["curve"] = dict.fromkeys(CurveFigures.__annotations__) | stored["curve"]
+    return cast(MeasurementFigures, figures)

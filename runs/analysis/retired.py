@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runs.analysis.figures import MeasurementFigures
-from runs.analysis.validity import Evidence, Validity, judge_run
+from runs.analysis.figures import MeasurementFigures, with_every_key
+from runs.analysis.validity import RANKED_TEST, Evidence, Validity, judge_run
 from runs.workloads import conditions as current
 
 
@@ -30,4 +30,6 @@ def judge(
         link_below_best=conditions.link_below_best,
         temperatures=[(0, conditions.highest_celsius)] if conditions.highest_celsius else [],
     )
-    return judge_run(Evidence(measurements, capacity_bytes, known, conditions.completed))
+    # Figures that the release saved name no test. Only a sequential write is judged by it.
+    figures = [with_every_key({"test": RANKED_TEST, **each}) for each in measurements]
+    return judge_run(Evidence(figures, capacity_bytes, known, conditions.completed))

@@ -131,8 +131,9 @@ def _asked(main_job: Job, movers: list[Job], direction: str) -> Workload:
         return replace(asked, flushes=flushes_each_block(main_job))
     reached_bytes = span_bytes(movers, direction)
     moved_bytes = sum(job.totals[direction].bytes for job in movers)
+    within_size = moved_bytes <= (asked.span_bytes or 0)
     return replace(
         asked,
         span_bytes=reached_bytes,
-        repeats=repeats(main_job, direction) or reached_bytes < moved_bytes,
+        repeats=repeats(main_job, direction) and not within_size,
     )

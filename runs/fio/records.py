@@ -57,7 +57,7 @@ class Workload:
     ramp: bool | None = None
     # A flush, O_SYNC or O_DSYNC makes each block safe before the next is written.
     flushes: bool | None = None
-    # The bytes may be of several passes over the same area.
+    # A job may have started over at the end of its area.
     repeats: bool | None = None
 
 

@@ -152,7 +152,9 @@ class Delays:
 
     def add_maxima(self, times_ms: Floats, nanoseconds: Floats) -> None:
         first_bin, starts = _runs_of_bins(self.grid, times_ms)
-        maxima = np.maximum.reduceat(nanoseconds, starts[:-1]) * (starts[1:] > starts[:-1])
+        maxima = np.where(
+            starts[1:] > starts[:-1], np.maximum.reduceat(nanoseconds, starts[:-1]), 0
+        )
         self.maxima = combine(self.maxima, maxima, first_bin, np.maximum)
 
     def add_ios(self, times_ms: Floats, nanoseconds: Floats) -> None:
@@ -195,7 +197,9 @@ def _runs_of_bins(grid: Grid, times_ms: Floats) -> tuple[int, Integers]:
 
 
 def _sum_runs(values: Floats | Integers, starts: Integers) -> Floats:
-    sums: Floats = np.add.reduceat(values, starts[:-1], dtype=float) * (starts[1:] > starts[:-1])
+    sums: Floats = np.where(
+        starts[1:] > starts[:-1], np.add.reduceat(values, starts[:-1], dtype=float), 0
+    )
     return sums
 
 

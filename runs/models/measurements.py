@@ -6,7 +6,7 @@ from django.db import models
 
 from drives.models import Kind
 from runs.analysis.caveats import caveats_of
-from runs.analysis.figures import CurveFigures, MeasurementFigures, WorkloadFigures
+from runs.analysis.figures import MeasurementFigures, with_every_key
 from runs.analysis.hard_drives import as_hard_drive
 from runs.analysis.measured import Measured, Provenance
 from runs.analysis.series import Series
@@ -16,21 +16,12 @@ from runs.workloads.identify import OTHER
 
 
 class FiguresField(models.JSONField):
-    """A figure that is newer than a stored analysis reads as unknown, until that is redone."""
+    """Reads the figures of any earlier analysis too."""
 
     def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
         stored = super().from_db_value(value, expression, connection)
-        if not isinstance(stored, dict) or "workload" not in stored:
-            return stored
-        figures = _with_every_key(stored, MeasurementFigures)
-        figures["workload"] = _with_every_key(stored["workload"], WorkloadFigures)
-        if stored["curve"]:
-            figures["curve"] = _with_every_key(stored["curve"], CurveFigures)
-        return figures
-
-
-def _with_every_key(stored: dict[str, Any], shape: type) -> dict[str, Any]:
-    return dict.fromkeys(shape.__annotations__) | stored
+        is_whole = isinstance(stored, dict) and "workload" in stored
+        return with_every_key(stored) if is_whole else stored
 
 
 class MeasurementManager(models.Manager["Measurement"]):

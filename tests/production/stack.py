@@ -53,7 +53,8 @@ class Service:
             name: self._localise(value) for name, value in definition["environment"].items()
         }
         kind, *check = definition.get("healthcheck", {"test": ["CMD", "false"]})["test"]
-        self._check = ["sh", "-c"] * (kind == "CMD-SHELL") + list(map(self._localise, check))
+        shell = ["sh", "-c"] if kind == "CMD-SHELL" else []
+        self._check = [*shell, *map(self._localise, check)]
 
     def _localise(self, text):
         for theirs, ours in self._local.items():

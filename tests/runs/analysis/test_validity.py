@@ -68,7 +68,9 @@ def test_a_write_that_began_on_a_full_drive_is_not_ranked():
 def test_the_released_way_to_judge_still_works():
     from runs.analysis.validity import Conditions, judge
 
-    found = judge(analyse({LOG_NAME: cliff_log()}), 20 * GB, Conditions(False, highest_celsius=80))
+    (saved,) = analyse({LOG_NAME: cliff_log()})
+    del saved["test"], saved["drive_label"], saved["workload"]["flushes"]
+    found = judge([saved], 20 * GB, Conditions(False, highest_celsius=80))
     assert (found.status, codes(found.reasons)) == ("provisional", {"interrupted"})
     assert "hot" in codes(found.caveats)
 

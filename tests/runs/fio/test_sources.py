@@ -23,7 +23,9 @@ PACKED = {
     "zip in a zip": {"run.zip": zipped({"inner.zip": zipped(FILES)})},
     "single gz": {f"{name}.gz": gzip.compress(text) for name, text in FILES.items()},
     "single xz": {f"{name}.xz": lzma.compress(text) for name, text in FILES.items()},
-    "logs in a folder of their own": {("logs/" * ("log" in n)) + n: t for n, t in FILES.items()},
+    "logs in a folder of their own": {
+        f"logs/{n}" if "log" in n else n: t for n, t in FILES.items()
+    },
 }
 
 

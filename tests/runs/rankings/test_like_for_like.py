@@ -205,6 +205,7 @@ def whole_write(name="job", log=None, seconds=220, **options):
         ({"io_size": 20 * GB}, set()),
         ({"loops": 2}, set()),
         ({"time_based": 1, "runtime": 220, "size": 15 * GB}, {"wrong_drive"}),
+        ({"time_based": 1, "runtime": 220, "size": 30 * GB}, {"wrong_drive"}),
         ({}, {"wrong_drive"}),
     ],
 )
