@@ -7,6 +7,7 @@ from benchcatalog.checks.models import Offer
 from benchcatalog.checks.report import Report
 from drives.units import format_bytes, format_speed
 from runs.analysis.against_catalog import Outcome
+from runs.analysis.findings import find
 from runs.analysis.validity import NO_SEQUENTIAL_WRITE, Status, disagree
 from runs.models import Run
 
@@ -44,6 +45,8 @@ def _against_the_catalog(report: Report) -> Iterator[str]:
 
 
 def _about_the_drive(report: Report) -> Iterator[str]:
+    if (verified := find(report.measurements)["verify"]) and verified["bad_bytes"]:
+        yield "Accepting states on the drive's page that a unit failed verify."
     if not report.is_listed:
         yield "Accepting adds this drive to the catalog. Check its name."
     if report.drive and not may_be(report.note, report.drive):

@@ -48,7 +48,7 @@ def copy_stored(name: str, target: IO[bytes]) -> None:
     target.seek(0)
 
 
-def blocks_of(name: str, inner_name: str) -> Iterator[bytes]:
+def blocks_of(name: str, inner_name: str, most_bytes: int | None) -> Iterator[bytes]:
     """One file of a bundle. The bundle is opened at once, so that its absence is known."""
     stored = open_stored(name)
 
@@ -56,6 +56,8 @@ def blocks_of(name: str, inner_name: str) -> Iterator[bytes]:
         with stored, zipfile.ZipFile(stored) as bundle, bundle.open(inner_name) as stream:
             while block := stream.read(2**16):
                 yield block
+                if most_bytes and stream.tell() >= most_bytes:
+                    return
 
     return blocks()
 

@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import wraps
+from itertools import chain
 from typing import Any, cast
 
 from django.conf import settings
@@ -32,10 +33,13 @@ from benchcatalog.checks.report import Report
 from benchcatalog.checks.upkeep import delete_check
 from benchcatalog.pages.rendering import render_with_charts, toggle
 from drives.models import Drive
+from drives.units import MB, format_bytes
 
 Page = Callable[..., HttpResponseBase]
 
 YOUR_DRIVE = "Your drive"
+# A small archive may unpack to a hundred megabytes, and anyone may ask for them again and again.
+MAX_SHOWN_BYTES = 2 * MB
 
 
 def by_key(view: Page) -> Page:
@@ -128,14 +132,17 @@ def delete(request: HttpRequest, key: str) -> HttpResponse:
 @by_key
 @require_safe
 def show_file(request: HttpRequest, check: Check, key: str, number: int) -> HttpResponseBase:
-    return file_as_text(check, number)
+    return file_as_text(check, number, MAX_SHOWN_BYTES)
 
 
-def file_as_text(check: Check, number: int) -> HttpResponseBase:
+def file_as_text(check: Check, number: int, most_bytes: int | None = None) -> HttpResponseBase:
     if 0 < number <= len(check.files):
         described = check.files[number - 1]
         with suppress(FileNotFoundError):
-            blocks = files.blocks_of(check.bundle, described["name"])
+            blocks = files.blocks_of(check.bundle, described["name"], most_bytes)
             text: Iterator[str] = codecs.iterdecode(blocks, described["encoding"], "replace")
+            if most_bytes and described["size_bytes"] > most_bytes:
+                size = format_bytes(described["size_bytes"])
+                text = chain(text, [f"\n\n… and so on for {size}, as you sent it."])
             return StreamingHttpResponse(text, content_type="text/plain; charset=utf-8")
     raise Http404

@@ -136,9 +136,13 @@ def _series(recording: Recording, figures: MeasurementFigures) -> str | None:
     return base64.b64encode(Series.from_trace(recording.trace, turns_seconds).to_blob()).decode()
 
 
+def _text_of(stream: Any) -> io.TextIOWrapper:
+    return as_text(io.BufferedReader(stream))
+
+
 def _describe(source: Source) -> KeptFile:
     with source.open() as stream:
-        text = as_text(io.BufferedReader(stream))  # type: ignore[type-var]
+        text = _text_of(stream)
         return KeptFile(
             name=source.name,
             size_bytes=source.size_bytes,
@@ -152,8 +156,9 @@ def _private_texts(sources: Sequence[Source]) -> list[str]:
     """What the visitor may not have meant to publish. Logs hold only numbers."""
     found: dict[str, None] = {}
     for source in sources:
+        found |= dict.fromkeys(PRIVATE_TEXT.findall(f"/{source.name}"))
         if not parse_log_name(source.name):
             with source.open() as stream:
-                text = as_text(io.BufferedReader(stream)).read(2**20)  # type: ignore[type-var]
+                text = _text_of(stream).read(2**20)
             found |= dict.fromkeys(map(printable, PRIVATE_TEXT.findall(text)))
     return list(found)[:MAX_PRIVATE_TEXTS]

@@ -89,12 +89,14 @@ def _parts(request: HttpRequest) -> Iterator[tuple[str, str, Any]]:
     boundary = (request.content_params or {}).get("boundary", "")
     if request.content_type != "multipart/form-data" or not (boundary and boundary.isascii()):
         raise _bad(NOT_A_FORM)
-    body = multipart.LazyStream(multipart.ChunkIter(request))  # type: ignore[arg-type]
+    body = multipart.LazyStream(multipart.ChunkIter(request))
     parts: Any = iter(multipart.Parser(body, boundary.encode()))
     for _, headers, stream in islice(parts, settings.CHECK_LIMITS.files + MAX_OTHER_PARTS):
         given = headers.get("content-disposition", ("", {}))[1]
         yield given.get("name", b"").decode(), given.get("filename", b"").decode(), stream
-        multipart.exhaust(stream)
+        # The next part is found only once this one has been read to its end.
+        for _ in stream:
+            pass
     if next(parts, None):
         raise _too_many_files()
 

@@ -96,7 +96,7 @@ class Report:
     def comparison(self) -> Comparison:
         """A visitor's drive is real, so the demo's references never apply."""
         references = Drive.objects.references_for(simulated=False).select_related("standing__price")
-        same = drives_with_standings().filter(pk=self.drive.pk) if self.is_listed else []
+        same = drives_with_standings().filter(pk=self.drive.pk) if self.drive else []
         return Comparison.of(list(same), list(references[:MAX_REFERENCES]))
 
     @property

@@ -70,6 +70,7 @@ def test_a_flood_at_the_limits_leaves_pages_and_a_maintainers_upload_working(tmp
         Site(tmp_path, **OPEN, **settings) as site,
         httpx.Client(base_url=site.url, timeout=120) as reader,
         ThreadPoolExecutor(24) as flood,
+        ThreadPoolExecutor(1) as maintainer,
     ):
         api = site.api()
         drive = api.add_drive()
@@ -78,7 +79,7 @@ def test_a_flood_at_the_limits_leaves_pages_and_a_maintainers_upload_working(tmp
 
         sending = [flood.submit(send, site, loads[n % 2], sender=n % 5) for n in range(80)]
         wait_for(lambda: sum(each.done() for each in sending) > 4, "the flood to begin")
-        uploading, seconds = ThreadPoolExecutor(1).submit(upload_seconds, api, drive, 51), []
+        uploading, seconds = maintainer.submit(upload_seconds, api, drive, 51), []
         while not (uploading.done() and all(each.done() for each in sending)):
             seconds += page_seconds(reader, pages)
         replies = [each.result() for each in sending]

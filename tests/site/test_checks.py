@@ -57,6 +57,12 @@ def disk(tmp_path_factory):
         yield folder
 
 
+@pytest.fixture
+def too_large(tmp_path):
+    (path := tmp_path / "large").write_bytes(bytes(21 * MB))
+    return path
+
+
 def inspect(page):
     assert faults_of(page, page.viewport_size["width"]) == [], page.url
     assert page.evaluate("window.hacked") is None
@@ -190,13 +196,13 @@ def test_a_wide_dark_screen_and_names_that_must_stay_text(open_page, login, driv
     expect(page.get_by_role("link", name="Offer this result")).to_be_visible()
 
 
-def test_pasted_text_and_what_gives_no_result(open_page, drive):
+def test_pasted_text_and_what_gives_no_result(open_page, drive, too_large):
     page = open_page()
     page.goto("/check/")
     for system in ("macOS", "Windows"):
         page.locator("summary", has_text=system).click()
     inspect(page)
-    page.get_by_label("Choose or drop").set_input_files(in_memory({"large": bytes(21 * MB)}))
+    page.get_by_label("Choose or drop").set_input_files(too_large)
     press(page, "Check it")
     expect(page.get_by_role("alert")).to_contain_text("at most 20 MB")
     page.reload()
@@ -209,8 +215,8 @@ def test_pasted_text_and_what_gives_no_result(open_page, drive):
     inspect(page)
 
 
-def test_a_browser_without_javascript_is_told_that_it_sent_too_much(site, chromium):
+def test_a_browser_without_javascript_is_told_that_it_sent_too_much(site, chromium, too_large):
     page = chromium.new_page(base_url=site.url, java_script_enabled=False)
-    send(page, in_memory({"large": bytes(21 * MB)}))
+    send(page, too_large)
     expect(page.locator("#error")).to_contain_text("at most 20 MB")
     page.close()

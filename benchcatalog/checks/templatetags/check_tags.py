@@ -27,7 +27,7 @@ def owner_results(drive: Drive) -> dict[str, Any]:
     newest_first = found.select_related("run__drive").order_by("-run__measured_at", "-run_id")
     if not (owners := list(newest_first[:MAX_OWNERS_SHOWN])):
         return {"rows": []}
-    published = Measurement.objects.filter(pk=drive.standing.measurement_id)
+    published = Measurement.objects.filter(pk__in=[drive.standing.measurement_id])
     own = list(published.exclude(run__origin=Origin.OWNER).select_related("run__drive"))
     curves = [each.run_id for each in [*own, *owners[:MAX_OVERLAID]] if each.figures["curve"]]
     return {"rows": [*own, *owners], "has_own": bool(own), "overlaid_ids": curves}

@@ -13,7 +13,7 @@ from runs.outages import StorageError
 from tests.archives import tarred
 from tests.benchcatalog.checks.steps import noted, offer, page_of, text_of
 from tests.catalog import GB, make_drive, make_run, standing
-from tests.invented_reports import one_job
+from tests.invented_reports import one_job, verify
 from tests.logs import LOG_NAME, cliff_log
 
 OWN = {LOG_NAME: cliff_log(slow=30, slow_seconds=100)}
@@ -102,6 +102,24 @@ def test_exactly_what_the_preview_shows_becomes_public(client, maintainer):
 def test_an_offer_needs_a_drive_and_the_licence(fields, said):
     assert said in offer(page_of(), **fields).text
     assert not Offer.objects.exists()
+
+
+def test_a_name_in_a_path_is_pointed_out_and_a_failed_verify_is_a_doubt(maintainer):
+    files = {f"home/alice/{name}": text for name, text in verify(bad_blocks=9).items()}
+    page = page_of({"mine.tar.gz": tarred(files)})
+    assert "your drive: /home/alice." in text_of(offer(page, step="preview"))
+    offer(page)
+    assert "a unit failed verify" in maintainer.get("/manage/offers/").text
+
+
+def test_only_a_maintainer_is_sent_all_of_a_large_file(client, maintainer, monkeypatch):
+    monkeypatch.setattr("benchcatalog.checks.pages.MAX_SHOWN_BYTES", 1000)
+    log = cliff_log(slow_seconds=10_000)
+    offer(page := page_of({LOG_NAME: log}))
+    shown = client.get(f"{page}files/1/").getvalue()
+    assert len(shown) < len(log) / 2
+    assert shown.endswith(b"as you sent it.")
+    assert maintainer.get(f"{form_in_queue(maintainer)[0]}files/1/").getvalue() == log
 
 
 def test_a_drive_named_as_the_catalog_has_it_is_that_drive():

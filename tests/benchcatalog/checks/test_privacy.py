@@ -1,5 +1,6 @@
 import logging
 import os
+import re
 import zipfile
 from datetime import timedelta
 
@@ -30,7 +31,8 @@ def test_no_cache_index_or_referrer_gets_a_check(client, settings):
         assert "noindex" in reply["X-Robots-Tag"], address
         assert reply["Referrer-Policy"] == "no-referrer", address
         assert not reply.cookies, address
-        reply.getvalue()
+        # A link to share, or a preview of one, would hand the address on.
+        assert not re.search(rb'og:url|class="share"', reply.getvalue()), address
     assert not caches["pages"]._cache
 
 
