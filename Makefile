@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WITHOUT_DATABASE := analysis fio worker workloads
 
 .PHONY: run test test-slow test-postgres lint bench requirements
 
@@ -10,11 +11,11 @@ test: .venv/installed-dev
 	$(BIN)/pytest -n auto
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow -n 2 --dist loadfile
 
-# The quick tests again, on a PostgreSQL server that is thrown away.
+# The quick tests that use a database, on a PostgreSQL server that is thrown away.
 test-postgres: .venv/installed-dev
-	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest -n auto
+	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest -n auto $(WITHOUT_DATABASE:%=--ignore=tests/runs/%)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

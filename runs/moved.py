@@ -45,6 +45,7 @@ MOVED = {
     "runs.fio.groups": ["runs.fio.job_files"],
     "runs.host_reports": ["runs.hosts.reports", "runs.hosts.results"],
     "runs.intake": ["runs.ingest.intake"],
+    "runs.models.runs": ["runs.models.raw_files"],
     "runs.paging": ["runs.rankings.paging"],
     "runs.raw_files": ["runs.ingest.raw_files"],
     "runs.results": ["runs.ingest.results"],

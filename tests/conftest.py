@@ -4,6 +4,8 @@ import pytest
 from django.core.cache import caches
 from hypothesis import settings as hypothesis_settings
 
+from tests.rig.release import NO_HISTORY
+
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None
 )
@@ -13,7 +15,8 @@ hypothesis_settings.load_profile("seeded")
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("CI") == "true":
+    # CI can install any program, but cannot add history to the checkout that it is given.
+    if report.skipped and os.environ.get("CI") == "true" and NO_HISTORY not in report.longrepr[-1]:
         report.outcome = "failed"
         report.longrepr = f"A skip is a failure in CI. {report.longrepr[-1]}"
     return report

@@ -1,6 +1,7 @@
 from runs.models.hosts import Device, Host
 from runs.models.measurements import Measurement
-from runs.models.runs import Origin, RawFile, Run, State
+from runs.models.raw_files import RawFile
+from runs.models.runs import Origin, Run, State
 from runs.models.standings import Revision, Standing
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""One benchmark of one drive, and the files that it left."""
+"""One benchmark of one drive."""
 
 from typing import TYPE_CHECKING, Any, Self
 
@@ -305,23 +305,3 @@ class Run(models.Model):
         names = retired.Conditions.__annotations__.keys() - {"completed", "target"}
         stated = {name: getattr(known, name) for name in names}
         return retired.Conditions(self.completed, self.target or None, **stated)
-
-
-class RawFile(models.Model):
-    """A file exactly as it was given. Every figure can be recomputed from these."""
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="files")
-    name = models.TextField()
-    size_bytes = models.PositiveBigIntegerField()
-    sha256 = models.CharField(max_length=64)
-    file = models.FileField(max_length=200)
-
-    class Meta:
-        ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["run", "name"], name="one_file_per_name")]
-
-    def __str__(self) -> str:
-        return self.name
-
-    def get_absolute_url(self) -> str:
-        return reverse("api:file-download", args=[self.pk])
