@@ -12,3 +12,5 @@ from benchcatalog.settings import *  # noqa: E402, F403
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # A test's transaction never commits, so the page cache would not hear of its changes.
 PAGE_CACHE_SECONDS = 0
+# Otherwise each test's client would begin by listing every static file.
+WHITENOISE_AUTOREFRESH = True

@@ -22,7 +22,7 @@ def test_a_long_outage_of_storage_does_not_fail_a_good_upload():
     away = storage.rename(storage.with_name("away"))
     storage.touch()
     for _ in range(MAX_ATTEMPTS + 1):
-        with pytest.raises(NotADirectoryError):
+        with pytest.raises(OSError, match="Not a directory"):
             analyse_run(run.pk)
         Run.objects.update(analysis_lease_until=None)
         keep_up()

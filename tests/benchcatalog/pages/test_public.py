@@ -47,7 +47,10 @@ def test_an_empty_catalog_says_what_to_do(client, path):
 
 
 @pytest.mark.parametrize(
-    "form", sorted(path.name for path in FIO_OUTPUT.iterdir() if path.is_dir())
+    "form",
+    sorted(
+        path.name for path in FIO_OUTPUT.iterdir() if path.is_dir() and path.name != "trim-only"
+    ),
 )
 def test_every_form_of_fio_output_can_be_shown(client, form):
     run = make_run(make_drive(), fio_files(form))

@@ -75,6 +75,7 @@ def test_a_servers_text_report_keeps_its_workload():
     ],
 )
 def test_one_write_stays_one_measurement_with_a_curve(fio, jobs, output_format):
-    (found,) = fio(f"rate=4m {jobs}", output_format)
+    # Wide windows, so that a busy machine's delays do not make the log contradict the report.
+    (found,) = fio(f"rate=4m log_avg_msec=200 {jobs}", output_format)
     assert is_sequential_write(found)
     assert found["curve"]["direction"] == "write"
