@@ -39,7 +39,7 @@ class SearchedDriveField(DriveChoiceField):
 
 
 class ChooseDriveForm(forms.Form):
-    drive = SearchedDriveField(required=False, empty_label="Not listed, or not known")
+    drive = SearchedDriveField(required=False, empty_label="Not listed")
 
 
 class OfferForm(forms.Form):

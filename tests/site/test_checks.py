@@ -206,12 +206,20 @@ def test_pasted_text_and_what_gives_no_result(open_page, drive, too_large):
     press(page, "Check it")
     expect(page.get_by_role("alert")).to_contain_text("at most 20 MB")
     page.reload()
+    # The page that waits stays, as long as its script gets no answer.
+    page.route("/check/*/", lambda r: r.request.resource_type == "fetch" or r.continue_())
     page.get_by_label("Or paste").fill(fio_files("text-v2.2.10")["result.txt"].decode())
     press(page, "Check it")
+    page.wait_for_url("/check/*/")
+    inspect(page)
+    page.unroute_all()
+    page.reload()
     expect(page.locator(".verdict")).to_contain_text("on average", timeout=ANALYSIS_MS)
     inspect(page)
     send(page, in_memory({"<b>x<b>.txt": b"hello"}))
     expect(page.locator("#error")).to_contain_text("<b>x<b>.txt: is not a fio report")
+    inspect(page)
+    assert page.goto("/check/missing/").status == 404
     inspect(page)
 
 

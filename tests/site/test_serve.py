@@ -75,6 +75,8 @@ def test_the_local_worker_runs_fio_on_a_test_file(api):
 
 def test_a_seeded_fuzzer_finds_no_crash_and_no_reply_outside_the_schema(tmp_path):
     with Site(tmp_path, "--demo", BENCHCATALOG_API_REQUESTS_PER_MINUTE=10**6) as site:
+        # The demo takes visitors' checks, so their routes are tried too.
+        assert "Check it" in httpx.get(f"{site.url}/check/").text
         token = site.command("create_token", "fuzzer").strip()
         checks = "not_a_server_error,status_code_conformance,content_type_conformance"
         command = [
