@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 WITHOUT_DATABASE := analysis fio worker workloads
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-slow test-postgres lint bench requirements
 
