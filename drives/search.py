@@ -21,6 +21,14 @@ MAKERS = (
 )
 # Devices put these in their names, and a catalog's model seldom has them.
 FILLER = {"ssd", "hdd", "nvme", "pcie", "sata", "ata", "solid", "state", "drive", "disk", "series"}
+# So do shops, with a form factor or a link's speed, which must not be taken for a capacity.
+FITTINGS = re.compile(
+    r"(?<![^\W_])(?:[mu]\.2|22(?:30|42|80)|[23][.,]5(?![\d.,]|\s*[gt]b?\b)(?:[ -]?inch|in)?"
+    r"|(?:sata|pcie)[ -]?(?:iii|[345](?:\.0)?(?!\s*[gt]b?\b))|\d+(?:\.0)?\s*gb(?:/s|ps))(?![^\W_])"
+)
+# Linux gives a hard drive's variant after its part number, as in ST4000DM004-2CV104.
+VARIANT = re.compile(r"(?<=[a-z0-9]{8})-\d[a-z0-9]{5,6}\b")
+THOUSANDS = re.compile(r"(?<=\d)[.,](?=\d{3}\s*gb?\b)")
 SEPARATORS = " -_/."
 CAPACITY = re.compile(r"(?<![^\W_])(\d{1,6}(?:[.,]\d{1,3})?)\s*([gt])b?(?![^\W_])")
 # 1 TB and 1,024 GB are one size, but 480 and 500 GB are two.
@@ -71,11 +79,12 @@ def other_capacities(drives: QuerySet[Drive], drive: Drive) -> QuerySet[Drive]:
 
 
 def _parse(text: str) -> Query:
-    rest = text = text.lower()
+    text = text.lower()
+    rest = THOUSANDS.sub("", VARIANT.sub("", FITTINGS.sub(" ", text)))
     capacity_bytes = None
-    if found := CAPACITY.search(text):
+    if found := CAPACITY.search(rest):
         capacity_bytes = parse_bytes(f"{found[1].replace(',', '.')} {found[2]}b")
-        rest = f"{text[: found.start()]} {text[found.end() :]}"
+        rest = f"{rest[: found.start()]} {rest[found.end() :]}"
     rest = " ".join(re.split(r"[\W_]+", rest))
     words: list[tuple[str, ...]] = []
     for names in MAKERS:
@@ -85,7 +94,12 @@ def _parse(text: str) -> Query:
     telling = [word for word in rest.split() if word not in FILLER]
     if not (telling or words or capacity_bytes):
         telling = rest.split() or [text.strip()]
-    return Query(text, [*words, *((word,) for word in telling)], capacity_bytes)
+    return Query(text, [*words, *map(_spellings, telling)], capacity_bytes)
+
+
+def _spellings(word: str) -> tuple[str, ...]:
+    """SQLite ignores the case of ASCII letters only."""
+    return (word,) if word.isascii() else (word, word.capitalize(), word.upper())
 
 
 def _matching(drives: QuerySet[Drive], query: Query) -> QuerySet[Drive]:

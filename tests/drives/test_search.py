@@ -12,6 +12,8 @@ CATALOG = {
     "a400": ("Kingston", "A400", 120, "SA400S37/120G", ""),
     "red": ("WD", "Red", 4000, "WD40EFRX", "Red Plus"),
     "black": ("Western Digital", "Black SN770", 1920, "", ""),
+    "cuda": ("Seagate", "ST8000DM004", 8000, "", ""),
+    "accented": ("Élan", "Молния", 2500, "", ""),
 }
 
 
@@ -41,6 +43,16 @@ def test_a_drive_is_found_as_people_and_linux_name_it():
         "860 pro 500gb": {"pro-half"},
         "860 pro 480gb": set(),
         "%": set(),
+        "Samsung SSD 860 EVO M.2 1TB": {"evo"},
+        "860 evo 2.5 1000GB": {"evo"},
+        "860 evo 1,000 GB": {"evo"},
+        'Kingston A400 2.5" SATA III 6Gb/s 120GB': {"a400"},
+        "WD Black SN770 M.2 2280 PCIe 4.0": {"black"},
+        "WD Red SATA 4 TB": {"red"},
+        "2.5 TB": {"accented"},
+        "ST8000DM004-2CX188": {"cuda"},
+        "Élan Молния": {"accented"},
+        "m.2": set(),
     }
     drives = Drive.objects.all()
     assert {text: {each.slug for each in search(drives, text)} for text in expected} == expected
