@@ -11,6 +11,8 @@ from drives.models import ExchangeRate, Price, site_currency
 LAPSES_AFTER = timedelta(days=30)
 # Only these two schemes ever become a link.
 ADDRESS = re.compile(r"https?://(?:www\.)?([^\s/?#@]+)(?:[/?#]\S*)?(?=\s|$)", re.IGNORECASE)
+# Brackets around an address, and a comma or full stop after it, are no part of it.
+AROUND_ADDRESS = re.compile(r"(?:[(<](https?://\S+)[)>]|(https?://\S+?))[.,;]?(?=\s|$)", re.I)
 
 Rates = Mapping[str, Decimal]
 
@@ -53,6 +55,7 @@ def _seller(price: Price) -> tuple[str, str]:
 
 def shop_link(source: str) -> tuple[str, str] | None:
     """The web address in a price's source, and the words to show for it."""
+    source = AROUND_ADDRESS.sub(r"\1\2", source)
     if not (found := ADDRESS.search(source)):
         return None
     words = source.replace(found[0], "").strip(" :,-")
