@@ -85,6 +85,9 @@ def _value(drives: Sequence[Drive], format_money: Callable[[float], str]) -> str
     sentence = (
         f"{contest.won('has')} the lowest price per sustained MB/s, {format_money(contest.best)}"
     )
+    doubtful = Contest.of([d for d in drives if d not in trusted], "price_per_sustained_mb_s")
+    if doubtful.places and doubtful.best < contest.best:
+        sentence = f"Leaving aside provisional figures and runs that disagree, {sentence}"
     ages = [age for drive in contest.winners if (age := drive.standing.price_age)]
     return f"{sentence}, on a price that is {ages[0]}." if ages else f"{sentence}."
 

@@ -189,3 +189,12 @@ def test_a_comparison_draws_a_freeze_as_zero_and_offers_faster_networks(client):
     assert min(chart.lines[0].y) == 0
     assert [guide.value for guide in chart.guides] == [294]
     assert (chart.table.headings[-1], chart.table.rows[0][-1]) == ("Longest stall", "5 s")
+
+
+def test_the_cheapest_is_not_named_without_a_word_on_a_cheaper_doubtful_drive(client):
+    short = make_run(make_drive("Short", "0.10", capacity_bytes=10**11)).drive
+    slow, fast = measured("Slow", 50, "1"), measured("Fast", 500, "90")
+    page = client.get("/compare/", {"drive": [short.slug, slow.slug, fast.slug]})
+    assert page.context["summary"][1].startswith(
+        f"Leaving aside provisional figures and runs that disagree, {slow} has the lowest price"
+    )
