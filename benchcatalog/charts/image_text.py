@@ -54,7 +54,8 @@ def _ems(character: str) -> float:
 
 def wrap(text: str, width_pixels: float, size: int, most: int | None = None) -> list[str]:
     """Lines that fit. If there would be more than `most`, the last ends in an ellipsis."""
-    lines, rest = [], " ".join(text.split())
+    lines: list[str] = []
+    rest = " ".join(text.split())
     while rest:
         is_last = len(lines) + 1 == most
         fitting = _fitting(rest, width_pixels / size)

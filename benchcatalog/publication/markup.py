@@ -83,7 +83,8 @@ def _parse(text: str) -> list["Token"]:
 
 def _render(tokens: list["Token"]) -> SafeString:
     parser = _markdown()
-    return mark_safe(parser.renderer.render(tokens, parser.options, {}))
+    html: str = parser.renderer.render(tokens, parser.options, {})
+    return mark_safe(html)
 
 
 def _is_paragraph(tokens: list["Token"], index: int) -> bool:

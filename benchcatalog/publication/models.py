@@ -36,7 +36,7 @@ class SiteIdentity(models.Model):
         mark_changed()
 
     @classmethod
-    def current(cls) -> Self:
+    def current(cls) -> "SiteIdentity":
         return cls._default_manager.first() or cls()
 
 
