@@ -1,6 +1,7 @@
 """How a drive's cache changes as it fills, and how it comes back after a pause."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from benchcatalog.charts.description import Axis, Chart, Line, Table
 from benchcatalog.charts.notes import caveats_and_credits, conditions_note, missing_note
@@ -15,6 +16,7 @@ BOUND_NOTE = (
     "“At least” marks a part that ended inside the cache, and “at most” one that was slow "
     "from its start; the chart draws these limits."
 )
+RECOVERY_NOTE = "The drive is fuller at each pause, so a longer one can give back less cache."
 
 
 def cache_by_fill_chart(subjects: Sequence[Subject]) -> Chart:
@@ -34,7 +36,8 @@ def cache_recovery_chart(subjects: Sequence[Subject]) -> Chart:
     ]
     names = {x: f"After {format_seconds(x)}" for each in parts for x, _ in each or []}
     x_axis, title = Axis("Pause", "s", log=True, durations=True), "Cache regained in a pause"
-    return _chart("cache-recovery", title, x_axis, names, subjects, parts)
+    chart = _chart("cache-recovery", title, x_axis, names, subjects, parts)
+    return replace(chart, notes=[RECOVERY_NOTE, *chart.notes]) if chart.lines else chart
 
 
 def _chart(

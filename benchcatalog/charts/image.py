@@ -22,7 +22,7 @@ LEAST_PLOT_PIXELS = 120
 LINE_PIXELS = 15
 KEY_PIXELS = 34
 BAR_LABEL_CHARACTERS = 110
-SIMULATED = "SIMULATED: invented drives, not measurements"
+SIMULATED = "SIMULATED: drives marked so are invented, and their figures were not measured"
 # Roboto has Latin, Greek and Cyrillic letters, and the signs below this code point.
 BEYOND_ROBOTO = 0x2200
 

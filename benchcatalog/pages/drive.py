@@ -83,9 +83,19 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
         context,
         charts,
         str(drive),
-        preview=Preview(str(drive), verdict or specifications(drive)),
+        preview=Preview(str(drive), " ".join([*_doubts(drive), verdict or specifications(drive)])),
         simulated=drive.simulated,
     )
+
+
+def _doubts(drive: Drive) -> list[str]:
+    """These come first in a link's preview, whose end may be cut off."""
+    doubts = {
+        "A unit sold as this drive failed verify.": drive.standing.failed_units,
+        "Its runs disagree.": drive.standing.runs_disagree,
+        "Provisional, from a short run.": drive.standing.provisional,
+    }
+    return [sentence for sentence, applies in doubts.items() if applies]
 
 
 def _unmeasured(drive: Drive) -> list[str]:

@@ -1,7 +1,9 @@
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 
 from benchcatalog.charts.bars import sync_chart
 from benchcatalog.charts.curves import speed_chart
@@ -15,7 +17,7 @@ from drives.models import Drive, Kind, Role
 from runs.analysis.series import OPENING_SECONDS
 from runs.analysis.validity import Status
 from runs.models import Run, State
-from runs.rankings.comparison import Comparison
+from runs.rankings.comparison import Comparison, references_for
 from runs.rankings.filters import DEFAULT_ORDERING, drives_with_standings, in_order, shows_the_demo
 from runs.rankings.picks import best_value_by_use
 from runs.rankings.standings import TIERS
@@ -31,6 +33,8 @@ class Lead:
     """The chart at the top. If it is one drive's cliff, that drive is featured."""
 
     chart: Chart
+    # Of the comparison that has the same chart. Tomorrow this page may lead with other drives.
+    query: str
     featured: Drive | None = None
     verdict: str = ""
 
@@ -68,8 +72,20 @@ def home(request: HttpRequest) -> HttpResponse:
         "runs": Run.objects.published().listed().filter(state=State.DONE)[:LIST_LENGTH],
     }
     return render_with_charts(
-        request, "home.html", context, [lead.chart] if lead else [], simulated=simulated
+        request,
+        "home.html",
+        context,
+        [lead.chart] if lead else [],
+        simulated=simulated,
+        shared_path=reverse("compare"),
+        shared_query=lead.query if lead else "",
     )
+
+
+def _query_of(comparison: Comparison, **choices: str) -> str:
+    shown = [each.drive for each in comparison.contenders]
+    hidden = [each.slug for each in references_for(shown) if each not in shown]
+    return urlencode({"drive": [each.slug for each in shown], "hide": hidden} | choices, doseq=True)
 
 
 def _pinned_articles(*, simulated: bool) -> QuerySet[Article]:
@@ -100,7 +116,8 @@ def _cliff(candidates: QuerySet[Drive], drives: QuerySet[Drive]) -> Lead | None:
     early = cliff and cliff["at_seconds"] < 0.8 * OPENING_SECONDS
     view = View(span="opening" if early else "whole")
     chart = speed_chart(subjects_of(comparison.contenders), view)
-    return Lead(chart, featured, contender.verdict(comparison.baseline))
+    query = _query_of(comparison, span=view.span)
+    return Lead(chart, query, featured, contender.verdict(comparison.baseline))
 
 
 def _references(drives: QuerySet[Drive]) -> list[Drive]:
@@ -118,10 +135,12 @@ def _small_io(drives: QuerySet[Drive]) -> Lead | None:
     """For a catalog in which no write has passed a cliff yet."""
     for test, pattern in (("random-read", "randread"), ("random-write", "randwrite")):
         if found := list(_first(drives.filter(standing__results__has_key=test), "-test_count")):
-            subjects = subjects_of(Comparison.of(found, []).contenders)
-            return Lead(sweep_chart(steps_in(subjects, test), pattern))
+            comparison = Comparison.of(found, [])
+            chart = sweep_chart(steps_in(subjects_of(comparison.contenders), test), pattern)
+            return Lead(chart, _query_of(comparison))
     flushed = drives.exclude(standing__sync_latency_seconds=None)
     if found := list(_first(flushed, "sync_latency_seconds")):
-        subjects = subjects_of(Comparison.of(found, []).contenders)
-        return Lead(sync_chart([subject.in_test("sync-write") for subject in subjects]))
+        comparison = Comparison.of(found, [])
+        subjects = [each.in_test("sync-write") for each in subjects_of(comparison.contenders)]
+        return Lead(sync_chart(subjects), _query_of(comparison))
     return None

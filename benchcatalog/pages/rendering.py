@@ -57,10 +57,13 @@ def render_with_charts(
     preview: Preview | None = None,
     simulated: bool = False,
     shared_query: str | None = None,
+    shared_path: str | None = None,
+    warnings: Sequence[str] = (),
 ) -> HttpResponse:
     """The page, or at the same address its charts for plotly (`?plotly`) or one as CSV (`?csv`).
 
-    Below that address are its pictures. `shared_query` replaces the page's own query in theirs.
+    Below that address are its pictures. `shared_path` and `shared_query` replace the page's own
+    in theirs. `warnings` are what the page says above its charts, which a picture must take along.
     """
     # A download leaves the page behind, so its title must say whose figures it holds.
     drawn = {
@@ -69,7 +72,8 @@ def render_with_charts(
         if not chart.is_empty
     }
     if wants_picture(request):
-        return picture_response(request, drawn, preview, simulated=simulated)
+        warned = {slug: replace(c, caveats=[*warnings, *c.caveats]) for slug, c in drawn.items()}
+        return picture_response(request, warned, preview, simulated=simulated)
     if "plotly" in request.GET:
         return JsonResponse({slug: chart_figure(chart) for slug, chart in drawn.items()})
     if "csv" in request.GET:
@@ -78,8 +82,5 @@ def render_with_charts(
         disposition = {"Content-Disposition": f'attachment; filename="{chart.slug}.csv"'}
         return HttpResponse(chart_csv(chart), "text/csv; charset=utf-8", headers=disposition)
     by_name = {chart.slug.replace("-", "_"): chart for chart in charts}
-    return render(
-        request,
-        template,
-        {**context, "charts": by_name, "sharing": Sharing.of(request, preview, shared_query)},
-    )
+    sharing = Sharing.of(request, preview, shared_query, shared_path)
+    return render(request, template, {**context, "charts": by_name, "sharing": sharing})

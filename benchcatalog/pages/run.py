@@ -12,11 +12,13 @@ from benchcatalog.charts.subjects import DriveFacts, Subject, label_of
 from benchcatalog.pages.rendering import curve_view, page_of, render_with_charts
 from benchcatalog.pages.run_sweeps import grids_of, run_sweep_chart
 from runs.analysis.figures import DirectionFigures, is_sequential_write
+from runs.analysis.measured import Measured
 from runs.analysis.validity import NO_SEQUENTIAL_WRITE, RANKED_TEST
 from runs.models import Measurement, Run
 from runs.workloads.definitions import WORKLOADS
 
 SWEPT_TESTS = ("random-read", "random-write")
+CACHE_TESTS = ("cache-by-fill", "cache-recovery")
 MAX_WARNINGS_SHOWN = 20
 MAX_CANDIDATES = 50
 
@@ -30,7 +32,9 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     view, toggles = curve_view(request)
     drive = DriveFacts(run.drive.name, run.drive.capacity_bytes, run.drive.simulated)
     plain = shown.plain() if shown else None
-    subject = Subject(label_of(drive), styles.PLAIN, drive, plain, findings=run.findings)
+    subject = Subject(
+        label_of(drive), styles.PLAIN, drive, plain, _cache_steps(measurements), run.findings
+    )
     charts = [
         annotated_speed_chart([subject], view),
         latency_chart([subject], view),
@@ -58,7 +62,13 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "grids": grids_of(measurements, list(page)),
     }
     response = render_with_charts(
-        request, "run.html", context, charts, f"{run} of {run.drive}", simulated=run.simulated
+        request,
+        "run.html",
+        context,
+        charts,
+        f"{run} of {run.drive}",
+        simulated=run.simulated,
+        warnings=[*_reasons(run), *_warnings(run, [shown] if shown else [])],
     )
     if run.is_open:
         add_never_cache_headers(response)
@@ -72,6 +82,12 @@ def _chosen(request: HttpRequest, run: Run, measurements: list[Measurement]) -> 
     with_curve = (each for each in measurements if each.figures["curve"])
     chosen = next(iter([*asked, *judged, *sound, *with_curve, *measurements]), None)
     return run.measurements.defer(None).filter(pk=chosen.pk).first() if chosen else None
+
+
+def _cache_steps(measurements: Sequence[Measurement]) -> dict[str, list[Measured]]:
+    """A cache chart takes its workload, date, caveats and credit from its test's first step."""
+    first = {each.test: each for each in reversed(measurements)}
+    return {test: [first[test].plain()] for test in CACHE_TESTS if test in first}
 
 
 def _directions(measurement: Measurement) -> list[tuple[str, DirectionFigures]]:

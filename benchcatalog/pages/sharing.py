@@ -123,12 +123,13 @@ class Sharing:
 
     @classmethod
     def of(
-        cls, request: HttpRequest, preview: Preview | None, query: str | None
+        cls, request: HttpRequest, preview: Preview | None, query: str | None, path: str | None
     ) -> "Sharing | None":
         if not request.resolver_match or request.resolver_match.view_name not in SHARED_PAGES:
             return None
         query = request.GET.urlencode() if query is None else query
-        return cls(request.build_absolute_uri(request.path), f"?{query}" if query else "", preview)
+        page_url = request.build_absolute_uri(path or request.path)
+        return cls(page_url, f"?{query}" if query else "", preview)
 
     @property
     def url(self) -> str:

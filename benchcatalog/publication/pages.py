@@ -32,12 +32,13 @@ def article_list(request: HttpRequest) -> HttpResponse:
 def article_detail(request: HttpRequest, slug: str) -> HttpResponse:
     article = get_object_or_404(Article.objects.visible_to(request.user), slug=slug)
     context = article_context(article, saved_comparison.load(article))
+    title = f"{article} (simulated drives)" if context["simulated"] else article.headline
     return render_with_charts(
         request,
         "publication/article.html",
         context,
         [chart for _, chart in context["pieces"] if chart],
-        preview=Preview(article.headline, summary_of(article)),
+        preview=Preview(title, summary_of(article)),
         simulated=context["simulated"],
     )
 

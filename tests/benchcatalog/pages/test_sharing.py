@@ -8,6 +8,7 @@ import pytest
 from benchcatalog.pages import sharing
 from benchcatalog.publication.models import SiteIdentity
 from tests.catalog import make_drive, make_run
+from tests.logs import LOG_NAME, bandwidth_log
 
 pytestmark = pytest.mark.django_db
 
@@ -70,3 +71,20 @@ def test_a_stranger_gets_few_new_pictures_and_any_number_of_known_ones(client, m
 
     assert [status(f"copy_gb={size}") for size in (1, 2, 3)] == [200, 200, 429]
     assert [status(f"copy_gb=1&junk={number}") for number in range(3)] == [200] * 3
+
+
+def test_a_runs_picture_and_a_drives_preview_take_their_doubts_along(client):
+    run = make_run(make_drive(capacity_bytes=10**11))
+    said = words_in(client.get(f"{run.get_absolute_url()}charts/write-cliff.svg"))
+    assert "ranking needs 90%" in said
+    assert 'og:description" content="Provisional' in client.get(run.drive.get_absolute_url()).text
+
+
+def test_a_picture_shared_from_the_home_page_keeps_its_drive(client):
+    make_run(make_drive("First"))
+    address = unescape(re.search(r'href="([^"]+)"[^>]*>SVG<', client.get("/").text)[1])
+    make_run(make_drive("Slower"), {LOG_NAME: bandwidth_log([500] * 30 + [20] * 250)})
+    assert "Slower" in words_in(client.get("/charts/write-cliff.svg"))
+    said = words_in(client.get(address))
+    assert "First" in said
+    assert "Slower" not in said

@@ -93,6 +93,14 @@ def test_a_copy_to_a_part_full_drive_is_timed_where_that_was_measured(client):
     assert standing(drive).run is None
 
 
+def test_a_runs_cache_charts_say_how_and_by_whom_they_were_measured(client):
+    files = simulate(next(d for d in DEMO_DRIVES if "Spark" in d.model), "cache-recovery", seed=0)
+    run = make_run(make_drive(capacity_bytes=240 * GB), files, credit="Testco labs")
+    chart = client.get(run.get_absolute_url()).context["charts"]["cache_recovery"]
+    for expected in ("fuller at each pause", "Workload: sequential write", "Testco labs"):
+        assert expected in " ".join([*chart.notes, *chart.caveats])
+
+
 def test_a_hard_drives_waves_are_no_cache(client):
     waves = {LOG_NAME: bandwidth_log(steps((60, 200), *[(100, 80), (60, 200)] * 12))}
     drive = make_run(make_drive(kind="hdd", capacity_bytes=250 * GB), waves).drive

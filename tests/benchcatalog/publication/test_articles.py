@@ -162,3 +162,9 @@ def test_the_owner_names_the_site_and_writes_notes(client, admin_client, api, ru
     for record in (run, run.drive):
         api.patch(f"/api/v1{record.get_absolute_url()}", {"notes": "Ran *warm* <i>"})
         assert "Ran <em>warm</em> &lt;i&gt;" in client.get(record.get_absolute_url()).text
+
+
+def test_a_link_to_an_article_about_simulated_drives_says_so(client, admin_client):
+    write(admin_client, make_run(make_drive(simulated=True), origin="simulated"))
+    page = client.get("/articles/a-cliff/").text
+    assert 'og:title" content="A cliff (simulated drives)"' in page
