@@ -51,7 +51,7 @@ def speed_chart(subjects: Sequence[Subject], view: View, *, slug: str = "write-c
         table=speed_table(subjects),
         notes=[BAND_NOTE, *notes] if any(line.low != line.high for line in lines) else notes,
         caveats=_caveats(placed),
-        span=SPANS[view.span],
+        subtitle=SPANS[view.span],
     )
 
 
@@ -92,7 +92,7 @@ def latency_chart(subjects: Sequence[Subject], view: View) -> Chart:
         table=latency_table(subjects),
         notes=[WINDOW_NOTE, *notes] if lines else notes,
         caveats=_caveats(placed),
-        span=SPANS[view.span],
+        subtitle=SPANS[view.span],
     )
 
 

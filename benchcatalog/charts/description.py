@@ -96,8 +96,8 @@ class Chart:
     notes: Sequence[str] = field(default_factory=list)
     # With the credits. They go wherever the chart does.
     caveats: Sequence[str] = ()
-    # Which part of a run it shows, which on a page the toggles say.
-    span: str = ""
+    # For a picture: what on a page the toggles or the table say.
+    subtitle: str = ""
 
     @property
     def is_empty(self) -> bool:

@@ -47,7 +47,7 @@ class Block:
 
 def chart_image(chart: Chart, imprint: Imprint) -> str:
     """As tall as its legend and notes need."""
-    top = _heading(chart.title, chart.span, imprint, most_lines=3)
+    top = _heading(chart.title, chart.subtitle, imprint, most_lines=3)
     notes = _lines(" ".join([*chart.caveats, *chart.notes]), "note", 11)
     blocks = [*top, *_body(chart, PLOT_PIXELS), notes]
     return _document(blocks, imprint, max(HEIGHT, _height(blocks) + 3 * MARGIN))
@@ -105,8 +105,8 @@ def _document(blocks: Sequence[Block], imprint: Imprint, height: float) -> str:
     return NOT_IN_XML.sub("", "".join(parts))
 
 
-def _heading(title: str, span: str, imprint: Imprint, most_lines: int) -> list[Block]:
-    blocks = [_lines(title, "title", 20, most=most_lines), _lines(span, "summary", 13)]
+def _heading(title: str, subtitle: str, imprint: Imprint, most_lines: int) -> list[Block]:
+    blocks = [_lines(title, "title", 20, most=most_lines), _lines(subtitle, "summary", 13)]
     return [_lines(SIMULATED, "flag", 12), *blocks] if imprint.simulated else blocks
 
 

@@ -16,7 +16,7 @@ def chart_figure(chart: Chart) -> Json:
     if not chart.x:
         return _bar_figure(chart)
     x, y = scales_of(chart, chart.x)
-    hover = f"%{{text}}<br>{_hover('x', chart.x)}<br>{_hover('y', chart.y)}<extra></extra>"
+    hover = f"%{{text}}<br>{_hover('x', chart.x)}<br>{_hover('customdata', chart.y)}<extra></extra>"
     traces = [
         *(_band(line, y) for line in chart.lines if line.low and line.low != line.high),
         *(_guide(guide, x, y) for guide in chart.guides),
@@ -66,6 +66,8 @@ def _line(line: Line, order: int, x: Scale, y: Scale) -> Json:
         "text": [_text(label) for label in labels],
         "x": _numbers(line.x),
         "y": _numbers(line.y, y.low),
+        # For the hover, since a log axis draws zero at its foot.
+        "customdata": _numbers(line.y),
         "mode": "markers" if line.shape == "points" else "lines+markers" if marked else "lines",
         "fill": "tozeroy" if line.shape == "area" else "none",
         "line": _pen(line.style),

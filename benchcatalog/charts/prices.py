@@ -108,6 +108,7 @@ def frontier_chart(shown: Sequence[DriveFacts], frontier: Sequence[DriveFacts]) 
         ]
         for drive in frontier
     ]
+    named = [f"{name}, {price} on {priced_on}" for name, price, priced_on, _ in rows]
     links = [drive.get_absolute_url() for drive in frontier]
     remarks = [drive.standing.remarks for drive in frontier]
     return Chart(
@@ -122,7 +123,9 @@ def frontier_chart(shown: Sequence[DriveFacts], frontier: Sequence[DriveFacts]) 
             links,
             remarks,
         ),
+        notes=["Drives whose runs disagree are kept off the line."],
         caveats=_remarks([*frontier, *others]),
+        subtitle=f"On the line, cheapest first: {'; '.join(named)}." if named else "",
     )
 
 

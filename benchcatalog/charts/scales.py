@@ -1,12 +1,13 @@
 """An axis's range and ticks, shared by both renderers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from math import ceil, floor, inf, log10
 
 import numpy as np
 
-from benchcatalog.charts.description import Axis, Chart, Numbers
+from benchcatalog.charts.description import Axis, Chart, Line, Numbers
 from drives.units import format_number, format_seconds
 from runs.fio.records import Floats
 
@@ -16,6 +17,7 @@ MAX_Y_TICKS = 7
 DURATION_STEPS = (1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14_400, 28_800)
 DURATION_DECADES = (*(10.0**power for power in range(-7, 2)), 60, 600, 3600, 36_000, 360_000)
 LOG_MARGIN = 1.3
+ZERO_GAP_SHARE = 0.1
 LEAST_TICKS = 3
 PHONE_PLOT_PIXELS = 254
 CHARACTER_PIXELS = 7
@@ -43,10 +45,21 @@ def scales_of(chart: Chart, x_axis: Axis) -> tuple[Scale, Scale]:
     ys = np.array([*chain(*(line.y for line in chart.lines)), *across], dtype=float)
     peaks = np.array([*chain(*(line.high or () for line in chart.lines))], dtype=float)
     has_points = any("points" in line.shape for line in chart.lines if line.point_labels)
+    y = _scale(chart.y, np.concatenate((ys, peaks[peaks > 0])), MAX_Y_TICKS, padded=True)
     return (
         _uncrowded(_scale(x_axis, xs, MAX_X_TICKS, padded=has_points)),
-        _scale(chart.y, np.concatenate((ys, peaks[peaks > 0])), MAX_Y_TICKS, padded=True),
+        _with_zero(y) if y.log and reaches_zero(chart.lines) else y,
     )
+
+
+def reaches_zero(lines: Sequence[Line]) -> bool:
+    return any(0 in line.y or 0 in (line.low or ()) for line in lines)
+
+
+def _with_zero(scale: Scale) -> Scale:
+    """A log axis has no zero, so its foot is set apart and named that. A freeze goes there."""
+    foot = scale.low / (scale.high / scale.low) ** ZERO_GAP_SHARE
+    return replace(scale, low=foot, ticks=[(foot, "0"), *scale.ticks])
 
 
 def _uncrowded(scale: Scale) -> Scale:
@@ -114,7 +127,8 @@ def _label(value: float, axis: Axis, ticks: list[float]) -> str:
             return f"{value:g} s"
         label = "1 min" if value == 60 else format_seconds(value)
         return f"{value / 60:g} min" if " h " in label else label
-    for suffix, unit, least in (("M", 1e6, 1e6), ("k", 1e3, 1e4)):
-        if value >= least:
-            return format_number(value / unit) + suffix
+    if value >= 1e6:
+        return f"{format_number(value / 1e6)}M"
+    if value >= 1e3 and ticks[-1] >= 1e4:
+        return f"{format_number(value / 1e3)}k"
     return format_number(value)

@@ -1,6 +1,7 @@
 """Every chart of a comparison. It needs no request."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from benchcatalog.charts.by_test import charts_by_test, charts_of_further_tests
 from benchcatalog.charts.curves import latency_chart, speed_chart
@@ -34,12 +35,34 @@ class Drawing:
 
 def draw_comparison(comparison: Comparison, choices: Choices) -> Drawing:
     subjects = subjects_of(comparison.contenders)
-    copies = comparison.copies(choices.copy_bytes, choices.fill_fraction)
     charts = [
-        speed_chart(subjects, choices.view),
-        latency_chart(subjects, choices.view),
-        value_chart(subjects),
-        copy_time_chart(subjects, copies, choices.copy_bytes, choices.fill_fraction),
+        *(draw() for draw in _write_charts(comparison, subjects, choices).values()),
         *charts_by_test(subjects, choices.budget_seconds),
     ]
     return Drawing(subjects, charts, charts_of_further_tests(subjects, charts))
+
+
+def draw_one(
+    slug: str, comparison: Comparison, subjects: Sequence[Subject], choices: Choices
+) -> Chart | None:
+    write_charts = _write_charts(comparison, subjects, choices)
+    if slug in write_charts:
+        return write_charts[slug]()
+    # With only this test's results, the other tests' charts are empty and cost nothing.
+    subjects = [replace(each, results={slug: each.results.get(slug, [])}) for each in subjects]
+    charts = charts_by_test(subjects, choices.budget_seconds)
+    charts += charts_of_further_tests(subjects, charts)
+    return next((chart for chart in charts if chart.slug == slug), None)
+
+
+def _write_charts(
+    comparison: Comparison, subjects: Sequence[Subject], choices: Choices
+) -> dict[str, Callable[[], Chart]]:
+    """How to draw each chart of the sustained write, by its slug."""
+    copy = choices.copy_bytes, choices.fill_fraction
+    return {
+        "write-cliff": lambda: speed_chart(subjects, choices.view),
+        "latency": lambda: latency_chart(subjects, choices.view),
+        "value": lambda: value_chart(subjects),
+        "copy-time": lambda: copy_time_chart(subjects, comparison.copies(*copy), *copy),
+    }

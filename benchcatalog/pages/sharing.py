@@ -24,7 +24,7 @@ from benchcatalog.publication.models import SiteIdentity
 SHARED_PAGES = {"home", "drive", "compare", "value", "run", "article"}
 PREVIEW = "preview"
 KEEP_SECONDS = 600
-WAIT_SECONDS = 2
+WAIT_SECONDS = 0.5
 # So that drawing never takes all of a process's working threads.
 _drawing = threading.BoundedSemaphore(2)
 

@@ -7,7 +7,8 @@ from django.utils.safestring import SafeString
 
 from benchcatalog.charts.description import Chart
 from benchcatalog.pages.choices import ChoicesForm
-from benchcatalog.pages.comparison_charts import Choices, draw_comparison
+from benchcatalog.pages.comparison_charts import Choices, draw_comparison, draw_one
+from benchcatalog.pages.subjects import subjects_of
 from benchcatalog.publication.markup import ChartLine, misplaced_chart_lines, pieces_of
 from runs.rankings.comparison import Comparison
 
@@ -21,7 +22,7 @@ def chart_names() -> list[str]:
 
 def lay_out(text: str, comparison: Comparison) -> list[SafeString | Chart]:
     """A chart that is placed again gets a number, so that each has an address of its own."""
-    drawn: dict[Choices, dict[str, Chart]] = {}
+    subjects = subjects_of(comparison.contenders)
     placed: list[str] = []
     pieces: list[SafeString | Chart] = []
     for piece in pieces_of(text):
@@ -29,12 +30,7 @@ def lay_out(text: str, comparison: Comparison) -> list[SafeString | Chart]:
             pieces.append(piece)
             continue
         choices = ChoicesForm(piece.options).choices()
-        if choices not in drawn:
-            drawing = draw_comparison(comparison, choices)
-            drawn[choices] = {
-                each.slug: each for each in [*drawing.charts, *drawing.further_charts]
-            }
-        if chart := drawn[choices].get(piece.name):
+        if chart := draw_one(piece.name, comparison, subjects, choices):
             placed.append(piece.name)
             count = placed.count(piece.name)
             pieces.append(replace(chart, slug=f"{piece.name}-{count}") if count > 1 else chart)

@@ -1,10 +1,12 @@
 """Markdown as pages show it, and the lines in an article that place a chart."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 if TYPE_CHECKING:
@@ -30,7 +32,15 @@ def _markdown() -> "MarkdownIt":
 
     # No HTML. No pictures either, which would tell another host who reads the page.
     parser = MarkdownIt("commonmark", {"html": False})
-    return parser.enable(["table", "strikethrough"]).disable("image")
+    parser.add_render_rule("image", _picture_as_link)
+    return parser.enable(["table", "strikethrough"])
+
+
+def _picture_as_link(_renderer: object, tokens: Sequence["Token"], index: int, *_: object) -> str:
+    address = tokens[index].attrs["src"]
+    if str(address).lower().startswith("data:"):
+        return escape(tokens[index].content)
+    return format_html('<a href="{}">{}</a>', address, tokens[index].content or address)
 
 
 def render_markdown(text: str) -> SafeString:

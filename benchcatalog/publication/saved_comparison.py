@@ -60,14 +60,17 @@ def load(article: Article) -> SavedComparison:
             has_gaps = True
             continue
         kept = {each.test: each.run_id for each in entry.kept_runs.all()}
-        if any(kept.get(test) != now["run"] for test, now in drive.standing.results.items()):
-            updated.append(drive)
         results = {
             test: steps
             for test, run_id in kept.items()
             if (steps := _still_valid(measurements[run_id or 0, test], drive))
         }
-        has_gaps = has_gaps or len(results) < len(kept)
+        gone = kept.keys() - results.keys()
+        has_gaps = has_gaps or bool(gone)
+        # What took the place of a withdrawn run need not be newer.
+        today = {test: now["run"] for test, now in drive.standing.results.items()}
+        if any(kept.get(test) != today[test] for test in today.keys() - gone):
+            updated.append(drive)
         # In memory only: every chart and sentence then takes the drive as it was.
         drive.role, drive.standing = entry.role, _standing(drive, entry, results)
         shown.append(drive)

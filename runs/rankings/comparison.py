@@ -15,6 +15,7 @@ from runs.analysis.verdict import verdict
 from runs.models import Measurement
 from runs.models.measurements import with_runs
 from runs.rankings.filters import drives_with_standings
+from runs.workloads.definitions import fill_fraction_of
 
 MAX_COMPARED = 8
 MAX_REFERENCES = 7
@@ -67,14 +68,7 @@ class Contender:
     def copy_time(self, size_bytes: float, fill_fraction: float = 0) -> CopyTime | None:
         if fill_fraction:
             return self._part_full_copy_time(size_bytes, fill_fraction)
-        if not (self.curve and self.measurement and (series := self.measurement.series)):
-            return None
-        return copy_time(
-            series,
-            size_bytes,
-            capacity_bytes=self.drive.capacity_bytes,
-            final_bytes_per_second=self.curve["phases"][-1]["bytes_per_second"],
-        )
+        return _time_along(self.measurement, size_bytes, self.drive.capacity_bytes)
 
     def _part_full_copy_time(self, size_bytes: float, fill_fraction: float) -> CopyTime | None:
         steps = {each.position: each for each in self.results.get("cache-by-fill", [])}
@@ -84,13 +78,27 @@ class Contender:
                 return part_full_copy_time(
                     series, size_bytes, part=part, capacity_bytes=self.drive.capacity_bytes
                 )
-        return None
+        if self.findings["cache_by_fill"] != []:
+            return None
+        # A drive with no cache has no findings, but each part has its curve all the same.
+        step = next((s for s in steps.values() if fill_fraction_of(str(s)) == fill_fraction), None)
+        free_bytes = round(self.drive.capacity_bytes * (1 - fill_fraction))
+        return _time_along(step, size_bytes, free_bytes)
 
     def break_even_bytes(self, baseline: "Contender | None") -> float | None:
         if not baseline or baseline.drive == self.drive:
             return None
         ours, theirs = (each.measurement and each.measurement.series for each in (self, baseline))
         return break_even_bytes(ours, theirs) if ours and theirs else None
+
+
+def _time_along(write: Measurement | None, size_bytes: float, free_bytes: int) -> CopyTime | None:
+    if not (write and (curve := write.figures["curve"]) and (series := write.series)):
+        return None
+    last_speed = curve["phases"][-1]["bytes_per_second"]
+    return copy_time(
+        series, size_bytes, capacity_bytes=free_bytes, final_bytes_per_second=last_speed
+    )
 
 
 @dataclass(frozen=True)
@@ -118,8 +126,8 @@ class Comparison:
     @property
     def measured_fill_fractions(self) -> list[float]:
         """How full a drive can be, besides empty, for a copy time to be known."""
-        parts = (part for each in self.contenders for part in each.findings["cache_by_fill"] or [])
-        return sorted({part["fill_fraction"] for part in parts} - {0})
+        steps = (step for each in self.contenders for step in each.results.get("cache-by-fill", []))
+        return sorted({fraction for step in steps if (fraction := fill_fraction_of(str(step)))})
 
     def copies(self, size_bytes: float, fill_fraction: float = 0) -> list[Copy]:
         """One for each contender. The break-even is known only from empty."""

@@ -29,7 +29,7 @@ def test_any_range_gets_a_few_distinct_ticks_inside_it(values, log, durations):
     axis = Axis("Axis", "s", log, durations)
     for scale in scales_of(chart_of(values, values, axis), axis):
         labels = [label for _, label in scale.ticks]
-        assert 1 <= len(labels) == len(set(labels)) <= 8
+        assert 1 <= len(labels) == len(set(labels)) <= 9
         assert all(scale.low <= tick <= scale.high * 1.001 for tick, _ in scale.ticks)
         assert all(0 <= share <= 1 for share in scale.shares(values))
 
@@ -70,3 +70,10 @@ def test_a_log_axis_has_several_ticks_that_do_not_touch_on_a_phone(low, ratio, d
 def test_pictures_have_the_colours_of_the_pages(settings):
     css = (settings.ASSETS_DIR / "static/site.css").read_text()
     assert all(f"--{name}: {colour};" in css for name, colour in COLOURS.items())
+
+
+def test_a_freeze_on_a_log_axis_is_at_a_foot_named_zero():
+    chart = chart_of([1, 2, 3], [500, 0, 40], Axis("Speed", "MB/s", log=True))
+    _, y = scales_of(chart, chart.x)
+    assert (y.shares([0])[0], y.ticks[0]) == (0, (y.low, "0"))
+    assert chart_figure(chart)["data"][0]["customdata"] == [500, 0, 40]

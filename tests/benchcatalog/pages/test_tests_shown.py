@@ -124,3 +124,16 @@ def test_a_run_of_many_measurements_is_paged(client):
     first, last = (client.get(f"{run.get_absolute_url()}?page={number}") for number in (1, 24))
     assert "All 600 measurements" in first.text and len(first.content) < 60_000
     assert "job599" in last.text and "job599" not in first.text
+
+
+def test_a_drive_with_no_cache_has_a_part_full_copy_time_too(client):
+    parts = [
+        part(f"cache-by-fill-{fill}", (seconds, 100))
+        for fill, seconds in {0: 100, 50: 50, 75: 30, 90: 20}.items()
+    ]
+    drive = make_run(
+        make_drive(), {name: text for each in parts for name, text in each.items()}
+    ).drive
+    assert "No cache:" in client.get(drive.get_absolute_url()).text
+    charts = client.get(f"/compare/?drive={drive.slug}&copy_gb=4&fill=50").context["charts"]
+    assert charts["copy_time"].bars[0].text == "40 s"

@@ -2,10 +2,12 @@ from xml.etree import ElementTree
 
 import pytest
 
+from benchcatalog.publication.layout import chart_names
 from benchcatalog.publication.markup import render_markdown
 from benchcatalog.publication.models import Article
 from runs.ingest.corrections import save_correction
 from tests.catalog import make_drive, make_run
+from tests.invented_reports import sweep
 from tests.logs import LOG_NAME, bandwidth_log, cliff_log
 
 pytestmark = pytest.mark.django_db
@@ -87,15 +89,17 @@ def test_an_article_keeps_its_runs_and_prices_and_says_when_newer_ones_exist(
 
 
 def test_a_withdrawn_run_leaves_the_article_with_a_word(client, admin_client, run):
+    older = make_run(run.drive, {LOG_NAME: cliff_log(slow=51)}, measured_at="2020-01-01T00:00Z")
     write(admin_client, run)
     run.published = False
     save_correction(run, ["published"])
     page = client.get("/articles/a-cliff/")
-    assert "has since been withdrawn" in page.text
+    assert "has since been withdrawn" in page.text and "Newer results" not in page.text
     assert len(page.context["charts"]["write_cliff"].lines) == 1
     assert client.get("/api/v1/articles/a-cliff/").json()["comparison"][0]["runs"] == {}
     drive = run.drive
     run.delete()
+    older.delete()
     drive.delete()
     assert "has since been withdrawn" in client.get("/articles/a-cliff/").text
 
@@ -168,3 +172,13 @@ def test_a_link_to_an_article_about_simulated_drives_says_so(client, admin_clien
     write(admin_client, make_run(make_drive(simulated=True), origin="simulated"))
     page = client.get("/articles/a-cliff/").text
     assert 'og:title" content="A cliff (simulated drives)"' in page
+
+
+def test_every_chart_of_a_comparison_can_be_placed(client, admin_client, run):
+    make_run(run.drive, sweep("randread"))
+    write(admin_client, run, text="\n\n".join(f"[chart: {name}]" for name in chart_names()))
+    placed, compared = (
+        client.get(path).context["charts"]
+        for path in ("/articles/a-cliff/", f"/compare/?drive={run.drive.slug}")
+    )
+    assert placed == compared and placed["random_read"].lines
