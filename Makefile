@@ -12,8 +12,9 @@ run: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto
 
+# These spend much of their time waiting for servers and paced disks.
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -m slow -n 2 --dist loadfile
+	$(BIN)/pytest -m slow -n 3 --dist loadfile
 
 # The quick tests that use a database, on a PostgreSQL server that is thrown away.
 test-postgres: .venv/installed-dev

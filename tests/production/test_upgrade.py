@@ -2,6 +2,7 @@
 
 import html
 import re
+import time
 from contextlib import closing
 
 import pytest
@@ -17,6 +18,11 @@ from tests.rig.site import Api, Site
 pytestmark = pytest.mark.slow
 
 IMPORTED = ("device-cliff", "interrupted", "mixed-rw", "stonewall", "text-v2.2.10")
+# Each analysis takes a second, and two drives' suites show as much as twelve.
+KEEP_FEW_DEMO_RUNS = (
+    "from runs.models import Run\n"
+    "Run.objects.exclude(drive__model__in=['Steady', 'Vault']).delete()"
+)
 LISTS = ("drives", "prices", "exchange-rates", "hosts", "runs", "measurements", "rankings")
 LINK = re.compile(r'href="(/(?!admin/|static/|api/)[^"#?]*)"')
 
@@ -80,6 +86,7 @@ def assert_upgrades_by_itself(site, api):
     with site:
 
         def reanalysed():
+            time.sleep(1)  # Asking more often would take the analyser's share of the CPU.
             assert ranked_speeds(api).keys() == speeds.keys()
             stages = {(run["state"], run["analysis_version"]) for run in listed(api, "runs")}
             return stages == {("done", ANALYSIS_VERSION)}
@@ -103,6 +110,7 @@ def test_a_data_folder_that_the_release_made(tmp_path, tmp_path_factory):
     (tmp_path / LOG_NAME).write_bytes(cliff_log())
     with site:
         api = site.api()
+        site.command("shell", "-v0", "-c", KEEP_FEW_DEMO_RUNS)
         drive = api.add_drive("Imported")
         for path in (tmp_path / LOG_NAME, *(FIO_OUTPUT / name for name in IMPORTED)):
             site.command("import_runs", "--drive", drive, "--host", "desk", path)

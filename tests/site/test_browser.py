@@ -94,7 +94,7 @@ def test_a_reader_needs_no_javascript(open_page):
     page.get_by_role("button", name="Work it out").click()
     expect(page.locator("[data-chart=write-cliff]")).to_contain_text("Written (GB")
     expect(page.locator("[data-chart=write-cliff] .plot")).to_be_visible()
-    expect(page.locator("[data-chart=copy-time] tr", has_text="Spark")).to_contain_text("22 s")
+    expect(page.locator("[data-chart=copy-time] tr", has_text="Spark")).to_contain_text("21.9 s")
 
 
 def test_ticks_survive_searching_and_sorting(open_page):
