@@ -37,7 +37,8 @@ def refresh_standing(drive_id: int) -> None:
     refresh_standings([drive_id])
 
 
-@transaction.atomic
+# Under a savepoint SQLite would keep a second journal of every page that a large import touches.
+@transaction.atomic(savepoint=False)
 def refresh_standings(drive_ids: Iterable[int], *, rejudge: bool = False) -> None:
     """`rejudge` is for a change to the drives themselves, whose capacity their runs are held to."""
     for batch in in_batches(sorted(set(drive_ids))):
@@ -84,11 +85,13 @@ def _standings_of(drives: Sequence[Drive], tested_ids: Sequence[int]) -> list[St
     rated = _rated_runs(tested_ids)
     writes = _judged_writes([runs[0].pk for runs in rated.values()])
     other_results, failed_units = published_results(tested_ids), _failed_units(tested_ids)
-    standings = []
+    standings, tested = [], set(tested_ids)
     for drive in drives:
         runs = rated.get(drive.pk, [])
         status = runs[0].status if runs else Status.UNRANKED.value
-        standing = Standing(drive=drive, status=status, tier=TIERS[status])
+        standings.append(standing := Standing(drive=drive, status=status, tier=TIERS[status]))
+        if drive.pk not in tested:
+            continue
         write = {RANKED_TEST: [writes[runs[0].pk]]} if runs else {}
         set_figures(standing, write | other_results.get(drive.pk, {}))
         speeds = [run.sustained_bytes_per_second or 0 for run in runs if run.ranked]
@@ -96,7 +99,6 @@ def _standings_of(drives: Sequence[Drive], tested_ids: Sequence[int]) -> list[St
         standing.slowest_run_bytes_per_second = min(speeds, default=None)
         standing.fastest_run_bytes_per_second = max(speeds, default=None)
         standing.failed_units = failed_units.get(drive.pk, [])
-        standings.append(standing)
     return standings
 
 

@@ -12,6 +12,8 @@ from drives.spreadsheet.importer import MAX_FILE_BYTES, SpreadsheetError, import
 
 class Command(BaseCommand):
     help = "Adds or updates drives and prices from CSV or XLSX: all rows, or none."
+    # Checks would load every view: a tenth of the largest import.
+    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
