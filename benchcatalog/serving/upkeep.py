@@ -17,7 +17,7 @@ from runs.upkeep import keep_up
 
 log = logging.getLogger(__name__)
 
-ORPHAN_SWEEP_SECONDS = 600
+ORPHAN_SEARCH_SECONDS = 600
 
 
 def run_scheduler(stop: threading.Event, alive_file: Path | None = None) -> None:
@@ -27,15 +27,15 @@ def run_scheduler(stop: threading.Event, alive_file: Path | None = None) -> None
 
 
 def keep_up_until(stop: threading.Event, alive_file: Path | None = None) -> None:
-    next_sweep = time.monotonic()
+    next_search = time.monotonic()
     while not stop.is_set():
         try:
             keep_up()
             purge_embedded_broker()
             show_alive(alive_file)
             checks.delete_expired()
-            if time.monotonic() >= next_sweep:
-                next_sweep = time.monotonic() + ORPHAN_SWEEP_SECONDS
+            if time.monotonic() >= next_search:
+                next_search = time.monotonic() + ORPHAN_SEARCH_SECONDS
                 checks.remove_orphans()
         except Exception as error:
             # In `serve` this is a thread, which nothing would start again.
