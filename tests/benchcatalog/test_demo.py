@@ -12,6 +12,7 @@ from tests.catalog import GB, make_drive, make_run
 from tests.logs import analyse
 
 
+@pytest.mark.slow
 @pytest.mark.django_db
 def test_the_demo_is_found_as_modelled_flagged_and_removed_alone(
     client, stored_files, django_capture_on_commit_callbacks

@@ -1,5 +1,6 @@
 """No page or paged API list may ask the database once for each row."""
 
+import pytest
 from django.test import Client
 
 from benchcatalog.api.urls import router
@@ -12,6 +13,7 @@ from drives.models import ExchangeRate
 from tests.catalog import make_device
 
 
+@pytest.mark.slow
 def test_every_page_and_list_makes_as_many_queries_in_a_larger_catalog(db):
     baseline = next(demo for demo in DEMO_DRIVES if demo.details.get("role") == "hdd_baseline")
     drives = seed([*DEMO_DRIVES[:2], baseline])

@@ -16,6 +16,7 @@ def copies(record, **columns):
     return [each.pk for each in model.objects.bulk_create(model(**values | row) for row in rows)]
 
 
+@pytest.mark.slow
 def test_lists_of_over_a_thousand_runs_come_as_csv(client):
     run = make_run(make_drive(), host="bench")
     names = [f"copy-{number}" for number in range(COUNT)]

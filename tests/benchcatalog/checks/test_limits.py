@@ -156,6 +156,7 @@ def test_an_archive_that_unpacks_to_too_much_fails_and_is_deleted(pack, limit, c
     assert check_files() == []
 
 
+@pytest.mark.slow
 def test_pasted_text_may_be_larger_than_a_form_field():
     check = checked({}, text=fio_files("normal-text")["result.txt"].decode() + " " * 3 * MB)
     assert check["state"] == "done"
@@ -178,6 +179,7 @@ def test_what_is_no_form_is_refused(client, content_type, body):
     assert client.generic("POST", API, body, content_type).status_code == 400
 
 
+@pytest.mark.slow
 def test_the_analysis_has_a_process_of_its_own(own_process):
     assert checked()["measurements"][0]["curve"]["cliff"]["at_seconds"] == 20
 
