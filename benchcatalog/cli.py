@@ -22,6 +22,7 @@ DJANGO_CHECK_FLAGS = {
 MIGRATING_COMMANDS = {
     "create_token",
     "export_drives",
+    "import_archive",
     "import_drives",
     "import_runs",
     "reanalyse",
@@ -32,20 +33,21 @@ MIGRATING_COMMANDS = {
 USAGE = """\
 usage: benchcatalog COMMAND [--help]
 
-  check          measure the drive under a folder; needs no site or root
-  serve          run the site and its background tasks
-  analyze        print the figures in fio's files; needs no database
-  import_runs    store fio's files as a run of a drive
-  import_drives  add or update drives and prices from CSV or XLSX
-  export_drives  write drives and prices to CSV or XLSX
-  create_token   print a new API token for a maintainer
-  reanalyse      recompute figures from the raw files
-  remove_demo    remove the simulated drives and nothing else
-  backup         write the database and raw files to one archive
-  restore        fill an empty catalog from such an archive
-  verify         check every raw file against its checksum
-  list_devices   show which of this machine's drives are safe to test
-  worker         run this machine as a test host
+  check           measure the drive under a folder; needs no site or root
+  serve           run the site and its background tasks
+  analyze         print the figures in fio's files; needs no database
+  import_runs     store fio's files as a run of a drive
+  import_archive  store a tree of many drives' results, each under its own drive
+  import_drives   add or update drives and prices from CSV or XLSX
+  export_drives   write drives and prices to CSV or XLSX
+  create_token    print a new API token for a maintainer
+  reanalyse       recompute figures from the raw files
+  remove_demo     remove the simulated drives and nothing else
+  backup          write the database and raw files to one archive
+  restore         fill an empty catalog from such an archive
+  verify          check every raw file against its checksum
+  list_devices    show which of this machine's drives are safe to test
+  worker          run this machine as a test host
 
 `benchcatalog help` lists the rest, Django's own included."""
 

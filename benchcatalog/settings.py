@@ -144,11 +144,12 @@ CORS_ALLOW_ALL_ORIGINS = True
 CORS_URLS_REGEX = "^/api/"
 CORS_ALLOW_METHODS = ["GET", "HEAD", "OPTIONS"]
 CORS_ALLOW_HEADERS = ["accept", "if-none-match"]
-CORS_EXPOSE_HEADERS = ["ETag", "Link", "Retry-After"]
+CORS_EXPOSE_HEADERS = ["ETag", "Ignored-Parameters", "Link", "Retry-After"]
 
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "django.contrib.auth.backends.ModelBackend",
+    "benchcatalog.accounts.backends.MaintainerBackend",
 ]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
@@ -171,7 +172,10 @@ DATA_UPLOAD_MAX_NUMBER_FILES = LIMITS.files
 
 INSTALLED_APPS = [
     "benchcatalog",
+    "benchcatalog.accounts",
     "benchcatalog.checks",
+    "benchcatalog.history",
+    "benchcatalog.mirrors",
     "benchcatalog.publication",
     "runs",
     "drives",
@@ -213,6 +217,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "axes.middleware.AxesMiddleware",
+    "benchcatalog.history.actor.note_actor",
+    "benchcatalog.http.renamed.follow_renames",
 ]
 ROOT_URLCONF = "benchcatalog.urls"
 TEMPLATES = [

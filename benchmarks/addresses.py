@@ -37,6 +37,9 @@ def public_addresses(drives: Sequence[Drive]) -> list[str]:
         *(
             "measurements/?pattern=randread&queue_depth=32",
             "runs/?state=done",
+            *("changes/", "drives/?manufacturer=simulated", "rankings/?measured_after=2020-01-01"),
+            *("runs/?test=random-read", "runs/?has_curve=true", "runs/?measured_after=2020-01-01"),
+            *("measurements/?has_curve=true", "prices/?date_after=2020-01-01"),
             f"compare/?{comparison_query(drives)}",
         ),
     ]
@@ -49,6 +52,8 @@ def maintainer_addresses(drives: Sequence[Drive]) -> list[str]:
     pages = [
         *("", "login/", "tokens/", "upload/", "spreadsheet/", f"drives/{slug}/price/"),
         *(f"runs/{run}/", "hosts/", f"hosts/{HOST}/", f"hosts/{HOST}/queue/?{order}"),
+        *("drives/add/", f"drives/{slug}/edit/", f"drives/{slug}/history/", "history/"),
+        *("rates/", "maintainers/", "offers/"),
     ]
     admin = ["drives/drive/", "runs/run/", f"runs/run/{run}/change/"]
     return [f"/manage/{page}" for page in pages] + [f"/admin/{page}" for page in admin]

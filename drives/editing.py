@@ -44,6 +44,11 @@ class ChangesOnlyForm(forms.ModelForm[ModelT]):
         record.save(update_fields=self.changed_data)
         return record
 
+    def suggest(self, name: str, value: str) -> None:
+        """Shows this in a field of an unsent form. Sent back, it counts as its user's change."""
+        self.data = {**self.data, self[name].html_initial_name: _as_text(self[name])}
+        self[name].initial = value
+
     def _catch_up(self) -> dict[str, str]:
         """Bring the sent form up to date with the record. Returns the fields that both changed."""
         data = self.data = self.data.copy()  # type: ignore[attr-defined]

@@ -5,16 +5,23 @@ They use text inputs: a browser's number input silently turns "15,99" into 1599.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any
 
 from django import forms
 
 from drives.editing import ChangesOnlyForm
-from drives.models import Drive, ExchangeRate, Price, site_currency
+from drives.models import Drive, ExchangeRate, Price, Role, site_currency
 from drives.prices import record_price
 from drives.spreadsheet.cells import Cell
 from drives.spreadsheet.money import choose_currency, currencies_meant, parse_amount, split_price
-from drives.spreadsheet.quantities import parse_endurance, parse_number, parse_size, parse_speed
+from drives.spreadsheet.quantities import (
+    parse_endurance,
+    parse_number,
+    parse_size,
+    parse_speed,
+    readings_of,
+)
 from drives.spreadsheet.wording import describe
 from drives.units import MB, format_bytes, parse_bytes
 
@@ -38,8 +45,16 @@ class NumberField(forms.DecimalField):
     def to_python(self, value: Any) -> Any:
         if isinstance(value, str) and "," in value:
             with _reading(value):
+                if len(readings := readings_of(value.strip())) > 1:
+                    small, large = readings
+                    raise ValueError(f"could mean {small:f} or {large:f}. Write one of those.")
                 value = parse_number(value.strip(), is_likely=lambda _: False)
         return super().to_python(value)
+
+
+class RateField(NumberField):
+    def prepare_value(self, value: Any) -> Any:
+        return f"{value.normalize():f}" if isinstance(value, Decimal) else value
 
 
 class SizeField(forms.Field):
@@ -84,15 +99,22 @@ class DriveForm(ChangesOnlyForm[Drive]):
         label="Endurance", required=False, help_text="Such as 600 TBW or 1.2 PB."
     )
 
+    def clean_role(self) -> str:
+        role: str = self.cleaned_data["role"]
+        baselines = Drive.objects.filter(role=Role.HDD_BASELINE, simulated=self.instance.simulated)
+        if role == Role.HDD_BASELINE and (other := baselines.exclude(pk=self.instance.pk).first()):
+            raise forms.ValidationError(
+                f"{other} is already the HDD baseline. Give that drive another role first."
+            )
+        return role
+
     def clean_notes(self) -> str:
         return str(self.cleaned_data["notes"]).replace("\r\n", "\n")
 
 
 class PriceForm(ChangesOnlyForm[Price]):
     amount = forms.CharField(help_text="Such as 15.99, € 15,99 or $20.")
-    currency = forms.CharField(
-        required=False, help_text="If the amount does not say, and it is not the site's."
-    )
+    currency = forms.CharField(required=False)
 
     class Meta:
         model = Price
@@ -102,6 +124,9 @@ class PriceForm(ChangesOnlyForm[Price]):
         super().__init__(*args, **kwargs)
         if not self.instance.pk:
             self.initial.pop("currency", None)
+        self.fields[
+            "currency"
+        ].help_text = f"If the amount does not say, and it is not {site_currency()}."
 
     def clean_currency(self) -> str:
         if (code := self.cleaned_data["currency"]) and not currencies_meant(code):
@@ -127,7 +152,13 @@ class PriceForm(ChangesOnlyForm[Price]):
 
 
 class ExchangeRateForm(ChangesOnlyForm[ExchangeRate]):
-    rate = NumberField(help_text="What one unit of this currency is worth in the site's.")
+    rate = RateField()
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        rate, base = self.fields["rate"], self.instance.base
+        rate.label = f"Rate in {base}"
+        rate.help_text = f"What one unit of this currency is worth in {base}."
 
     def clean_currency(self) -> str:
         return str(self.cleaned_data["currency"]).upper()

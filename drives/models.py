@@ -1,25 +1,25 @@
 """What is tested: drives, their prices, and the rates that make prices comparable."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import count
 from typing import Any, Self
 
 from babel.numbers import is_currency
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator, MinValueValidator
-from django.db import models
+from django.db import models, transaction
 from django.db.models import Q
 from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.text import slugify
 
+from drives.slugs import slugs_for
 from drives.units import format_bytes
 
 MAX_NOTES_LENGTH = 5000
+EARLIEST_YEAR = 1970
 
 
 class Kind(models.TextChoices):
@@ -87,6 +87,12 @@ def validate_not_future(date: datetime.date) -> None:
         raise ValidationError(f"{date} is in the future.")
 
 
+def validate_not_ancient(date: datetime.date) -> None:
+    # A browser's date input takes "26" for the year 0026.
+    if date.year < EARLIEST_YEAR:
+        raise ValidationError(f"{date} is before {EARLIEST_YEAR}. Check the year.")
+
+
 def site_currency() -> str:
     return str(settings.SITE_CURRENCY)
 
@@ -96,6 +102,16 @@ class DriveQuerySet(models.QuerySet["Drive"]):
         """Simulated and real drives never serve as each other's reference."""
         roles = [Role.HDD_BASELINE, Role.PREMIUM_REFERENCE]
         return self.filter(role__in=roles, simulated=simulated).order_by("role", "slug")
+
+    def by_slugs(self, slugs: Iterable[str]) -> dict[str, "Drive"]:
+        """The drives that have these slugs, or else once had them."""
+        asked = {slug for slug in slugs if "\0" not in slug}
+        found = {drive.slug: drive for drive in self.filter(slug__in=asked)}
+        if missing := asked - found.keys():
+            former = self.filter(former_slugs__slug__in=missing)
+            for drive in former.annotate(asked_slug=models.F("former_slugs__slug")):
+                found[vars(drive)["asked_slug"]] = drive
+        return found
 
 
 class Drive(models.Model):
@@ -180,9 +196,16 @@ class Drive(models.Model):
     def __str__(self) -> str:
         return f"{self.name} (simulated)" if self.simulated else self.name
 
+    @transaction.atomic
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.slug = self.slug or self._free_slug()
+        stored_slug = Drive.objects.filter(pk=self.pk).values_list("slug", flat=True)
+        before = stored_slug.first()
         super().save(*args, **kwargs)
+        if (after := stored_slug.first() or self.slug) != before:
+            FormerSlug.objects.filter(slug=after).delete()
+            if before:
+                FormerSlug.objects.update_or_create(slug=before, defaults={"drive": self})
 
     def get_absolute_url(self) -> str:
         return reverse("drive", args=[self.slug])
@@ -196,13 +219,21 @@ class Drive(models.Model):
         return f"{self.manufacturer} {self.model} {format_bytes(self.capacity_bytes)}"
 
     def possible_slugs(self) -> Iterator[str]:
-        capacity = format_bytes(self.capacity_bytes).replace(" ", "").replace(".", "-")
-        base = slugify(f"{self.manufacturer} {self.model} {capacity}")[:180]
-        return (base if number == 1 else f"{base}-{number}" for number in count(1))
+        return slugs_for(f"{self.manufacturer} {self.model}", self.capacity_bytes)
 
     def _free_slug(self) -> str:
-        slugs = self.possible_slugs()
-        return next(slug for slug in slugs if not Drive.objects.filter(slug=slug).exists())
+        others = Drive.objects.exclude(pk=self.pk)
+        return next(slug for slug in self.possible_slugs() if not others.by_slugs([slug]))
+
+
+class FormerSlug(models.Model):
+    """An address that a drive once had. It redirects, so that links keep working."""
+
+    slug = models.SlugField(max_length=190, unique=True)
+    drive = models.ForeignKey(Drive, models.CASCADE, related_name="former_slugs")
+
+    def __str__(self) -> str:
+        return self.slug
 
 
 class Price(models.Model):
@@ -213,7 +244,9 @@ class Price(models.Model):
         max_digits=12, decimal_places=2, validators=[MinValueValidator(Decimal("0.01"))]
     )
     currency = models.CharField(max_length=3, default=site_currency, validators=[validate_currency])
-    date = models.DateField(default=timezone.localdate, validators=[validate_not_future])
+    date = models.DateField(
+        default=timezone.localdate, validators=[validate_not_ancient, validate_not_future]
+    )
     source = models.CharField(max_length=200, blank=True)
 
     class Meta:
@@ -242,7 +275,9 @@ class ExchangeRate(models.Model):
         validators=[MinValueValidator(Decimal("0.00000001"))],
         help_text="What one unit of this currency is worth in the site's currency.",
     )
-    date = models.DateField(default=timezone.localdate, validators=[validate_not_future])
+    date = models.DateField(
+        default=timezone.localdate, validators=[validate_not_ancient, validate_not_future]
+    )
 
     class Meta:
         ordering = ["currency"]

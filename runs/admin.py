@@ -10,6 +10,7 @@ from drives.admin import link_to_list
 from drives.editing import ChangesOnlyAdmin
 from runs.ingest.analysis_jobs import request_analysis
 from runs.ingest.corrections import STATED_FIELDS, save_correction
+from runs.ingest.forms import CorrectionForm
 from runs.models import Device, Host, Measurement, RawFile, Run
 
 ROWS_SHOWN = 20
@@ -107,13 +108,14 @@ class HostAdmin(ChangesOnlyAdmin[Host]):
 
 @admin.register(Run)
 class RunAdmin(ChangesOnlyAdmin[Run]):
+    form = CorrectionForm
     list_display = ["id", "drive", "host", "state", "status", "published", "measured_at"]
     list_filter = ["state", "status", "origin", "published"]
     list_select_related = ["drive", "host"]
     search_fields = ["drive__manufacturer", "drive__model", "host__name"]
     autocomplete_fields = ["drive", "host"]
     readonly_fields = [
-        *("state", "status", "error", "origin", "measured_at", "analysis_version"),
+        *("state", "status", "error", "origin", "analysis_version"),
         *("all_measurements", "all_files"),
     ]
     fields = ["drive", "host", "published", *readonly_fields, *STATED_FIELDS]

@@ -9,6 +9,7 @@ from types import ModuleType
 
 # A released module, and the modules that now hold what it no longer does.
 MOVED = {
+    "benchcatalog.api.drives": ["benchcatalog.api.prices"],
     "benchcatalog.charts.details": ["benchcatalog.pages.retired"],
     "benchcatalog.charts.prices": ["benchcatalog.pages.template_tags"],
     "benchcatalog.charts.subjects": ["benchcatalog.charts.notes", "benchcatalog.pages.subjects"],
@@ -21,6 +22,8 @@ MOVED = {
     "benchcatalog.page_cache": ["benchcatalog.http.page_cache"],
     "benchcatalog.pages.compare": ["benchcatalog.pages.choices", "benchcatalog.pages.retired"],
     "benchcatalog.pages.lists": ["benchcatalog.pages.value"],
+    "benchcatalog.pages.manage.access": ["benchcatalog.pages.manage.tokens"],
+    "benchcatalog.pages.manage.catalog": ["benchcatalog.pages.manage.prices"],
     "benchcatalog.pages.run": ["benchcatalog.pages.run_sweeps"],
     "benchcatalog.pages.site": ["benchcatalog.pages.feed"],
     "benchcatalog.pages.verdict": ["runs.analysis.verdict"],

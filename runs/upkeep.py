@@ -15,6 +15,7 @@ from runs.ingest.analysis_jobs import (
     request_outdated_analyses,
     waiting_for_analysis,
 )
+from runs.ingest.archive.staging import discard_expired
 from runs.models import Host, Run, State
 from runs.rankings.revision import mark_changed
 
@@ -29,6 +30,7 @@ def keep_up() -> None:
     now = timezone.now()
     _mark_silent_runs_lost()
     _cancel_withdrawn_runs()
+    discard_expired()
     give_up(
         waiting_for_analysis().filter(analysis_attempts__gte=MAX_ATTEMPTS),
         f"The analysis died {MAX_ATTEMPTS} times on these files, perhaps for lack of memory.",

@@ -28,6 +28,7 @@ def _fresh_storage_and_caches(settings, tmp_path_factory):
     settings.STORAGES = settings.STORAGES | {
         "default": settings.STORAGES["default"] | {"OPTIONS": raw}
     }
+    settings.DATA_DIR = raw["location"].parent
     for cache in caches.all():
         cache.clear()
 
@@ -47,3 +48,15 @@ def api(db):
     from benchcatalog.maintainers import ensure_maintainer, issue_token
 
     return APIClient(headers={"Authorization": f"Token {issue_token(ensure_maintainer('ada'))}"})
+
+
+@pytest.fixture
+def maintainer(db):
+    """A browser that is logged in as a maintainer who is no owner."""
+    from django.contrib.auth.models import User
+    from django.test import Client
+
+    client = Client()
+    user = User.objects.create_user("bo", is_staff=True)
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client

@@ -1,19 +1,19 @@
-"""Drives, prices and exchange rates."""
+"""Drives, with their standings and price histories."""
 
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers, viewsets
+from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from benchcatalog.api.fields import RecordSerializer
 from benchcatalog.api.lists import RENDERERS
+from benchcatalog.api.prices import PriceSerializer
 from benchcatalog.api.typed_json import typed_field
-from drives.models import Drive, ExchangeRate, Price, site_currency
+from drives.models import Drive, Price, site_currency
 from drives.prices import record_price
 from runs.analysis.uses import RULES, Uses
 from runs.models import Standing
@@ -21,21 +21,11 @@ from runs.models.standings import FailedUnit, PublishedResult
 from runs.rankings.filters import (
     DEFAULT_ORDERING,
     DriveFilter,
-    PriceFilter,
     drives_with_standings,
     in_order,
 )
 
 IN_BYTES = "Give the capacity in bytes, such as 240000000000."
-
-
-class PriceSerializer(RecordSerializer[Price]):
-    drive = serializers.CharField(source="drive.slug", read_only=True)
-    simulated = serializers.BooleanField(source="drive.simulated", read_only=True)
-
-    class Meta:
-        model = Price
-        fields = ["id", "drive", "simulated", "amount", "currency", "date", "source"]
 
 
 class NewestPriceSerializer(serializers.ModelSerializer[Price]):
@@ -109,28 +99,3 @@ class DriveViewSet(viewsets.ModelViewSet[Drive]):
         serializer.is_valid(raise_exception=True)
         price = record_price(Price(drive=drive, **serializer.validated_data))
         return Response(PriceSerializer(price).data, status=201)
-
-
-class PriceViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Price]):
-    queryset = Price.objects.select_related("drive")
-    serializer_class = PriceSerializer
-    filterset_class = PriceFilter
-    renderer_classes = RENDERERS
-
-
-class ExchangeRateSerializer(RecordSerializer[ExchangeRate]):
-    class Meta:
-        model = ExchangeRate
-        fields = ["currency", "base", "rate", "date"]
-
-
-class ExchangeRateViewSet(viewsets.ModelViewSet[ExchangeRate]):
-    """What one unit of a currency is worth in the site's. Prices without a rate are not ranked."""
-
-    serializer_class = ExchangeRateSerializer
-    renderer_classes = RENDERERS
-    lookup_field = "currency"
-    lookup_value_regex = "[A-Z]{3}"
-
-    def get_queryset(self) -> QuerySet[ExchangeRate, Any]:
-        return ExchangeRate.objects.filter(base=site_currency())

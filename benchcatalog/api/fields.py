@@ -35,7 +35,10 @@ class DriveField(serializers.SlugRelatedField[Drive]):
         super().__init__(slug_field="slug", queryset=Drive.objects.all(), **options)
 
     def to_internal_value(self, data: Any) -> Drive:
-        return super().to_internal_value(serializers.SlugField().run_validation(data))
+        slug = serializers.SlugField().run_validation(data)
+        if not (drive := Drive.objects.by_slugs([slug]).get(slug)):
+            self.fail("does_not_exist", value=slug)
+        return drive
 
 
 class RecordSerializer(serializers.ModelSerializer[ModelT]):

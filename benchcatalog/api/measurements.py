@@ -12,11 +12,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from benchcatalog.api.fields import validated
-from benchcatalog.api.lists import RENDERERS
+from benchcatalog.api.lists import RENDERERS, ListSerializer, naming_ignored
 from benchcatalog.api.typed_json import typed_field
 from runs.analysis.figures import MeasurementFigures
+from runs.analysis.series import Series
 from runs.models import Measurement, Run
 from runs.rankings.filters import MeasurementFilter
+
+CURVE_COLUMNS = (
+    *("seconds", "bytes", "bytes_per_second", "low_bytes_per_second", "high_bytes_per_second"),
+    *("latency_seconds", "high_latency_seconds"),
+)
+CURVE_POINTS = 500
 
 
 class MeasurementSerializer(serializers.Serializer[Measurement]):
@@ -35,7 +42,7 @@ class MeasurementSerializer(serializers.Serializer[Measurement]):
 
 
 class CurveQuerySerializer(serializers.Serializer[Any]):
-    points = serializers.IntegerField(min_value=10, max_value=5000, default=500)
+    points = serializers.IntegerField(min_value=10, max_value=5000, default=CURVE_POINTS)
     until_seconds = serializers.IntegerField(min_value=1, max_value=10**9, required=False)
 
 
@@ -52,7 +59,7 @@ class CurvePointSerializer(serializers.Serializer[Any]):
     simulated = serializers.BooleanField()
 
 
-class CurveSerializer(serializers.Serializer[Any]):
+class CurveSerializer(ListSerializer):
     results = CurvePointSerializer(many=True)
 
 
@@ -84,22 +91,17 @@ class MeasurementViewSet(viewsets.ReadOnlyModelViewSet[Measurement]):
         if not (series := measurement.series):
             raise NotFound("This measurement has no curve, because it has no usable log.")
         series = series.until(query.get("until_seconds", float("inf"))).reduced(query["points"])
-        columns = {
-            "seconds": series.seconds,
-            "bytes": series.done_bytes.round().astype(int),
-            "bytes_per_second": series.bytes_per_second,
-            "low_bytes_per_second": series.low_bytes_per_second,
-            "high_bytes_per_second": series.high_bytes_per_second,
-            "latency_seconds": series.latency_seconds,
-            "high_latency_seconds": series.high_latency_seconds,
-        }
         flag = {"simulated": measurement.run.simulated}
-        rows = [
-            {
-                name: None if isnan(value) else value
-                for name, value in zip(columns, row, strict=True)
-            }
-            | flag
-            for row in zip(*(column.tolist() for column in columns.values()), strict=True)
-        ]
-        return Response({"results": rows})
+        rows = [dict(zip(CURVE_COLUMNS, row, strict=True)) | flag for row in curve_rows(series)]
+        return naming_ignored(Response({"results": rows}), request, CurveQuerySerializer().fields)
+
+
+def curve_rows(series: Series) -> list[list[float | None]]:
+    """In the order of CURVE_COLUMNS."""
+    columns = (
+        *(series.seconds, series.done_bytes.round().astype(int), series.bytes_per_second),
+        *(series.low_bytes_per_second, series.high_bytes_per_second),
+        *(series.latency_seconds, series.high_latency_seconds),
+    )
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return [[None if isnan(value) else value for value in row] for row in rows]

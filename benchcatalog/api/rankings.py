@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 
 from benchcatalog.api.drives import DriveSerializer, StandingSerializer
 from benchcatalog.api.fields import DriveField, validated
-from benchcatalog.api.lists import RENDERERS
+from benchcatalog.api.lists import RENDERERS, ListSerializer, naming_ignored
 from benchcatalog.api.measurements import MeasurementSerializer
 from benchcatalog.api.typed_json import typed_field
 from drives.units import GB, TB
@@ -37,6 +37,9 @@ class RankingSerializer(StandingSerializer):
     simulated = serializers.BooleanField(source="drive.simulated", read_only=True)
     role = serializers.CharField(source="drive.role", read_only=True)
     capacity_bytes = serializers.IntegerField(source="drive.capacity_bytes", read_only=True)
+    kind = serializers.CharField(source="drive.kind", read_only=True)
+    interface = serializers.CharField(source="drive.interface", read_only=True)
+    measured_at = serializers.DateTimeField(source="drive.measured_at", read_only=True)
     host = serializers.CharField(source="drive.host_name", allow_null=True, read_only=True)
 
     class Meta(StandingSerializer.Meta):
@@ -50,7 +53,7 @@ class RankingViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Any]):
     """Drives with a ranked run, fastest first. Those without a comparable price sort last."""
 
     queryset = in_order(ranked_drives(), DEFAULT_ORDERING).annotate(
-        host_name=F("standing__run__host__name")
+        host_name=F("standing__run__host__name"), measured_at=F("standing__run__measured_at")
     )
     serializer_class = RankingSerializer
     filterset_class = DriveFilter
@@ -108,7 +111,7 @@ class ContenderSerializer(CopyTimeSerializer):
     best_random_write = serializers.IntegerField(allow_null=True)
 
 
-class ComparisonSerializer(serializers.Serializer[Any]):
+class ComparisonSerializer(ListSerializer):
     results = ContenderSerializer(many=True)
 
 
@@ -160,7 +163,8 @@ class CompareView(APIView):
             row | _results(each, query["latency_budget_seconds"])
             for row, each in zip(_rows(comparison, query), comparison.contenders, strict=True)
         ]
-        return Response(ComparisonSerializer({"results": rows}).data)
+        response = Response(ComparisonSerializer({"results": rows}).data)
+        return naming_ignored(response, request, CompareQuerySerializer().fields)
 
 
 class CopyTimeView(APIView):

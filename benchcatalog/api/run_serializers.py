@@ -10,6 +10,7 @@ from benchcatalog.api.typed_json import typed_field
 from runs.analysis.figures import Note
 from runs.analysis.findings import Findings
 from runs.ingest.corrections import STATED_FIELDS, save_correction
+from runs.ingest.repeats import twin_warnings
 from runs.models import Host, RawFile, Run
 from runs.models.hosts import validate_host_name
 
@@ -62,7 +63,7 @@ class RunSerializer(RecordSerializer[Run]):
         model = Run
         fields = [
             *("id", "drive", "host", "origin", "simulated", "state", "error", "published"),
-            *("created_at", "measured_at", "analysis_version", "validity"),
+            *("created_at", "analysis_version", "validity"),
             *("tests", "picked_measurement", "sustained_bytes_per_second", *STATED_FIELDS),
         ]
 
@@ -98,6 +99,24 @@ class RunDetailSerializer(RunSerializer):
             *("measurements", "files", "skipped", "progress", "temperatures", "job_files"),
             "findings",
         ]
+
+
+class UploadedRunSerializer(RunDetailSerializer):
+    warnings = serializers.SerializerMethodField(
+        help_text="Details that were not saved, and other drives that have the same files."
+    )
+
+    class Meta(RunDetailSerializer.Meta):
+        fields = [*RunDetailSerializer.Meta.fields, "warnings"]
+
+    def get_warnings(self, run: Run) -> list[str]:
+        warnings = twin_warnings(run)
+        if unsaved := self.context["unsaved"]:
+            warnings.append(
+                f"These files were uploaded before, so these were not saved: {', '.join(unsaved)}. "
+                f"PATCH runs/{run.pk}/ to correct them."
+            )
+        return warnings
 
 
 class UploadSerializer(serializers.ModelSerializer[Run]):

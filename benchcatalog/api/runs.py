@@ -10,21 +10,26 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound
 from rest_framework.generics import get_object_or_404
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from benchcatalog.api.errors import RefusalError
 from benchcatalog.api.fields import validated
-from benchcatalog.api.lists import RENDERERS
-from benchcatalog.api.run_serializers import RunDetailSerializer, RunSerializer, UploadSerializer
+from benchcatalog.api.lists import RENDERERS, AnyAccept
+from benchcatalog.api.run_serializers import (
+    RunDetailSerializer,
+    RunSerializer,
+    UploadedRunSerializer,
+    UploadSerializer,
+)
 from benchcatalog.http.uploads import sources_of
 from runs.hosts import orders
 from runs.ingest.analysis_jobs import request_analysis
 from runs.ingest.downloads import zipped
 from runs.ingest.intake import accept_upload
 from runs.ingest.raw_files import open_for_download
+from runs.ingest.repeats import unsaved_details
 from runs.models import RawFile, Run
 from runs.models.runs import RunQuerySet
 from runs.rankings.filters import RunFilter
@@ -32,11 +37,6 @@ from runs.rankings.filters import RunFilter
 
 class RetrySerializer(serializers.Serializer[Any]):
     confirm_erase = serializers.CharField(default="", allow_blank=True)
-
-
-class _AnyAccept(DefaultContentNegotiation):
-    def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
 
 
 class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
@@ -53,14 +53,17 @@ class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
 
     @extend_schema(
         request={"multipart/form-data": UploadSerializer},
-        responses={202: RunDetailSerializer, 200: RunDetailSerializer},
+        responses={202: UploadedRunSerializer, 200: UploadedRunSerializer},
     )
     def create(self, request: Request) -> Response:
         """Upload fio's files or archives; they are published as given. 200 if already stored."""
         stated = validated(UploadSerializer, request)
         sources, host_name = sources_of(stated.pop("files")), stated.pop("host", "")
-        run, created = accept_upload(Run(**stated), sources, host_name)
-        return Response(self.get_serializer(run).data, status=202 if created else 200)
+        sent = Run(**stated, date_stated="measured_at" in stated)
+        run, created = accept_upload(sent, sources, host_name)
+        context = {"request": request, "unsaved": unsaved_details(sent, host_name, run)}
+        reply = UploadedRunSerializer(run, context=context)
+        return Response(reply.data, status=202 if created else 200)
 
     @extend_schema(request=None, responses={202: RunDetailSerializer})
     @action(detail=True, methods=["post"])
@@ -88,7 +91,7 @@ class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
         return Response(self.get_serializer(run).data, status=202)
 
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
-    @action(detail=True, filterset_class=None, content_negotiation_class=_AnyAccept)
+    @action(detail=True, filterset_class=None, content_negotiation_class=AnyAccept)
     def archive(self, request: Request, pk: str) -> StreamingHttpResponse:
         """All its raw files as one zip, which `benchcatalog analyze` reads."""
         run = self.get_object()
@@ -107,7 +110,7 @@ class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
 
 
 class FileDownloadView(APIView):
-    content_negotiation_class = _AnyAccept
+    content_negotiation_class = AnyAccept
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> FileResponse:

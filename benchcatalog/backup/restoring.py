@@ -22,6 +22,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from benchcatalog.backup import tables
 from benchcatalog.backup.archive import BackupError, Manifest, raw_entry, table_entry
+from benchcatalog.mirrors.triggers import remove_triggers
 from drives.models import Drive, ExchangeRate
 from runs.fio.sources import Source
 from runs.ingest.raw_files import ALTERED, MISSING, checksum, stored_damage
@@ -105,6 +106,7 @@ def _load_tables(archive: ZipFile, manifest: Manifest) -> Apps:
 
 def _remake_tables(migrations: list[str]) -> None:
     """In the shape of the backup's day. Migrating backwards could meet a step with no reverse."""
+    remove_triggers()
     names = connection.introspection.django_table_names(only_existing=True)
     with connection.schema_editor() as editor:
         for name in [*names, "django_migrations"]:

@@ -29,7 +29,8 @@ from runs.ingest.raw_files import ALTERED, MISSING, reading, sync
 
 # Logins in progress and visitors' addresses are not worth keeping, or leaking.
 # Visitors' checks are private, and promised to be gone within days.
-APPS_LEFT_OUT = ("axes", "sessions", "checks")
+# After a restore, mirrors must start again, as the catalog has gone back in time.
+APPS_LEFT_OUT = ("axes", "sessions", "checks", "mirrors")
 TRIES = 3
 
 

@@ -8,7 +8,8 @@ import secrets
 from django.utils.crypto import salted_hmac
 
 KEY_PATTERN = "[0-9a-f]{32}"
-KEY_IN_ADDRESS = re.compile(rf"(/checks?/){KEY_PATTERN}")
+# An invitation's key must stay out of the log too.
+KEY_IN_ADDRESS = re.compile(rf"(/checks?/|/setup/\?key=)(?:{KEY_PATTERN})+")
 
 
 def new_key() -> str:

@@ -1,13 +1,11 @@
 """The files of a request, spooled to one nameless file however many they are."""
 
-import io
 import json
-import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -16,42 +14,18 @@ from django.http import HttpRequest
 
 from runs.fio.records import BadFileError, InputError
 from runs.fio.sources import Source, printable, safe_name
+from runs.ingest.slices import Slice
 
 MAX_NAME_CHARACTERS = 500
 
 
-class _Slice(io.RawIOBase):
-    def __init__(self, spool: IO[bytes], start: int, size_bytes: int) -> None:
-        self.spool = spool
-        self.start = start
-        self.size_bytes = size_bytes
-        self.position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self.position = max(0, (0, self.position, self.size_bytes)[whence] + offset)
-        return self.position
-
-    def readinto(self, buffer: Any) -> int:
-        wanted = max(0, min(len(buffer), self.size_bytes - self.position))
-        data = os.pread(self.spool.fileno(), wanted, self.start + self.position)
-        buffer[: len(data)] = data
-        self.position += len(data)
-        return len(data)
-
-
 class SpooledFile(UploadedFile):  # type: ignore[type-arg]
-    def __init__(self, part: _Slice, name: str | None) -> None:
+    def __init__(self, part: Slice, name: str | None) -> None:
         super().__init__(cast(IO[bytes], part), name, size=part.size_bytes)
         self.part = part
 
     def reopen(self) -> IO[bytes]:
-        return io.BufferedReader(_Slice(self.part.spool, self.part.start, self.part.size_bytes))
+        return self.part.reopen()
 
     def close(self) -> None:
         self.part.spool.close()
@@ -69,7 +43,7 @@ class SpoolingUploadHandler(FileUploadHandler):
 
     def file_complete(self, file_size: int) -> SpooledFile:
         self.spool.flush()
-        part = _Slice(self.spool, self.spool.tell() - file_size, file_size)
+        part = Slice(self.spool, self.spool.tell() - file_size, file_size)
         return SpooledFile(part, self.file_name)
 
     def upload_complete(self) -> None:

@@ -9,11 +9,13 @@ from benchcatalog.charts.caches import cache_by_fill_chart, cache_recovery_chart
 from benchcatalog.charts.curves import annotated_speed_chart, latency_chart
 from benchcatalog.charts.details import histogram_chart, live_chart, temperature_chart
 from benchcatalog.charts.subjects import DriveFacts, Subject, label_of
-from benchcatalog.pages.rendering import curve_view, page_of, render_with_charts
+from benchcatalog.history.models import Edit
+from benchcatalog.pages.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
 from benchcatalog.pages.run_sweeps import grids_of, run_sweep_chart
 from runs.analysis.figures import DirectionFigures, is_sequential_write
 from runs.analysis.measured import Measured
 from runs.analysis.validity import NO_SEQUENTIAL_WRITE, RANKED_TEST
+from runs.ingest.repeats import twins_of
 from runs.models import Measurement, Run
 from runs.workloads.definitions import WORKLOADS
 
@@ -61,6 +63,8 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "toggles": [each for each in toggles if is_write or each.name in ("span", "scale")],
         "grids": grids_of(measurements, list(page)),
     }
+    if request.user.is_staff:
+        context |= {"twins": twins_of(run), "edits": Edit.objects.filter(run=run)[:PAGE_SIZE]}
     response = render_with_charts(
         request,
         "run.html",

@@ -11,6 +11,7 @@ from django.db import connection
 from benchcatalog.celery import purge_embedded_broker
 from benchcatalog.checks import upkeep as checks
 from benchcatalog.checks.analysis_jobs import analyse_checks_until
+from benchcatalog.mirrors.feed import catch_up
 from benchcatalog.serving.liveness import show_alive
 from runs.outages import is_outage
 from runs.upkeep import keep_up
@@ -32,6 +33,7 @@ def keep_up_until(stop: threading.Event, alive_file: Path | None = None) -> None
         try:
             keep_up()
             purge_embedded_broker()
+            catch_up()
             show_alive(alive_file)
             checks.delete_expired()
             if time.monotonic() >= next_search:

@@ -8,7 +8,7 @@ from django.db import IntegrityError, transaction
 from drives.bulk import insert_all, upsert_all
 from drives.locks import lock_table
 from drives.models import Drive, Price
-from drives.signals import drives_changed
+from drives.signals import drives_changed, prices_added
 from drives.spreadsheet.entries import EntryReader, Problems
 from drives.spreadsheet.errors import SpreadsheetError
 from drives.spreadsheet.plan import Plan, RowResult, make_plan
@@ -30,16 +30,20 @@ DRIVE_COLUMNS = [field.attname for field in Drive._meta.fields]
 PRICE_COLUMNS = [field.attname for field in Price._meta.fields]
 
 
-def import_drives(content: bytes, *, save: bool) -> list[RowResult]:
-    """With save=False, only says what would change. Raises SpreadsheetError."""
-    prepared = Import(content)
+def import_drives(content: bytes, *, save: bool, kind: str = "") -> list[RowResult]:
+    """With save=False, only says what would change. Raises SpreadsheetError.
+
+    `kind` is that of the new drives whose rows neither give nor show their own.
+    """
+    prepared = Import(content, kind)
     return prepared.save() if save else prepared.plan.results
 
 
 class Import:
     """A file that has been read and checked. That is the slow part, and it locks nothing."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, kind: str = "") -> None:
+        self._kind = kind
         self._table = find_table(read_rows(content))
         self._cell_problems = Problems(self._table)
         self._entries = EntryReader(self._table, self._cell_problems).entries()
@@ -65,7 +69,7 @@ class Import:
         drive_rows, price_rows = self._stored
         drives = [Drive.from_db("default", DRIVE_COLUMNS, row) for row in drive_rows]
         prices = [Price.from_db("default", PRICE_COLUMNS, row) for row in price_rows]
-        plan = make_plan(self._entries, drives, prices, problems)
+        plan = make_plan(self._entries, drives, prices, problems, self._kind)
         if messages := [*unread_price_problems(self._table), *problems.in_row_order()]:
             raise SpreadsheetError(*messages)
         return plan
@@ -85,6 +89,7 @@ def _write(plan: Plan) -> None:
     for drive, price in plan.prices:
         price.drive = drive
     insert_all([price for _, price in plan.prices])
+    prices_added.send(Price, prices=[price for _, price in plan.prices])
     drive_ids = {drive.pk for drive in plan.drives} | {drive.pk for drive, _ in plan.prices}
     if drive_ids:
         drives_changed.send(Drive, drive_ids=sorted(drive_ids))

@@ -36,7 +36,11 @@ class Plan:
 
 
 def make_plan(
-    entries: list[Entry], drives: list[Drive], prices: list[Price], problems: Problems
+    entries: list[Entry],
+    drives: list[Drive],
+    prices: list[Price],
+    problems: Problems,
+    kind: str = "",
 ) -> Plan:
     """`drives` and `prices` are what is stored. The drives are changed in place."""
     plan, catalog, histories = Plan(), Catalog(drives), defaultdict(list)
@@ -44,7 +48,7 @@ def make_plan(
     for price in prices:
         histories[price.drive_id].append(price)
     for product in sorted(group_by_product(entries, problems, drives), key=_saving_order):
-        if changes := _apply_values(product):
+        if changes := _apply_values(product, kind):
             _check_drive(product, catalog, problems)
             plan.drives.append(product.drive)
         news = dict(new_prices(product.entries, histories[product.drive.pk], problems, today))
@@ -81,10 +85,10 @@ def _results(
     return results
 
 
-def _apply_values(product: Product) -> list[tuple[int, str]]:
+def _apply_values(product: Product, usual_kind: str) -> list[tuple[int, str]]:
     """Sets the drive's fields, and says which row changed what."""
     drive, values = product.drive, product.values
-    if drive.pk is None and "kind" not in values and (kind := _evident_kind(product)):
+    if drive.pk is None and "kind" not in values and (kind := _evident_kind(product) or usual_kind):
         values["kind"] = kind
     changes, is_new = [], drive.pk is None
     for name in filter(values.__contains__, LABELS):

@@ -25,7 +25,7 @@ def parse_number(text: str, is_likely: Callable[[Decimal], bool]) -> Decimal:
     """Either decimal mark. Where "1.299" reads both ways, exactly one must be likely."""
     if UNMISTAKABLE.fullmatch(text):
         return Decimal(text)
-    readings = sorted({*_reading(text, ".", ", '’"), *_reading(text, ",", ". '’")})
+    readings = readings_of(text)
     if not readings:
         raise ValueError("is not a number. Write it like 1299.50.")
     likely = list(filter(is_likely, readings)) if len(readings) > 1 else readings
@@ -36,6 +36,11 @@ def parse_number(text: str, is_likely: Callable[[Decimal], bool]) -> Decimal:
             f"Write {large:f}, or use two decimals."
         )
     return likely[0]
+
+
+def readings_of(text: str) -> list[Decimal]:
+    """What it means with a point and with a comma as the decimal mark, the smaller first."""
+    return sorted({*_reading(text, ".", ", '’"), *_reading(text, ",", ". '’")})
 
 
 def _reading(text: str, decimal_mark: str, group_marks: str) -> list[Decimal]:

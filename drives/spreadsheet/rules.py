@@ -7,7 +7,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from drives.models import Drive, Kind, Price, Role
+from drives.models import Drive, FormerSlug, Kind, Price, Role
 
 REQUIRED = ("manufacturer", "model", "capacity_bytes", "kind")
 MESSAGES = {rule.name: rule.violation_error_message for rule in Drive._meta.constraints}
@@ -20,6 +20,7 @@ class Catalog:
         drives = list(drives)
         real = [drive for drive in drives if not drive.simulated]
         self._slugs = {drive.slug for drive in drives}
+        self._slugs.update(FormerSlug.objects.values_list("slug", flat=True))
         self._untried_slugs: dict[str, Iterator[str]] = {}
         self._stored_names = {drive.pk: _name(drive) for drive in real}
         self._names = set(self._stored_names.values())
@@ -64,7 +65,7 @@ class Catalog:
                 yield "role", str(MESSAGES["hdd_baseline_is_a_hard_drive"])
 
     def _free_slug(self, drive: Drive) -> str:
-        # Names in other scripts may all make the same slug, so each search goes on from the last.
+        # Many names may make the same slug, so each search goes on from the last.
         slugs = drive.possible_slugs()
         if (plainest := next(slugs)) not in self._slugs:
             return plainest
@@ -88,6 +89,6 @@ def _field_faults(model: type[models.Model], name: str, value: object) -> list[s
 
 def _explain(name: str, error: ValidationError) -> str:
     if error.code in {"blank", "null"}:
-        example = ": SSD, HDD or other" if name == "kind" else ""
+        example = ": SSD, HDD or other, or one kind for the whole file" if name == "kind" else ""
         return f"this drive is not in the catalog yet, so it needs a value here{example}."
     return " ".join(error.messages)

@@ -11,7 +11,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 def to_csv(rows: Iterable[Sequence[object]]) -> bytes:
     """UTF-8 with the byte order mark that Excel needs. None is an empty cell."""
     output = io.StringIO()
-    csv.writer(output).writerows([_cell(value) for value in row] for row in rows)
+    csv.writer(output).writerows([safe_cell(value) for value in row] for row in rows)
     return output.getvalue().encode("utf-8-sig")
 
 
@@ -29,5 +29,5 @@ def _needs_escape(text: str) -> bool:
     return text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(FORMULA_STARTS)
 
 
-def _cell(value: object) -> object:
+def safe_cell(value: object) -> object:
     return value if value is None or isinstance(value, Number) else escape(str(value))

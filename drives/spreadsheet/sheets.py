@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -26,6 +26,9 @@ MAX_CELLS = 1_500_000  # Empty ones too: a tiny workbook can describe billions.
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
 SAVE_AS = "Save it as XLSX or as CSV UTF-8, without a password."
 
+# How much a row looks like the header that is wanted. 0 if not at all.
+HeaderScore = Callable[[Iterable[Cell]], int]
+
 
 @dataclass(frozen=True)
 class Row:
@@ -33,13 +36,14 @@ class Row:
     cells: list[Cell]
 
 
-def read_rows(content: bytes) -> list[Row]:
+def read_rows(content: bytes, score: HeaderScore = header_score) -> list[Row]:
     """The rows that hold something, of the one sheet that lists drives."""
     if len(content) > MAX_FILE_BYTES:
         raise _too_large(format_bytes(MAX_FILE_BYTES))
     if not content.strip():
         raise SpreadsheetError("The file is empty.")
-    return _read_xlsx(content) if content.startswith(b"PK\x03\x04") else _read_csv(content)
+    read = _read_xlsx if content.startswith(b"PK\x03\x04") else _read_csv
+    return read(content, score)
 
 
 def check_row_count(row_count: int) -> None:
@@ -72,7 +76,7 @@ def _numbered(lines: Iterable[list[Cell]], tally: _Tally) -> Iterator[Row]:
             yield Row(number, cells[:MAX_COLUMNS])
 
 
-def _read_csv(content: bytes) -> list[Row]:
+def _read_csv(content: bytes, score: HeaderScore) -> list[Row]:
     matches = charset_normalizer.from_bytes(
         content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
     )
@@ -84,14 +88,14 @@ def _read_csv(content: bytes) -> list[Row]:
     text = re.sub(r'(?i)\A"?sep=."?[,;\t]*(\r\n|\r|\n)', "", str(decoded))
     if fenced := re.fullmatch(r"(?s)```\w*(\r?\n.*\n)```\s*", text):  # Copied from Markdown.
         text = fenced[1]
-    delimiter = max(",;\t|", key=lambda delimiter: _delimiter_score(text, delimiter))
+    delimiter = max(",;\t|", key=lambda delimiter: _delimiter_score(text, delimiter, score))
     return list(_numbered(_csv_lines(text, delimiter), _Tally()))
 
 
-def _delimiter_score(text: str, delimiter: str) -> int:
+def _delimiter_score(text: str, delimiter: str, score: HeaderScore) -> int:
     lines = islice(filter(str.strip, io.StringIO(text, newline=None)), HEADER_WITHIN_ROWS)
     names = (line.split(delimiter, MAX_COLUMNS) for line in lines)
-    return max((header_score(Cell(name.strip('" \n')) for name in row) for row in names), default=0)
+    return max((score(Cell(name.strip('" \n')) for name in row) for row in names), default=0)
 
 
 def _csv_lines(text: str, delimiter: str) -> Iterator[list[Cell]]:
@@ -111,7 +115,7 @@ def _csv_lines(text: str, delimiter: str) -> Iterator[list[Cell]]:
         raise SpreadsheetError(message) from error
 
 
-def _read_xlsx(content: bytes) -> list[Row]:
+def _read_xlsx(content: bytes, score: HeaderScore) -> list[Row]:
     try:
         with warnings.catch_warnings(action="ignore"):  # About styles and extensions.
             sheets = _visible_sheets(content)
@@ -122,7 +126,7 @@ def _read_xlsx(content: bytes) -> list[Row]:
     titles = [
         title
         for title, rows in sheets.items()
-        if any(header_score(row.cells) for row in rows[:HEADER_WITHIN_ROWS])
+        if any(score(row.cells) for row in rows[:HEADER_WITHIN_ROWS])
     ]
     if len(titles) > 1:
         raise SpreadsheetError(

@@ -48,6 +48,8 @@ class Inventory:
     # fio leaves empty logs in good runs too, so they matter only if nothing else can be read.
     empty_logs: list[Skipped] = field(default_factory=list)
     check_notes: list[CheckNote] = field(default_factory=list)
+    # The files that made a folder one of `interrupted_folders`.
+    interruptions: list[str] = field(default_factory=list)
 
     def extend(self, other: "Inventory") -> None:
         self.reports += other.reports
@@ -57,6 +59,7 @@ class Inventory:
         self.skipped += other.skipped
         self.empty_logs += other.empty_logs
         self.check_notes += other.check_notes
+        self.interruptions += other.interruptions
 
 
 def as_text(stream: io.BufferedReader) -> io.TextIOWrapper:
@@ -141,6 +144,7 @@ class _Sorter:
             self.found.job_files[file] = text
         elif SIGNAL_LINE in text:
             self.found.interrupted_folders.add(dirname(file))
+            self.found.interruptions.append(file)
             raise BadFileError("holds no results, only that fio was stopped by a signal")
         elif re.match(r"\d;fio-", text):
             raise BadFileError("is terse output that is cut short in line 1")

@@ -24,7 +24,7 @@ def with_drive_labels(recordings: list[Recording]) -> list[Recording]:
     labelled = []
     for each in recordings:
         device = each.device if len(devices) > 1 else ""
-        drive = each.host, device, _drive_folder(each) if by_folder else ""
+        drive = each.host, device, drive_folder(dirname(each.file)) if by_folder else ""
         # The kernel's names hold no serial number and no private path.
         shown = f" ({device})" if KERNEL_NAME.fullmatch(device) else ""
         label = labels.setdefault(drive, f"drive {len(labels) + 1}{shown}")
@@ -32,8 +32,7 @@ def with_drive_labels(recordings: list[Recording]) -> list[Recording]:
     return labelled
 
 
-def _drive_folder(recording: Recording) -> str:
-    folder = dirname(recording.file)
+def drive_folder(folder: str) -> str:
     while SETTING_FOLDER.fullmatch(basename(folder)):
         folder = dirname(folder)
     return folder
@@ -44,7 +43,7 @@ def _folders_repeat_a_test(recordings: list[Recording]) -> bool:
     for each in recordings:
         ran = each.workload
         test = ran.pattern, ran.block_bytes, ran.queue_depth, ran.jobs, ran.direct, ran.flushes
-        folders[test, frozenset(each.totals)].add(_drive_folder(each))
+        folders[test, frozenset(each.totals)].add(drive_folder(dirname(each.file)))
     return any(len(found) > 1 for found in folders.values())
 
 

@@ -26,18 +26,18 @@ def read_fio(sources: Sequence[Source], limits: Limits, stated: Workload | None 
     """`stated` fills in what the files leave unknown. Raises if nothing can be read."""
     inventory = take_inventory(sources, limits)
     log_sets = [LogSet(pairing) for pairing in pair(inventory)]
-    _read_logs(sources, log_sets, limits)
+    read_logs(sources, log_sets, limits)
 
     again = [index for index, log_set in enumerate(log_sets) if hides_short_stalls(log_set)]
     for index in again:
         log_sets[index] = LogSet(log_sets[index].pairing, merged_windows=LATE_WINDOWS)
-    _read_logs(sources, [log_sets[index] for index in again], limits)
+    read_logs(sources, [log_sets[index] for index in again], limits)
 
     recordings, skipped = [], inventory.skipped
     for log_set in log_sets:
         found = recordings_of(log_set, stated or Workload())
         recordings += found
-        skipped += log_set.skipped if found else _why_unused(log_set)
+        skipped += log_set.skipped if found else why_unused(log_set)
     if not recordings:
         raise InputError(explain_skipped(skipped + inventory.empty_logs))
     recordings.sort(key=lambda recording: _natural_order(recording.name.partition(": ")[0]))
@@ -85,7 +85,7 @@ class _Watched(io.RawIOBase):
         super().close()
 
 
-def _read_logs(sources: Sequence[Source], log_sets: list[LogSet], limits: Limits) -> None:
+def read_logs(sources: Sequence[Source], log_sets: list[LogSet], limits: Limits) -> None:
     unread: dict[str, dict[str, tuple[LogSet, LogFile]]] = {}
     for log_set in log_sets:
         for log in log_set.wanted:
@@ -113,7 +113,7 @@ def _read_log(
     del wanted[file]
 
 
-def _why_unused(log_set: LogSet) -> list[Skipped]:
+def why_unused(log_set: LogSet) -> list[Skipped]:
     explained = {each.file for each in log_set.skipped}
     unexplained = [log for log in log_set.pairing.logs if log.file not in explained]
     return log_set.skipped + [Skipped(log.file, _lack(log, log_set)) for log in unexplained]

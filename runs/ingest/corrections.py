@@ -11,13 +11,16 @@ from runs.workloads.conditions import STATED_CONDITIONS
 # These change how the files are read. The others change only the verdict.
 WORKLOAD_FIELDS = ["workload", "block_bytes", "queue_depth"]
 CONDITION_FIELDS = [*WORKLOAD_FIELDS, *STATED_CONDITIONS]
-STATED_FIELDS = [*CONDITION_FIELDS, "credit", "licence", "notes"]
+STATED_FIELDS = ["measured_at", *CONDITION_FIELDS, "credit", "licence", "notes"]
 
 
 @transaction.atomic
 def save_correction(run: Run, changed_fields: Iterable[str]) -> None:
     """Writes only what changed, because a worker or a task may be moving the run's state."""
     changed = set(changed_fields)
+    if "measured_at" in changed:
+        run.date_stated = True
+        changed.add("date_stated")
     run.save(update_fields=changed)
     if "published" in changed:
         # Whoever withdraws a queued erase means that it must not happen.

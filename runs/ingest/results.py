@@ -96,17 +96,16 @@ def store_result(run: Run, result: Result) -> None:
         update_fields=[*FILTER_FIELDS, "figures", "series_blob"],
     )
     run.measurements.filter(position__gte=len(result.measurements)).delete()
-    reported_at = datetime.fromtimestamp(result.unix_seconds, UTC) if result.unix_seconds else None
+    # A test host's clock may be wrong, and one in the future would stay newest for ever.
+    if result.unix_seconds and not run.device_id:
+        reported_at = min(datetime.fromtimestamp(result.unix_seconds, UTC), run.created_at)
+        Run.objects.filter(pk=run.pk, date_stated=False).update(measured_at=reported_at)
     Run.objects.filter(pk=run.pk).update(
         state=run.outcome or State.DONE,
         error=run.worker_error,
         analysis_version=ANALYSIS_VERSION,
         tried_version=ANALYSIS_VERSION,
         analysis_lease_until=None,
-        # A test host's clock may be wrong, and one in the future would stay newest for ever.
-        measured_at=min(reported_at, run.created_at)
-        if reported_at and not run.device_id
-        else run.measured_at,
         skipped=[each for each in run.skipped if not each["stored"]]
         + [asdict(each) | {"stored": True} for each in result.skipped],
         job_files=storable(result.job_files),

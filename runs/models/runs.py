@@ -1,5 +1,6 @@
 """One benchmark of one drive."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
 from django.core.exceptions import ValidationError
@@ -9,7 +10,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from drives.models import Drive, Kind, one_of
+from drives.models import Drive, Kind, one_of, validate_not_ancient, validate_not_future
 from runs.analysis import retired
 from runs.analysis.caveats import in_brief
 from runs.analysis.findings import Findings
@@ -60,6 +61,11 @@ class Target(models.TextChoices):
     FILE = "file", "A file"
 
 
+def validate_measured_at(moment: datetime) -> None:
+    validate_not_ancient(moment.date())
+    validate_not_future(moment.date())
+
+
 class RunQuerySet(models.QuerySet["Run"]):
     def published(self) -> Self:
         return self.filter(published=True)
@@ -85,7 +91,15 @@ class Run(models.Model):
     credit = models.CharField(max_length=200, blank=True, help_text="Who measured it.")
     licence = models.CharField(max_length=100, blank=True, help_text="Such as CC BY 4.0.")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
-    measured_at = models.DateTimeField(default=timezone.now, editable=False)
+    measured_at = models.DateTimeField(
+        default=timezone.now,
+        validators=[validate_measured_at],
+        help_text="If it is not stated, that of fio's report, or else of the upload.",
+    )
+    # A maintainer has stated `measured_at`, so no analysis replaces it.
+    date_stated = models.BooleanField(default=False, editable=False)
+    # Its folder in the archive of several drives that it came from.
+    archive_folder = models.TextField(blank=True, editable=False)
 
     # Conditions. The first three count only where the files do not say.
     workload = models.CharField(max_length=20, choices=workload_choices, blank=True)
@@ -107,7 +121,7 @@ class Run(models.Model):
     )
 
     # What the analysis found.
-    fingerprint = models.CharField(max_length=64, blank=True, editable=False)
+    fingerprint = models.CharField(max_length=64, blank=True, editable=False, db_index=True)
     analysis_version = models.PositiveIntegerField(null=True, editable=False)
     status = models.CharField(
         max_length=12, choices=STATUS_CHOICES, default=Status.UNRANKED.value, editable=False
@@ -226,6 +240,9 @@ class Run(models.Model):
             )
         if self.device and self.host != self.device.host:
             raise ValidationError({"host": "A test host's run stays with that host."})
+        unfinished = Run.objects.filter(pk=self.pk, state__in=[State.QUEUED, *HOLDING_STATES])
+        if unfinished.exclude(measured_at=self.measured_at).exists():
+            raise ValidationError({"measured_at": "A run's date can be changed once it has ended."})
         # Otherwise a queued read could be turned into an erase that nobody confirmed.
         if self.device and not Run.objects.filter(pk=self.pk, workload=self.workload).exists():
             raise ValidationError({"workload": "A test host's run keeps its workload."})

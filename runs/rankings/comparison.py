@@ -146,9 +146,9 @@ class Comparison:
 def find_drives(slugs: Sequence[str]) -> tuple[list[Drive], list[str]]:
     """The drives in the order asked for, and the slugs that match none."""
     slugs = list(dict.fromkeys(slugs))
-    asked = [slug for slug in slugs if "\0" not in slug]
-    found = {drive.slug: drive for drive in drives_with_standings().filter(slug__in=asked)}
-    return [found[slug] for slug in slugs if slug in found], [s for s in slugs if s not in found]
+    found = drives_with_standings().by_slugs(slugs)
+    drives = dict.fromkeys(found[slug] for slug in slugs if slug in found)
+    return list(drives), [slug for slug in slugs if slug not in found]
 
 
 def references_for(drives: Sequence[Drive]) -> list[Drive]:

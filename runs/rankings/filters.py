@@ -2,24 +2,30 @@
 
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any
 
 import django_filters as filters
-from django import forms
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
-from drives.forms import NumberField
-from drives.models import Dram, Drive, FlashType, Interface, Kind, Price, Role
+from drives.models import Dram, Drive, DriveQuerySet, FlashType, Interface, Kind, Price, Role
 from drives.search import search
 from drives.units import GB
 from runs.analysis.uses import RULES, Rating
 from runs.analysis.validity import Status
 from runs.models import Measurement, Origin, Run, State
 from runs.models.runs import STATUS_CHOICES, WORKLOAD_CHOICES
+from runs.rankings.filter_kinds import (
+    BooleanFilter,
+    ChoiceFilter,
+    DateFilter,
+    DayFilter,
+    IntegerFilter,
+    NumberFilter,
+)
 from runs.rankings.standings import TIERS
 from runs.workloads.identify import OTHER
 
 USE_CHOICES = [(name, rule.title) for name, rule in RULES.items()]
+TEST_CHOICES = [*WORKLOAD_CHOICES, (OTHER, "Other")]
 DEFAULT_ORDERING = "-sustained_bytes_per_second"
 # These come from the sustained write, so provisional figures sort apart from ranked ones.
 TIERED_ORDERINGS = (
@@ -46,7 +52,7 @@ ORDERING_COLUMNS = {name: f"standing__{name}" for name in STANDING_ORDERINGS} | 
 }
 
 
-def drives_with_standings() -> QuerySet[Drive]:
+def drives_with_standings() -> DriveQuerySet:
     # The filter makes it an inner join, which lets the database start from a standing's index.
     drives = Drive.objects.filter(standing__isnull=False)
     return drives.select_related("standing__price")
@@ -80,27 +86,6 @@ def _either_way(names: Iterable[str]) -> list[tuple[str, str]]:
     return [(sign + name, sign + name) for name in names for sign in ("", "-")]
 
 
-class _AnyCaseChoiceField(filters.fields.ChoiceField):  # type: ignore[misc]
-    def to_python(self, value: Any) -> str:
-        return str(super().to_python(value)).lower()
-
-
-class ChoiceFilter(filters.ChoiceFilter):  # type: ignore[misc]
-    field_class = _AnyCaseChoiceField
-
-
-class NumberFilter(filters.NumberFilter):  # type: ignore[misc]
-    field_class = NumberField
-
-
-class IntegerFilter(filters.NumberFilter):  # type: ignore[misc]
-    field_class = forms.IntegerField
-
-    def filter(self, rows: QuerySet[Any], value: int | None) -> Any:
-        """No row holds a number that a database cannot take."""
-        return rows.none() if value and abs(value) >= 2**63 else super().filter(rows, value)
-
-
 class DriveFilter(filters.FilterSet):  # type: ignore[misc]
     search = filters.CharFilter(method="_search", label="Search", max_length=100)
     good_for = ChoiceFilter(
@@ -127,7 +112,13 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
     max_price = NumberFilter("standing__site_price", "lte", label="Price up to", min_value=0)
     role = ChoiceFilter(choices=Role.choices)
     status = ChoiceFilter("standing__status", choices=STATUS_CHOICES)
-    simulated = filters.BooleanFilter()
+    simulated = BooleanFilter()
+    manufacturer = filters.CharFilter(lookup_expr="iexact")
+    test = ChoiceFilter("standing__results", "has_key", choices=WORKLOAD_CHOICES)
+    # These three are about the published sustained write.
+    has_curve = BooleanFilter("standing__measurement", "isnull", exclude=True)
+    measured_after = DayFilter("standing__run__measured_at", "gte")
+    measured_before = DayFilter("standing__run__measured_at", "lte")
     ordering = ChoiceFilter(
         method="_order",
         label="Sort by",
@@ -161,11 +152,24 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     status = ChoiceFilter(choices=STATUS_CHOICES)
     origin = ChoiceFilter(choices=Origin.choices)
     workload = ChoiceFilter(choices=WORKLOAD_CHOICES)
+    published = BooleanFilter()
+    manufacturer = filters.CharFilter("drive__manufacturer", "iexact")
+    test = ChoiceFilter(method="_of_test", choices=TEST_CHOICES)
+    has_curve = BooleanFilter(method="_with_curve")
+    measured_after = DayFilter("measured_at", "gte")
+    measured_before = DayFilter("measured_at", "lte")
     ordering = ChoiceFilter(method="_order", choices=_either_way(["id", "measured_at"]))
 
     class Meta:
         model = Run
-        fields = ["published"]
+        fields: list[str] = []
+
+    def _of_test(self, runs: QuerySet[Run], _: str, test: str) -> QuerySet[Run]:
+        return runs.filter(Exists(Measurement.objects.filter(run=OuterRef("pk"), test=test)))
+
+    def _with_curve(self, runs: QuerySet[Run], _: str, wanted: bool) -> QuerySet[Run]:
+        curves = Exists(Measurement.objects.filter(run=OuterRef("pk"), series_blob__isnull=False))
+        return runs.filter(curves if wanted else ~curves)
 
     def _order(self, runs: QuerySet[Run], _: str, ordering: str) -> QuerySet[Run]:
         return runs.order_by(ordering, "-id" if ordering.startswith("-") else "id")
@@ -173,11 +177,15 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
 
 class MeasurementFilter(filters.FilterSet):  # type: ignore[misc]
     run = IntegerFilter("run_id")
-    test = ChoiceFilter(choices=[*WORKLOAD_CHOICES, (OTHER, "Other")])
+    test = ChoiceFilter(choices=TEST_CHOICES)
     drive = filters.CharFilter("run__drive__slug")
     block_bytes = IntegerFilter()
     queue_depth = IntegerFilter()
     jobs = IntegerFilter()
+    manufacturer = filters.CharFilter("run__drive__manufacturer", "iexact")
+    has_curve = BooleanFilter("series_blob", "isnull", exclude=True)
+    measured_after = DayFilter("run__measured_at", "gte")
+    measured_before = DayFilter("run__measured_at", "lte")
 
     class Meta:
         model = Measurement
@@ -187,6 +195,9 @@ class MeasurementFilter(filters.FilterSet):  # type: ignore[misc]
 class PriceFilter(filters.FilterSet):  # type: ignore[misc]
     drive = filters.CharFilter("drive__slug")
     currency = filters.CharFilter(lookup_expr="iexact")
+    manufacturer = filters.CharFilter("drive__manufacturer", "iexact")
+    date_after = DateFilter("date", "gte")
+    date_before = DateFilter("date", "lte")
 
     class Meta:
         model = Price

@@ -27,6 +27,12 @@ LOGIN = {"login"}
 API = "/api/v1/"
 CHECK_PAGES = ["/check/{key}/", "/check/{key}/offer/", "/check/{key}/files/1/"]
 OFFER = "/manage/offers/{offer}/"
+DRIVE_PAGES = "/manage/drives/{drive}/"
+EDITING_PAGES = [
+    *(DRIVE_PAGES + page for page in ("edit/", "delete/", "price/{price}/")),
+    *("/manage/drives/add/", "/manage/rates/", "/manage/password/", f"/manage/upload/{'0' * 32}/"),
+    *("/manage/maintainers/", "/manage/maintainers/1/remove/"),
+]
 TABLE = {
     "GET": {
         **dict.fromkeys(
@@ -89,6 +95,8 @@ TABLE = {
             LOGIN,
         ),
         "/manage/setup/": set(),
+        **dict.fromkeys(["changes/", "catalog.zip"], ALL),
+        **dict.fromkeys([*EDITING_PAGES, "/manage/history/", f"{DRIVE_PAGES}history/"], LOGIN),
         **dict.fromkeys(["/check/", *CHECK_PAGES, "checks/{key}/"], ALL),
         **dict.fromkeys(["/manage/offers/", OFFER, f"{OFFER}files/1/"], LOGIN),
         # Its number opens a check to nobody.
@@ -121,6 +129,8 @@ TABLE = {
         **dict.fromkeys(["/check/", "checks/"], ALL),
         **{f"/check/{{key}}/{step}/": ALL for step in ("drive", "offer", "withdraw", "delete")},
         OFFER: LOGIN,
+        "prices/": MAINTAINERS,
+        **dict.fromkeys(EDITING_PAGES, LOGIN),
     },
     "PUT": dict.fromkeys(["drives/{drive}/", "exchange-rates/USD/"], MAINTAINERS),
     "PATCH": dict.fromkeys(

@@ -91,7 +91,7 @@ def test_a_preview_knows_the_databases_rules(row, message):
 
 def test_names_that_make_one_slug_are_numbered():
     make_drive("Диск", slug="testco-1tb-2")
-    rows = "".join(f"Testco,{name},1 TB,SSD\n" for name in "一二三")
+    rows = "".join(f"Testco,{name},1 TB,SSD\n" for name in "★☆♥")
     results = import_drives(f"Brand,Model,Capacity,Kind\n{rows}".encode(), save=True)
     assert [each.drive.slug for each in results] == ["testco-1tb", "testco-1tb-3", "testco-1tb-4"]
 

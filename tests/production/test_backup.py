@@ -17,11 +17,13 @@ from django.db.migrations.recorder import MigrationRecorder
 from knox.models import AuthToken
 from rest_framework.test import APIClient
 
+from benchcatalog.mirrors.models import Change, Feed, Touch
 from drives.models import Drive
 from runs.hosts.orders import next_run, queue_runs
 from runs.models import Measurement, RawFile, Revision, Run
 from tests.catalog import make_device, make_drive, make_run
 from tests.logs import LOG_NAME, MB
+from tests.mirror import Mirror, public_records
 from tests.production import sample
 from tests.production.sample import KEPT_BACKUPS
 
@@ -37,7 +39,7 @@ def command(*arguments):
 
 
 def every_row():
-    models = set(apps.get_models(include_auto_created=True)) - {Revision}
+    models = set(apps.get_models(include_auto_created=True)) - {Revision, Change, Feed, Touch}
     return {model: list(model._base_manager.order_by("pk").values()) for model in models}
 
 
@@ -110,6 +112,19 @@ def test_a_restore_gives_back_every_row_and_takes_new_ones(archive, lose_everyth
     command("restore", archive)
     assert every_row() == before
     assert make_run(make_drive("Later")).pk > max(row["id"] for row in before[Run])
+
+
+def test_after_a_restore_a_mirror_is_told_to_start_again(archive, lose_everything):
+    sample.fill_catalog()
+    (mirror := Mirror(APIClient())).follow()
+    command("backup", archive)
+    lose_everything()
+    command("restore", archive)
+    assert APIClient().get("/api/v1/changes/", {"since": mirror.cursor}).status_code == 410
+    (mirror := Mirror(APIClient())).follow()
+    make_drive("Later")
+    assert mirror.follow() == [("drive", "testco-later-20gb", False)]
+    assert mirror.records == public_records(APIClient())
 
 
 def test_a_backup_from_before_a_migration_is_migrated_forward(archive, lose_everything):

@@ -34,7 +34,8 @@ PUBLIC_PAGES = [
     "/drives/?ordering=sync_latency_seconds&drive={odd}&kind=hdd",
 ]
 MAINTAINER_PAGES = [
-    *("/manage/site/", "/manage/articles/1/"),
+    *("/manage/site/", "/manage/articles/1/", "/manage/drives/{odd}/edit/", "/manage/rates/"),
+    *("/manage/maintainers/", "/manage/history/"),
     *("/manage/", "/manage/upload/", "/manage/spreadsheet/", "/manage/tokens/", "/manage/hosts/"),
     *("/manage/hosts/local/", "/manage/runs/{run}/", "/manage/drives/{odd}/price/", "/runs/{run}/"),
     "/manage/hosts/local/queue/?device=scratch&drive={odd}&workload=suite&rest_seconds=0",
@@ -261,3 +262,26 @@ def test_dropped_files_are_uploaded(open_page, login, places):
     expect(page.get_by_role("status")).to_contain_text("7 files")
     page.get_by_role("button", name="Upload").click()
     expect(page.locator(".key-figures")).to_contain_text("1.07 GB", timeout=30_000)
+
+
+def test_a_folder_of_several_drives_goes_through_its_plan(open_page, login, site, tmp_path):
+    site.api().add_drive("A100")
+    for slow, folder in enumerate(["TESTCO_A100", "nameless"], start=30):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / LOG_NAME).write_bytes(cliff_log(slow=slow))
+    page = open_page(storage_state=login)
+    page.goto("/manage/upload/")
+    page.get_by_label("A whole folder").set_input_files(tmp_path)
+    page.get_by_label("These are results of several drives").check()
+    page.get_by_role("button", name="Upload").click()
+    page.locator("#f0").get_by_label("Measured on").fill("2020-01-02")
+    assert faults_of(page, 360) == []
+    page.get_by_role("link", name="Add a drive").click()
+    for label, text in {"Manufacturer": "Testco", "Model": "Named", "Capacity": "1 TB"}.items():
+        page.get_by_label(label, exact=True).fill(text)
+    page.get_by_label("Kind").select_option("SSD")
+    page.get_by_role("button", name="Add drive").click()
+    page.get_by_role("button", name="Store the runs").click()
+    expect(page.locator("#f1")).to_contain_text("of Testco Named 1 TB")
+    page.locator("#f0").get_by_role("link").click()
+    expect(page.locator(".kicker")).to_contain_text("2 Jan 2020")

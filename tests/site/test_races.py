@@ -1,6 +1,7 @@
 """The same request twice at the same moment, against a real site on each database."""
 
 import re
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -8,6 +9,8 @@ import httpx
 import pytest
 
 from tests.forms import inputs_of
+from tests.logs import LOG_NAME, cliff_log
+from tests.mirror import Mirror, public_records
 from tests.rig.postgres import PostgresServer, open_folder
 from tests.rig.site import Site
 
@@ -23,7 +26,7 @@ def at_once(send, count=4):
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def site(request, tmp_path_factory):
     with ExitStack() as stack:
-        settings = {}
+        settings = {"BENCHCATALOG_API_REQUESTS_PER_MINUTE": 10**6}
         if request.param == "postgresql":
             folder = stack.enter_context(open_folder())
             settings["DATABASE_URL"] = stack.enter_context(PostgresServer(folder / "db")).url
@@ -92,3 +95,36 @@ def test_two_maintainers_import_the_same_drives(site, claims, tmp_path):
         "Drives: 0 added, 0 updated, 300 unchanged. Prices: 0 added.",
         "Drives: 300 added, 0 updated, 0 unchanged. Prices: 300 added.",
     ]
+
+
+def test_mirrors_miss_nothing_while_several_maintainers_write(site):
+    api, reader = site.api(), httpx.Client(base_url=site.url, timeout=60)
+    mirrors, done = [Mirror(reader, page_size=5), Mirror(reader)], threading.Event()
+
+    def write(writer):
+        for turn in range(4):
+            slug = api.add_drive(f"Mirrored {writer}-{turn}")
+            prices = [{"drive": slug, "amount": 5 + n, "source": f"Shop {n}"} for n in range(3)]
+            cheapest = api.post("prices/", prices=prices)["results"][0]["id"]
+            api.http.patch(f"drives/{slug}/", json={"slug": f"{slug}-b"}).raise_for_status()
+            api.http.delete(f"prices/{cheapest}/").raise_for_status()
+        run = api.upload(f"{slug}-b", {LOG_NAME: cliff_log()}).json()["id"]
+        api.http.patch(f"runs/{run}/", json={"published": writer % 2}).raise_for_status()
+        api.run_in(run, "done")
+
+    def follow(mirror):
+        while not done.wait(0.02):
+            mirror.follow()
+
+    with ThreadPoolExecutor() as pool:
+        following = [pool.submit(follow, mirror) for mirror in mirrors]
+        try:
+            at_once(write)
+        finally:
+            done.set()
+    expected = public_records(reader)
+    assert [kind for kind, _ in expected].count("run") == 2
+    for mirror, follower in zip(mirrors, following, strict=True):
+        follower.result()
+        mirror.follow()
+        assert mirror.records == expected

@@ -6,6 +6,8 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from benchcatalog.mirrors.feed import start_watching
+
 
 class Command(BaseCommand):
     help = "Apply pending migrations, quietly. The commands that need a database do this first."
@@ -20,3 +22,4 @@ class Command(BaseCommand):
                 raise CommandError(f"The database cannot be reached: {error}") from error
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0)
+            start_watching()  # In case a migration was cut off at its very end.

@@ -1,4 +1,4 @@
-"""Drives and prices: the spreadsheet with its preview, and adding one price.
+"""The spreadsheet of drives and prices: its preview, import and export.
 
 The views import the spreadsheet code themselves: it is seldom used, and openpyxl takes 10 MB.
 """
@@ -6,15 +6,13 @@ The views import the spreadsheet code themselves: it is seldom used, and openpyx
 from base64 import b64decode, b64encode
 from hashlib import sha256
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from benchcatalog.pages.manage.access import maintainer_required
 from benchcatalog.pages.manage.turns import session_turn
-from drives.forms import PriceForm
-from drives.models import Drive, Price
+from drives.models import Kind
 
 PREVIEWED = "previewed spreadsheet"
 IMPORTED = "imported spreadsheet"
@@ -25,41 +23,30 @@ XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 @maintainer_required
-def add_price(request: HttpRequest, slug: str) -> HttpResponse:
-    drive = get_object_or_404(Drive, slug=slug)
-    form = PriceForm(request.POST or None, instance=Price(drive=drive))
-    form.fields["date"].widget = forms.DateInput({"type": "date"})
-    if form.is_valid():
-        form.save()
-        messages.success(request, "The price is added.")
-        return redirect(drive)
-    context = {"form": form, "title": f"Add a price for {drive}", "action": "Add price"}
-    return render(request, "manage/form.html", context)
-
-
-@maintainer_required
 def spreadsheet(request: HttpRequest) -> HttpResponse:
     from drives.spreadsheet import importer
 
     context: dict[str, object] = {}
+    kind = request.POST["kind"] if request.POST.get("kind") in Kind.values else ""
     try:
         if upload := request.FILES.get("file"):
-            context = _preview(
-                request, upload.file.read(importer.MAX_FILE_BYTES + 1) if upload.file else b""
-            )
+            content = upload.file.read(importer.MAX_FILE_BYTES + 1) if upload.file else b""
+            context = _preview(request, content, kind)
         elif digest := request.POST.get("previewed"):
-            messages.success(request, _import_once(request, digest))
+            messages.success(request, _import_once(request, digest, kind))
             return redirect("drives")
     except importer.SpreadsheetError as error:
         problems = error.problems[:ROWS_SHOWN]
         context = {"problems": problems, "not_shown": len(error.problems) - len(problems)}
-    return render(request, "manage/spreadsheet.html", context)
+    return render(
+        request, "manage/spreadsheet.html", context | {"kind": kind, "kinds": Kind.choices}
+    )
 
 
-def _preview(request: HttpRequest, content: bytes) -> dict[str, object]:
+def _preview(request: HttpRequest, content: bytes, kind: str) -> dict[str, object]:
     from drives.spreadsheet import importer
 
-    results = importer.import_drives(content, save=False)
+    results = importer.import_drives(content, save=False, kind=kind)
     request.session[PREVIEWED], request.session[IMPORTED] = b64encode(content).decode(), {}
     by_weight = sorted(results, key=lambda row: ACTIONS_FIRST.index(row.action))
     shown = sorted(by_weight[:ROWS_SHOWN], key=lambda row: row.row_number)
@@ -71,7 +58,7 @@ def _preview(request: HttpRequest, content: bytes) -> dict[str, object]:
     }
 
 
-def _import_once(request: HttpRequest, digest: str) -> str:
+def _import_once(request: HttpRequest, digest: str, kind: str) -> str:
     """Saves the previewed file and says what changed. A second click is told the same."""
     from drives.spreadsheet import importer
 
@@ -80,7 +67,7 @@ def _import_once(request: HttpRequest, digest: str) -> str:
         # Another tab may have previewed another file since.
         if sha256(content).hexdigest() != digest:
             raise importer.SpreadsheetError("That preview is out of date. Choose the file again.")
-        prepared = importer.Import(content)
+        prepared = importer.Import(content, kind)
         with session_turn(request):
             if digest not in request.session.get(IMPORTED, {}):
                 summary = importer.summarise(prepared.save())

@@ -1,5 +1,6 @@
 """Form parts that several maintainer pages share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -15,11 +16,12 @@ class DriveChoiceField(forms.ModelChoiceField[Drive]):
         drives = Drive.objects.filter(simulated=False)
         super().__init__(drives, to_field_name="slug", **options)
 
-    def offer_newest(self, chosen_slug: Any) -> None:
+    def offer_newest(self, chosen_slug: Any, also: Iterable[Drive] = ()) -> None:
         """Any drive is accepted, but a list of thousands would help nobody."""
         real = Drive.objects.filter(simulated=False)
         newest = real.order_by("-id").values("pk")[:MAX_DRIVES_OFFERED]
-        drives = list(real.filter(Q(pk__in=newest) | Q(slug=str(chosen_slug).replace("\0", ""))))
+        slugs = [str(chosen_slug).replace("\0", ""), *(each.slug for each in also)]
+        drives = list(real.filter(Q(pk__in=newest) | Q(slug__in=slugs)))
         self.widget.choices = [("", self.empty_label), *((each.slug, each.name) for each in drives)]
         if len(drives) >= MAX_DRIVES_OFFERED:
             self.help_text = "These are the newest. For an older drive, start from its own page."

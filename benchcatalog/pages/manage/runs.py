@@ -8,30 +8,32 @@ from django.db.models import Q
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 
 from benchcatalog.pages.manage.access import maintainer_required
 from benchcatalog.pages.manage.fields import DriveChoiceField
+from benchcatalog.pages.manage.returning import is_own_path
 from benchcatalog.pages.manage.run_actions import ACTIONS
 from benchcatalog.pages.rendering import PAGE_SIZE
-from drives.editing import ChangesOnlyForm
 from runs.hosts.placed import orders_of
 from runs.hosts.waiting import obstacle
 from runs.ingest.corrections import STATED_FIELDS, save_correction
+from runs.ingest.forms import LABELS, CorrectionForm
 from runs.models import Host, Run, State
 from runs.models.runs import HOLDING_STATES
 
 STUCK_AFTER = timedelta(minutes=5)
 
 
-class RunForm(ChangesOnlyForm[Run]):
+class RunForm(CorrectionForm):
     drive = DriveChoiceField(empty_label="Choose a drive")
 
     class Meta:
         model = Run
         fields = ["drive", "host", *STATED_FIELDS]
+        labels = LABELS
 
 
 @maintainer_required
@@ -84,10 +86,17 @@ def edit_run(request: HttpRequest, pk: int) -> HttpResponse:
         save_correction(run, form.changed_data)
         messages.success(request, "The run is corrected.")
         return redirect(run)
+    if not form.is_bound and (added := request.GET.get("drive")):
+        form.suggest("drive", added)
     cast(DriveChoiceField, form.fields["drive"]).offer_newest(form["drive"].value())
-    return render(
-        request, "manage/form.html", {"form": form, "title": f"Correct run {pk}", "action": "Save"}
-    )
+    context = {
+        "form": form,
+        "title": f"Correct run {pk}",
+        "action": "Save",
+        "cancel_url": run.get_absolute_url(),
+        "add_drive_url": reverse("manage-add-drive", query={"next": request.path}),
+    }
+    return render(request, "manage/form.html", context)
 
 
 @maintainer_required
@@ -99,6 +108,6 @@ def act_on_run(request: HttpRequest, pk: int, action: str) -> HttpResponse:
         return redirect(run)
     messages.info(request, ACTIONS[action](run) or "The run has moved on, so nothing was done.")
     came_from = request.POST.get("next", "")
-    if came_from.startswith("/") and url_has_allowed_host_and_scheme(came_from, None):
+    if is_own_path(came_from):
         return HttpResponseRedirect(came_from)
     return redirect(run)

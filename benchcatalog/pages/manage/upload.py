@@ -6,8 +6,11 @@ from typing import Any, cast
 from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
 
 from benchcatalog.api.errors import outage_refusal
 from benchcatalog.http.uploads import SpooledFile, sources_of
@@ -16,10 +19,13 @@ from benchcatalog.pages.manage.fields import DriveChoiceField
 from drives.forms import SizeField
 from drives.models import Drive, Kind
 from runs.fio.records import InputError
+from runs.fio.sources import Source
+from runs.ingest.archive.staging import stage
 from runs.ingest.corrections import STATED_FIELDS
-from runs.ingest.intake import accept_upload
+from runs.ingest.forms import StatedForm
+from runs.ingest.intake import accept_upload, import_run
+from runs.ingest.repeats import unsaved_details
 from runs.models import Host, Run
-from runs.models.hosts import validate_host_name
 
 log = logging.getLogger(__name__)
 
@@ -31,32 +37,17 @@ NEW_DRIVE = {
 }
 
 
-class UploadForm(forms.ModelForm[Run]):
+class UploadForm(StatedForm):
+    several = forms.BooleanField(required=False)
     drive = DriveChoiceField(required=False, empty_label="A new drive")
     manufacturer = forms.CharField(max_length=60, required=False)
     model = forms.CharField(max_length=100, required=False)
     capacity = SizeField(required=False, help_text="As on the box, such as 240 GB or 1 TB.")
     kind = forms.ChoiceField(choices=Kind.choices, required=False)
-    host_name = forms.CharField(
-        label="Host",
-        required=False,
-        validators=[validate_host_name],
-        widget=forms.TextInput({"list": "hosts", "autocapitalize": "none"}),
-        help_text="The machine that ran fio. A new name adds it.",
-    )
-
-    class Meta:
-        model = Run
-        fields = STATED_FIELDS
-        labels = {
-            "block_bytes": "Block size in bytes",
-            "target": "fio wrote to",
-            "rest_seconds": "Rest beforehand, in seconds",
-        }
 
     def clean(self) -> dict[str, Any]:
         given = super().clean() or {}
-        if not self.errors:
+        if not self.errors and not given["several"]:
             self.instance.drive = given["drive"] or self._new_drive(given)
         return given
 
@@ -77,9 +68,9 @@ def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(
         request.POST if request.method == "POST" else None, initial=request.GET.dict()
     )
-    run, status = None, 200
+    url, status = None, 200
     try:
-        run = _store(request, form) if form.is_valid() else None
+        url = _store(request, form) if form.is_valid() else None
     except OSError as error:
         # Shown in the form, which keeps what was typed.
         if not (refusal := outage_refusal(error)):
@@ -93,11 +84,9 @@ def upload(request: HttpRequest) -> HttpResponse:
             for name, found in form.errors.items()
             for message in found
         ]
-        return JsonResponse(
-            {"url": run and run.get_absolute_url(), "errors": errors}, status=status
-        )
-    if run:
-        return redirect(run)
+        return JsonResponse({"url": url, "errors": errors}, status=status)
+    if url:
+        return redirect(url)
     cast(DriveChoiceField, form.fields["drive"]).offer_newest(form["drive"].value())
     context = {
         "form": form,
@@ -109,16 +98,37 @@ def upload(request: HttpRequest) -> HttpResponse:
     return render(request, "manage/upload.html", context, status=status)
 
 
-def _store(request: HttpRequest, form: UploadForm) -> Run | None:
+def _store(request: HttpRequest, form: UploadForm) -> str | None:
+    """Returns the address to go on to, or else puts the reason in the form."""
     try:
         files = cast(list[SpooledFile], request.FILES.getlist("files"))
         if not files:
             raise InputError("Choose fio's files, their folder or an archive first.")
         sources = sources_of(files, request.POST.get("paths", ""))
-        run, created = accept_upload(form.instance, sources, form.cleaned_data["host_name"])
+        if not form.cleaned_data["several"]:
+            return _store_run(request, form, sources).get_absolute_url()
+        stated = {name: request.POST.get(name) for name in StatedForm.base_fields}
+        key = stage(sources, stated, form.instance.stated_workload())
+        return reverse("manage-archive", args=[key])
     except (InputError, forms.ValidationError) as error:
         form.add_error(None, getattr(error, "messages", None) or str(error))
-        return None
+    except IntegrityError:
+        form.add_error(None, "Someone has just added this drive. Reload the page and choose it.")
+    return None
+
+
+def _store_run(request: HttpRequest, form: UploadForm, sources: list[Source]) -> Run:
+    sent, host_name = form.instance, form.cleaned_data["host_name"]
+    # A new drive's files are analysed first, so that a failure leaves no drive behind.
+    store = accept_upload if sent.drive.pk else import_run
+    run, created = store(sent, sources, host_name)
     if not created:
         messages.info(request, "These files were uploaded before. This is their run.")
+        if unsaved := unsaved_details(sent, host_name, run):
+            warning = format_html(
+                'The new details were not saved ({}). <a href="{}">Correct the run</a> instead.',
+                ", ".join(str(form.fields.get(name, form["host_name"]).label) for name in unsaved),
+                reverse("manage-run", args=[run.pk]),
+            )
+            messages.warning(request, warning)
     return run

@@ -1,28 +1,48 @@
 from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import path
+from django.urls import path, re_path
 
+from benchcatalog.history.pages import history
 from benchcatalog.pages.manage import (
     access,
+    archive,
     catalog,
+    drives,
     host_tokens,
     hosts,
+    people,
     pick,
+    prices,
+    rates,
     run_actions,
     runs,
+    tokens,
     upload,
 )
 
+login = LoginView.as_view(template_name="manage/login.html", form_class=access.LoginForm)
+
 urlpatterns = [
     path("", runs.overview, name="manage"),
-    path("login/", LoginView.as_view(template_name="manage/login.html"), name="login"),
+    path("login/", login, name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("setup/", access.setup, name="setup"),
-    path("tokens/", access.tokens, name="manage-tokens"),
+    path("password/", access.PasswordView.as_view(), name="manage-password"),
+    path("maintainers/", people.people, name="manage-maintainers"),
+    path("maintainers/<int:pk>/remove/", people.remove, name="manage-remove-maintainer"),
+    path("history/", history, name="manage-history"),
+    path("rates/", rates.rate_list, name="manage-rates"),
+    path("tokens/", tokens.tokens, name="manage-tokens"),
     path("upload/", upload.upload, name="manage-upload"),
+    re_path("^upload/(?P<key>[0-9a-f]{32})/$", archive.review_plan, name="manage-archive"),
     path("spreadsheet/", catalog.spreadsheet, name="manage-spreadsheet"),
     path("drives.csv", catalog.export, {"ending": "csv"}, name="manage-export-csv"),
     path("drives.xlsx", catalog.export, {"ending": "xlsx"}, name="manage-export-xlsx"),
-    path("drives/<slug:slug>/price/", catalog.add_price, name="manage-price"),
+    path("drives/add/", drives.add_drive, name="manage-add-drive"),
+    path("drives/<slug:slug>/edit/", drives.edit_drive, name="manage-drive"),
+    path("drives/<slug:slug>/delete/", drives.delete_drive, name="manage-delete-drive"),
+    path("drives/<slug:slug>/history/", history, name="manage-drive-history"),
+    path("drives/<slug:slug>/price/", prices.add_price, name="manage-price"),
+    path("drives/<slug:slug>/price/<int:pk>/", prices.edit_price, name="manage-edit-price"),
     path("runs/<int:pk>/", runs.edit_run, name="manage-run"),
     *(
         path(f"runs/<int:pk>/{action}/", runs.act_on_run, {"action": action}, f"manage-{action}")

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from drives.models import Kind
 from drives.spreadsheet.importer import MAX_FILE_BYTES, SpreadsheetError, import_drives, summarise
 
 
@@ -18,18 +19,25 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
         parser.add_argument("--dry-run", action="store_true", help="Only show what would change.")
+        parser.add_argument(
+            "--kind",
+            type=str.lower,
+            choices=Kind.values,
+            help="The kind of the new drives whose rows do not say.",
+        )
 
-    def handle(self, *, file: Path, dry_run: bool, **options: Any) -> None:
+    def handle(self, *, file: Path, dry_run: bool, kind: str | None, **options: Any) -> None:
         gc.disable()  # Nearly all that a large file makes is kept, so collecting only costs time.
         try:
-            self._import(file, dry_run=dry_run)
+            self._import(file, kind or "", dry_run=dry_run)
         finally:
             gc.enable()
 
-    def _import(self, file: Path, *, dry_run: bool) -> None:
+    def _import(self, file: Path, kind: str, *, dry_run: bool) -> None:
         try:
             with file.open("rb") as stream:
-                results = import_drives(stream.read(MAX_FILE_BYTES + 1), save=not dry_run)
+                content = stream.read(MAX_FILE_BYTES + 1)
+            results = import_drives(content, save=not dry_run, kind=kind)
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from error
         except SpreadsheetError as error:

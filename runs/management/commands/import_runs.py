@@ -6,12 +6,13 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from drives.models import Drive
-from drives.units import format_speed
 from runs.fio.records import InputError
 from runs.fio.sources import sources_at
 from runs.ingest.intake import import_run
+from runs.ingest.repeats import twin_warnings, unsaved_details
+from runs.management.conditions import add_condition_options, conditions_in, option_of
+from runs.management.wording import verdict_of
 from runs.models import Run
-from runs.workloads.definitions import WORKLOADS
 
 
 class Command(BaseCommand):
@@ -21,39 +22,43 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--drive", required=True, metavar="SLUG")
-        parser.add_argument("--host", default="", metavar="NAME", help="made if it is new")
-        parser.add_argument(
-            "--workload", default="", choices=WORKLOADS, help="for logs without a report"
-        )
-        parser.add_argument("--credit", default="", help="who measured it")
-        parser.add_argument("--licence", default="")
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        add_condition_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not (drive := Drive.objects.filter(slug__iexact=options["drive"]).first()):
+        slug = options["drive"]
+        drive = Drive.objects.filter(slug__iexact=slug).first()
+        if not (drive := drive or Drive.objects.by_slugs([slug]).get(slug)):
             raise CommandError(
-                f"No drive has the slug {options['drive']} (data folder: {settings.DATA_DIR}). "
+                f"No drive has the slug {slug} (data folder: {settings.DATA_DIR}). "
                 "Add it with import_drives, or set BENCHCATALOG_DATA_DIR."
             )
-        run = Run(
-            drive=drive, **{name: options[name] for name in ("workload", "credit", "licence")}
-        )
+        form = conditions_in(options)
+        sent, host_name = form.instance, form.cleaned_data["host_name"]
+        sent.drive = drive
         try:
-            run.clean_fields()
-            run.clean()
-            run, created = import_run(run, sources_at(options["paths"]), options["host"])
+            sent.clean()
+            run, created = import_run(sent, sources_at(options["paths"]), host_name)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from error
         except (InputError, OSError) as error:
             raise CommandError(error) from error
-        if not created:
-            self.stdout.write(f"These files are already run {run.pk}.")
+        if created:
+            self._describe(run)
             return
+        self.stdout.write(f"These files are already run {run.pk}.")
+        if unsaved := unsaved_details(sent, host_name, run):
+            self.stderr.write(
+                f"The new details were not saved: {', '.join(map(option_of, unsaved))}. "
+                f"Correct the run at /manage/runs/{run.pk}/."
+            )
+
+    def _describe(self, run: Run) -> None:
         for skipped in run.skipped:
             self.stderr.write(f"Skipped {skipped['file']}: {skipped['reason']}")
-        speed = run.sustained_bytes_per_second
-        verdict = f"{run.status}, {format_speed(speed)} sustained" if speed else run.status
-        self.stdout.write(f"Stored run {run.pk} of {drive} ({verdict}).")
+        self.stdout.write(f"Stored run {run.pk} of {run.drive} ({verdict_of(run)}).")
         warnings = [each for m in run.measurements.all() for each in m.figures["warnings"]]
         for message in dict.fromkeys(note["message"] for note in run.reasons + warnings):
             self.stdout.write(f"  {message}")
+        for warning in twin_warnings(run):
+            self.stderr.write(warning)

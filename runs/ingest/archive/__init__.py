@@ -1,0 +1,1 @@
+"""A tree of many drives' results, stored as a run for each drive and test."""

@@ -1,0 +1,124 @@
+"""An uploaded tree, kept with its plan while a maintainer says which drive each folder is."""
+
+import json
+import secrets
+import shutil
+import time
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from runs.fio.reader import explain_skipped
+from runs.fio.records import InputError, Workload
+from runs.fio.sources import Source
+from runs.ingest.archive.plan import contents_of, folders_of
+from runs.ingest.archive.splitting import PlannedRun
+from runs.ingest.archive.unpacking import unpacked
+from runs.ingest.intake import survey
+
+KEEP_SECONDS = 86_400
+MAX_FOLDERS = 100
+MAX_SKIPPED_KEPT = 200
+PLAN_ENTRY = "plan.json"
+
+
+@dataclass(frozen=True)
+class StagedFolder:
+    path: str
+    runs: list[PlannedRun]
+    whole: str
+
+
+@dataclass(frozen=True)
+class Staged:
+    # What the upload form held.
+    stated: dict[str, Any]
+    folders: list[StagedFolder]
+    skipped: list[str]
+    files: dict[str, Source]
+
+
+def _folder() -> Path:
+    return Path(settings.DATA_DIR, "staged")
+
+
+def stage(sources: Sequence[Source], stated: Mapping[str, Any], workload: Workload) -> str:
+    """Returns the key that opens it."""
+    found = survey(sources)
+    with unpacked(found.sources) as tree:
+        skipped, folders = [*found.left_out, *tree.skipped], []
+        for folder in folders_of(tree.files.values(), {}):
+            contents = contents_of(folder, workload)
+            skipped += contents.skipped
+            if contents.runs:
+                folders.append(StagedFolder(folder.match.folder, contents.runs, contents.whole))
+            if len(folders) > MAX_FOLDERS:
+                raise InputError(
+                    f"There are results in over {MAX_FOLDERS} folders. "
+                    "Upload fewer, or use `benchcatalog import_archive`."
+                )
+        if not folders:
+            raise InputError(explain_skipped(skipped))
+        plan = {
+            "stated": stated,
+            "folders": list(map(asdict, folders)),
+            "skipped": list(map(str, skipped[:MAX_SKIPPED_KEPT])),
+        }
+        needed = {file for folder in folders for run in folder.runs for file in run.files}
+        return _save(plan, [tree.files[file] for file in sorted(needed)])
+
+
+def _save(plan: Mapping[str, Any], files: Sequence[Source]) -> str:
+    _folder().mkdir(exist_ok=True)
+    key = secrets.token_hex(16)
+    try:
+        with zipfile.ZipFile(_folder() / f"{key}.zip", "w") as archive:
+            archive.writestr(PLAN_ENTRY, json.dumps(plan))
+            for file in files:
+                entry = zipfile.ZipInfo(f"files/{file.name}")
+                entry.file_size = file.size_bytes
+                with file.open() as stream, archive.open(entry, "w") as packed:
+                    shutil.copyfileobj(stream, packed)
+    except BaseException:
+        discard(key)
+        raise
+    return key
+
+
+@contextmanager
+def opened(key: str) -> Iterator[Staged | None]:
+    """None once it has been discarded or has expired."""
+    try:
+        archive = zipfile.ZipFile(_folder() / f"{key}.zip")
+    except (FileNotFoundError, zipfile.BadZipFile):
+        yield None
+        return
+    with archive:
+        plan = json.loads(archive.read(PLAN_ENTRY))
+        folders = [
+            StagedFolder(each["path"], [PlannedRun(**run) for run in each["runs"]], each["whole"])
+            for each in plan["folders"]
+        ]
+        files = {
+            name: Source(name, entry.file_size, partial(archive.open, entry))
+            for entry in archive.infolist()
+            if (name := entry.filename.partition("/")[2])
+        }
+        yield Staged(plan["stated"], folders, plan["skipped"], files)
+
+
+def discard(key: str) -> None:
+    (_folder() / f"{key}.zip").unlink(missing_ok=True)
+
+
+def discard_expired() -> None:
+    for path in _folder().glob("*.zip"):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - KEEP_SECONDS:
+                path.unlink()

@@ -1,0 +1,71 @@
+import os
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from runs.ingest.analysis_jobs import analyse_run
+from runs.models import Run
+from runs.upkeep import keep_up
+from tests.archives import zipped
+from tests.catalog import make_drive, standing
+from tests.forms import inputs_of
+from tests.logs import LOG_NAME, cliff_log
+
+TREE = {
+    f"TESTCO_A100/{LOG_NAME}": cliff_log(slow=50),
+    f"<b>unknown/{LOG_NAME}": cliff_log(slow=60),
+    "readme.txt": b"Hello",
+}
+
+
+def upload(maintainer, files=TREE, **fields):
+    archive = SimpleUploadedFile("all.zip", zipped(files))
+    return maintainer.post("/manage/upload/", {"several": "on", "files": archive} | fields)
+
+
+@pytest.fixture
+def plan(maintainer):
+    make_drive("A100")
+    return upload(maintainer, credit="Bo", host_name="desk").url
+
+
+def test_the_plan_is_a_form_and_stores_only_what_is_chosen_once(maintainer, plan):
+    page = maintainer.get(plan)
+    assert ("all.zip/&lt;b&gt;unknown" in page.text, "readme.txt" in page.text) == (True, True)
+    form = inputs_of(page)
+    assert (form["f0-drive"], form["f1-drive"], Run.objects.count()) == ("", "testco-a100-20gb", 0)
+    for _ in range(2):
+        maintainer.post(plan, form | {"f1-measured_at": "2020-01-02"})
+    run = Run.objects.get()
+    analyse_run(run.pk)
+    assert (run.credit, run.host.name, run.measured_at.year) == ("Bo", "desk", 2020)
+    assert standing(run.drive).sustained_bytes_per_second == pytest.approx(50e6, rel=0.001)
+    assert f"run {run.pk} of Testco A100" in maintainer.get(plan).text
+
+
+def test_a_drive_that_is_added_from_the_plan_is_chosen_in_it(maintainer, plan):
+    add = f"/manage/drives/add/?next={plan}&for=f0&f1-drive="
+    drive = {"manufacturer": "Testco", "model": "New", "capacity_bytes": "20 GB", "kind": "ssd"}
+    back = maintainer.post(add, inputs_of(maintainer.get(add)) | drive, follow=True)
+    maintainer.post(plan, inputs_of(back))
+    assert Run.objects.get().drive.model == "New"
+
+
+def test_a_wrong_field_stores_nothing(maintainer, plan):
+    form = inputs_of(maintainer.get(plan)) | {"f0-measured_at": "0026-01-01"}
+    assert ("Check the year" in maintainer.post(plan, form).text, Run.objects.count()) == (True, 0)
+
+
+def test_an_upload_is_gone_once_discarded_or_a_day_old(maintainer, plan, settings):
+    later = upload(maintainer).url
+    maintainer.post(plan, {"discard": "yes"})
+    keep_up()
+    assert [maintainer.get(each).status_code for each in (plan, later)] == [302, 200]
+    os.utime(next((settings.DATA_DIR / "staged").iterdir()), (0, 0))
+    keep_up()
+    assert "over a day old" in maintainer.post(later, follow=True).text
+
+
+def test_an_archive_without_results_is_refused(maintainer, settings):
+    assert "No fio results" in upload(maintainer, {"a/b.txt": b"Hello"}).text
+    assert not list(settings.DATA_DIR.glob("staged/*"))
