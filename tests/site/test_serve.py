@@ -53,11 +53,18 @@ def test_ten_uploads_at_once(api, speeds, runs):
 
 def test_the_examples_in_the_api_page_work(site, api, tmp_path):
     require("curl", "curl")
-    blocks = dict(re.findall(r"```(sh|python)\n(.*?)```", (DOCS / "api.md").read_text(), re.S))
     (tmp_path / "run.tgz").write_bytes(tarred({LOG_NAME: cliff_log(slow_seconds=2200)}))
     env = site.env | {"SITE": site.url, "TOKEN": site.command("create_token", "reader").strip()}
-    subprocess.run(["sh", "-ec", blocks["sh"]], cwd=tmp_path, env=env, check=True)
-    printed = subprocess.check_output([sys.executable, "-c", blocks["python"]], env=env, text=True)
+    programs = {"sh": ["sh", "-ec"], "python": [sys.executable, "-c"]}
+    _, printed, prices, tables, mirrored = (
+        subprocess.check_output([*programs[language], code], cwd=tmp_path, env=env, text=True)
+        for language, code in re.findall(
+            r"```(sh|python)\n(.*?)```", (DOCS / "api.md").read_text(), re.S
+        )
+    )
+    assert prices.startswith('{"added":2,')
+    assert re.search(r"example-one-120gb +(4\.99|49999|5\.00)", tables)
+    assert mirrored == "ranked\n"
     assert printed.startswith("done  ranked")
     assert re.search(r"example-one-120gb 49999\d+\.\d+ 0\.3198", printed)
 

@@ -18,9 +18,9 @@ from runs.ingest.archive.map_file import read_map, write_map
 from runs.ingest.archive.splitting import PlannedRun
 from runs.ingest.archive.unpacking import Tree, unpacked
 from runs.ingest.intake import import_run
-from runs.ingest.repeats import twin_warnings
+from runs.ingest.repeats import twin_warnings, unsaved_details
 from runs.management.conditions import add_condition_options, conditions_in
-from runs.management.wording import verdict_of
+from runs.management.wording import not_saved, verdict_of
 
 MAX_SKIPPED_NAMED = 10
 UNDATED = "Its files have no date, so today counts. State one with --measured-at or in the map."
@@ -79,18 +79,23 @@ class Command(BaseCommand):
         self, folder: plan.Folder, drive: Drive, planned: PlannedRun, whole: str
     ) -> None:
         path, start = folder.match.folder, f"  {planned.title}, {len(planned.files):,} file(s):"
+        run = plan.run_for(path, drive, self.stated.instance, folder.measured_at)
+        host_name = self.stated.cleaned_data["host_name"]
+        has_stated_date = bool(folder.measured_at) or self.stated.instance.date_stated
         if stored := plan.stored_before(path, drive, planned, whole):
             self.tally["stored before"] += 1
             self._say(f"{start} already run {stored.pk} of {stored.drive}.")
+            run.date_stated = has_stated_date and not planned.dated
+            if unsaved := unsaved_details(run, host_name, stored):
+                self._say(f"    {not_saved(unsaved, stored)}")
             return
-        run = plan.run_for(path, drive, self.stated.instance, folder.measured_at)
         if self.dry_run:
             run.fingerprint, is_new = planned.fingerprint, True
             self._say(f"{start} would be a run of {drive}.")
         else:
             sources = [self.tree.files[file] for file in planned.files]
             try:
-                run, is_new = import_run(run, sources, self.stated.cleaned_data["host_name"])
+                run, is_new = import_run(run, sources, host_name)
             except (InputError, ValidationError) as error:
                 self.tally["failed"] += 1
                 self._say(
@@ -99,7 +104,7 @@ class Command(BaseCommand):
                 return
             self._say(f"{start} run {run.pk} of {drive} ({verdict_of(run)}).")
         self.tally["new" if is_new else "stored before"] += 1
-        is_dated = planned.dated or folder.measured_at or self.stated.instance.date_stated
+        is_dated = planned.dated or has_stated_date
         for remark in [*twin_warnings(run), *([] if is_dated else [UNDATED])]:
             self._say(f"    {remark}")
 

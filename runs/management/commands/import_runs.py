@@ -10,8 +10,8 @@ from runs.fio.records import InputError
 from runs.fio.sources import sources_at
 from runs.ingest.intake import import_run
 from runs.ingest.repeats import twin_warnings, unsaved_details
-from runs.management.conditions import add_condition_options, conditions_in, option_of
-from runs.management.wording import verdict_of
+from runs.management.conditions import add_condition_options, conditions_in
+from runs.management.wording import not_saved, verdict_of
 from runs.models import Run
 
 
@@ -48,10 +48,7 @@ class Command(BaseCommand):
             return
         self.stdout.write(f"These files are already run {run.pk}.")
         if unsaved := unsaved_details(sent, host_name, run):
-            self.stderr.write(
-                f"The new details were not saved: {', '.join(map(option_of, unsaved))}. "
-                f"Correct the run at /manage/runs/{run.pk}/."
-            )
+            self.stderr.write(not_saved(unsaved, run))
 
     def _describe(self, run: Run) -> None:
         for skipped in run.skipped:

@@ -85,6 +85,7 @@ def test_it_carries_on_after_an_interruption(drives, monkeypatch):
             imported()
     assert "Runs: 3 stored, 1 stored before" in imported()
     assert "Runs: 0 stored, 4 stored before" in imported()
+    assert imported("--measured-at", "2020-01-02").count("not saved: --measured-at") == 4
 
 
 def test_nothing_comes_back_that_was_moved_or_stored_by_import_runs(drives):
