@@ -71,7 +71,7 @@ def _record_change(before: Any, after: Any) -> None:
 def _differences(before: Any, after: Any) -> Iterable[str]:
     for name in FIELDS[type(after)]:
         if (old := getattr(before, name)) != (new := getattr(after, name)):
-            label = after._meta.get_field(name).verbose_name
+            label = "date" if name == "measured_at" else after._meta.get_field(name).verbose_name
             yield f"{label} from {_in_words(old)} to {_in_words(new)}"
 
 

@@ -70,7 +70,7 @@ def setup(request: HttpRequest) -> HttpResponse:
 
 class PasswordView(SuccessMessageMixin, PasswordChangeView):  # type: ignore[type-arg]
     template_name = "manage/form.html"
-    extra_context = {"title": "Change your password", "action": "Change password"}
+    extra_context = {"title": "Change your password", "action": "Change password", "narrow": True}
     success_url = reverse_lazy("manage-maintainers")
     success_message = "Your password is changed, and your other logins have ended."
 

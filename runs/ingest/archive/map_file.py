@@ -33,7 +33,9 @@ def write_map(choices: Mapping[str, Choice], unmatched: Sequence[Match]) -> byte
         rows[path][2] = str(choice.measured_at.date()) if choice.measured_at else ""
     for match in unmatched:
         rows[match.folder][3:] = match.why_not, " ".join(each.slug for each in match.candidates)
-    return to_csv([["Folder", "Drive", "Date", "Why it was left out", "Could be"], *rows.values()])
+    return to_csv(
+        [["Folder", "Drive", "Date", "Why it was left out", "Similar drives"], *rows.values()]
+    )
 
 
 def read_map(content: bytes, directories: Iterable[str]) -> dict[str, Choice]:

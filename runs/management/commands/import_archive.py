@@ -70,8 +70,8 @@ class Command(BaseCommand):
                     self._import_run(folder, match.drive, planned, contents.whole)
             elif contents.runs:
                 unmatched.append(match)
-                could_be = " or ".join(each.slug for each in match.candidates)
-                self._say(f"  Left out: {match.why_not}.{could_be and f' Is it {could_be}?'}")
+                similar = ", ".join(each.slug for each in match.candidates)
+                self._say(f"  Left out: {match.why_not}.{similar and f' Similar: {similar}'}")
             self._name_skipped(contents.skipped)
         self._sum_up(choices, unmatched)
 
