@@ -4,7 +4,7 @@ WITHOUT_DATABASE := analysis fio worker workloads
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow test-postgres lint bench requirements
+.PHONY: run test test-slow test-postgres test-image lint bench requirements
 
 run: .venv/installed
 	$(BIN)/benchcatalog serve --demo --local-worker
@@ -19,6 +19,10 @@ test-slow: .venv/installed-dev
 # The quick tests that use a database, on a PostgreSQL server that is thrown away.
 test-postgres: .venv/installed-dev
 	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest -n auto $(WITHOUT_DATABASE:%=--ignore=tests/runs/%)
+
+# Builds the Dockerfile with buildah and runs both images. Needs root; CI=true makes a skip fail.
+test-image: .venv/installed-dev
+	CI=true $(BIN)/pytest --verbose tests/image/checks.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
