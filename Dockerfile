@@ -13,6 +13,8 @@ FROM installed AS test-host
 RUN apt-get update \
     && apt-get install -y --no-install-recommends fio pciutils smartmontools \
     && rm -rf /var/lib/apt/lists/*
+# Makes the default state_dir Compose's volume, so that unsent results outlive the container.
+ENV XDG_STATE_HOME=/var/lib
 CMD ["benchcatalog", "worker", "--config", "/etc/benchcatalog/worker.toml"]
 
 FROM installed AS site

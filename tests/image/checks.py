@@ -27,6 +27,8 @@ from tests.rig.site import Api
 from tests.rig.worker import config_text
 
 SITE_UID = 10001
+# Where docker-compose.yml mounts it.
+WORKERS_VOLUME = "var/lib/benchcatalog-worker"
 
 
 @pytest.fixture(scope="module")
@@ -159,7 +161,7 @@ def working(buildah, image, loop, log, **access):
         config.parent.mkdir()
         config.write_text(config_text([loop.config()], **access))
         with container.started(command, log):
-            yield
+            yield container
 
 
 def test_the_two_images_measure_a_disk_over_postgresql_and_redis(
@@ -175,7 +177,7 @@ def test_the_two_images_measure_a_disk_over_postgresql_and_redis(
         api = maintainer(site, url)
         access = {"server": url, "broker": redis.url_for("bench1", "secret")}
         access["token"] = api.post("hosts/", name="bench1")["token"]
-        enter(working(buildah, host_image, loop, tmp_path / "worker.log", **access))
+        host = enter(working(buildah, host_image, loop, tmp_path / "worker.log", **access))
         wait_for(lambda: api.get("hosts/bench1/")["devices"], "the worker's first report")
 
         before, drive = loop.checksum(), api.add_drive("Loop", loop.size_bytes)
@@ -185,5 +187,6 @@ def test_the_two_images_measure_a_disk_over_postgresql_and_redis(
         assert (measured["state"], measured["trimmed"]) == ("done", True), measured["error"]
         assert measured["measurements"][0]["write"]["bytes"] == loop.size_bytes
         assert loop.checksum() != before
+        assert any((host.root / WORKERS_VOLUME).iterdir())
         with postgres.connect() as database:
             assert database.execute("SELECT id FROM runs_run").fetchall() == [(run_id,)]
