@@ -44,7 +44,8 @@ def _commit_stand_in(buildah, name, release):
 
 
 def _install_debian(root, release):
-    command = [require("debootstrap", "debootstrap"), "--variant=minbase"]
+    # It mounts /proc and /sys in `root`. Those must not outlive it, even after Ctrl-C.
+    command = ["unshare", "--mount", require("debootstrap", "debootstrap"), "--variant=minbase"]
     command += ["--include=python3,python3-venv,ca-certificates", release, root]
     run(*command, *filter(None, [os.environ.get("DEBIAN_MIRROR")]))
     for package in root.glob("var/cache/apt/archives/*.deb"):
