@@ -1,6 +1,5 @@
 """Keeps the processes of `serve` running, and stops them together."""
 
-import ctypes
 import logging
 import os
 import signal
@@ -10,12 +9,14 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+
+from benchcatalog.serving.forks import STOP_SIGNALS, Fork, end_with_parent
 
 log = logging.getLogger(__name__)
 
-PR_SET_PDEATHSIG = 1
+Process = subprocess.Popen[bytes] | Fork
+
 # A process that ends this soon after its first start would only do so again.
 SETTLED_SECONDS = 10
 STOP_SECONDS = 20
@@ -23,32 +24,41 @@ STOP_SECONDS = 20
 
 @dataclass
 class Child:
+    """A new Python process."""
+
     name: str
     python_arguments: list[str]
     essential: bool = True
     # The next child starts only once this one is ready.
     is_ready: Callable[[], bool] = lambda: True
-    process: subprocess.Popen[bytes] | None = None
+    process: Process | None = None
     first_started_at: float = 0
-    folder: Path | None = None
 
     def start(self) -> None:
-        # -P keeps the current folder, which may hold a `runs` of the user's, off the import path.
-        command = [sys.executable, "-P", *self.python_arguments]
-        self.process = subprocess.Popen(
-            command, cwd=self.folder, start_new_session=True, preexec_fn=end_with_parent
-        )
+        self.process = self._new_process()
         self.first_started_at = self.first_started_at or time.monotonic()
 
+    def _new_process(self) -> Process:
+        # -P keeps the current folder, which may hold a `runs` of the user's, off the import path.
+        command = [sys.executable, "-P", *self.python_arguments]
+        return subprocess.Popen(command, start_new_session=True, preexec_fn=end_with_parent)
 
-def end_with_parent() -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+
+@dataclass(kw_only=True)
+class ForkedChild(Child):
+    """A copy of this process, which `ps` shows under `title`."""
+
+    title: str
+    work: Callable[[], object]
+    python_arguments: list[str] = field(default_factory=list)
+
+    def _new_process(self) -> Process:
+        return Fork(self.title, self.work)
 
 
 def stop_requests() -> threading.Event:
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())
     return stop
 
@@ -78,7 +88,7 @@ def _keep_up(child: Child) -> bool:
     if not child.process or child.process.poll() is None:
         return True
     _kill_leftovers(child.process)
-    killed = child.process.returncode < 0
+    killed = child.process.wait() < 0
     if killed or time.monotonic() - child.first_started_at > SETTLED_SECONDS:
         log.warning("The %s ended; starting it again.", child.name)
         child.start()
@@ -88,13 +98,13 @@ def _keep_up(child: Child) -> bool:
     return not child.essential
 
 
-def _kill_leftovers(process: subprocess.Popen[bytes]) -> None:
+def _kill_leftovers(process: Process) -> None:
     """gunicorn's workers outlive a killed master, and would keep its port from the next."""
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
+def _stop(processes: list[Process]) -> None:
     """The first goes last: the web server can then still take a stopped worker's result."""
     for together in (processes[1:], processes[:1]):
         for process in together:

@@ -40,7 +40,6 @@ def keep_up_until(stop: threading.Event, alive_file: Path | None = None) -> None
                 next_search = time.monotonic() + ORPHAN_SEARCH_SECONDS
                 checks.remove_orphans()
         except Exception as error:
-            # In `serve` this is a thread, which nothing would start again.
             if is_outage(error):
                 log.warning("Upkeep waits for the database or storage: %s", error)
             else:

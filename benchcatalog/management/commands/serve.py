@@ -1,35 +1,31 @@
-import multiprocessing
 import os
 import socket
 import threading
-from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import connection
 
 from benchcatalog.celery import prepare_embedded_broker
 from benchcatalog.demo.catalog import load_demo
 from benchcatalog.maintainers import nobody_can_log_in, setup_path
 from benchcatalog.serving import local_worker
-from benchcatalog.serving.supervisor import Child, stop_requests, supervise
+from benchcatalog.serving.forks import Fork
+from benchcatalog.serving.supervisor import Child, ForkedChild, stop_requests, supervise
 from benchcatalog.serving.upkeep import run_scheduler
+from benchcatalog.serving.web_server import run_web_server
 from drives.models import Drive
 from runs.rankings.revision import mark_changed
 from runs.rankings.standings import refresh_foreign_prices
 
 ANY_ADDRESS = ("", "0.0.0.0", "[::]")
-# A thread starts only when a client needs it, and only waits: see benchcatalog.http.turns.
-# With a socket and a file for each, these stay under the usual limit of 1,024 open files.
-THREADS_PER_WEB_PROCESS = 300
-CONNECTIONS_PER_WEB_PROCESS = 400
 
 
 class Command(BaseCommand):
     help = "Migrate, then run gunicorn and the background tasks until Ctrl-C."
-    # Checks would load every view into a process that shows none.
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -49,39 +45,52 @@ class Command(BaseCommand):
     def handle(self, *args: Any, bind: str, **options: Any) -> None:
         address, port = _free_address(bind)
         if address not in ANY_ADDRESS:
-            allowed = ",".join([*settings.ALLOWED_HOSTS, address])
-            os.environ["BENCHCATALOG_ALLOWED_HOSTS"] = allowed
+            settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, address]
         reachable = "127.0.0.1" if address in ANY_ADDRESS else address
         url = f"http://{reachable}:{port}"
         if options["demo"] and not os.environ.get("BENCHCATALOG_VISITOR_UPLOADS"):
-            os.environ["BENCHCATALOG_VISITOR_UPLOADS"] = "true"
             settings.VISITOR_UPLOADS = True
-        if options["demo"] and not Drive.objects.exists():
-            self.stdout.write("Simulating the demo drives…")
-            load_demo()
-        # The site's currency or its templates may have changed since the last start.
-        refresh_foreign_prices()
-        mark_changed()
-        _apart(prepare_embedded_broker)
+        connection.close()
+        # Apart, so that no child inherits a connection to the broker or the store.
+        if Fork("prepare", partial(self._prepare, demo=options["demo"])).wait():
+            raise CommandError("The site could not be prepared.")
 
-        children = [
-            _web_server(f"{address or '0.0.0.0'}:{port}", partial(_listens, reachable, port))
+        web_server = partial(run_web_server, f"{address or '0.0.0.0'}:{port}")
+        listens = partial(_listens, reachable, port)
+        children: list[Child] = [
+            ForkedChild("web server", title="gunicorn", work=web_server, is_ready=listens)
         ]
         if not options["web_only"]:
-            children.append(Child("analyser", ["-m", "benchcatalog", "analyser"]))
+            children += _background_tasks()
         if options["local_worker"]:
             arguments = ["worker", "--config", str(local_worker.write_config(url))]
             children.append(
                 Child("local worker", ["-m", "benchcatalog", *arguments], essential=False)
             )
         greeting = _greeting(url)
-        connection.close()
 
-        stop = stop_requests()
-        if not options["web_only"]:
-            threading.Thread(target=run_scheduler, args=[stop], daemon=True).start()
-        if failed := supervise(children, stop, on_ready=partial(print, greeting, flush=True)):
+        # The whole site is loaded once, here, and the forked children share it.
+        import_module("benchcatalog.wsgi")
+        connection.close()
+        if failed := supervise(children, stop_requests(), partial(print, greeting, flush=True)):
             raise CommandError(f"The {failed} could not start.")
+
+    def _prepare(self, *, demo: bool) -> None:
+        if demo and not Drive.objects.exists():
+            self.stdout.write("Simulating the demo drives…")
+            load_demo()
+        # The site's currency or its templates may have changed since the last start.
+        refresh_foreign_prices()
+        mark_changed()
+        prepare_embedded_broker()
+
+
+def _background_tasks() -> list[Child]:
+    return [
+        ForkedChild("analyser", title="analyser", work=partial(call_command, "analyser")),
+        # SIGTERM ends it at once, even in the middle of a wait for the database.
+        ForkedChild("scheduler", title="scheduler", work=partial(run_scheduler, threading.Event())),
+    ]
 
 
 def _greeting(url: str) -> str:
@@ -91,16 +100,6 @@ def _greeting(url: str) -> str:
     # The link is a secret, and a public site's output goes to a log.
     how = "with `benchcatalog createsuperuser`" if settings.HTTPS else f"at {url}{setup_path()}"
     return f"{greeting}\nMake the first maintainer {how}"
-
-
-def _apart(step: Callable[[], None]) -> None:
-    """In a short-lived process, so that this one does not keep what the step imports: 60 MB."""
-    connection.close()
-    process = multiprocessing.get_context("fork").Process(target=step)
-    process.start()
-    process.join()
-    if process.exitcode:
-        raise CommandError("The site could not be prepared.")
 
 
 def _listens(address: str, port: int) -> bool:
@@ -121,24 +120,3 @@ def _free_address(bind: str) -> tuple[str, int]:
     except OSError as error:
         raise CommandError(f"Cannot listen on {bind}: {error.strerror}") from error
     return address, int(port)
-
-
-def _web_server(bind: str, is_ready: Callable[[], bool]) -> Child:
-    # gunicorn imports from the folder that it starts in, and runs any gunicorn.conf.py there.
-    folder = settings.FILE_UPLOAD_TEMP_DIR
-    return Child("web server", _gunicorn(bind), is_ready=is_ready, folder=folder)
-
-
-def _gunicorn(bind: str) -> list[str]:
-    return [
-        *("-m", "gunicorn", "benchcatalog.wsgi", "--preload", "--log-level=warning"),
-        f"--bind={bind}",
-        f"--env=BENCHCATALOG_DATA_DIR={settings.DATA_DIR}",
-        f"--workers={settings.WEB_PROCESSES}",
-        "--worker-class=benchcatalog.serving.web_worker.WebWorker",
-        f"--worker-connections={CONNECTIONS_PER_WEB_PROCESS}",
-        f"--threads={THREADS_PER_WEB_PROCESS}",
-        # gunicorn waits this long for idle browser connections too, which Ctrl-C would feel.
-        "--graceful-timeout=2",
-        "--no-control-socket",
-    ]
