@@ -26,6 +26,7 @@ MOVED = {
     "benchcatalog.pages.manage.catalog": ["benchcatalog.pages.manage.prices"],
     "benchcatalog.pages.run": ["benchcatalog.pages.run_sweeps"],
     "benchcatalog.pages.site": ["benchcatalog.pages.feed"],
+    "benchcatalog.pages.template_tags": ["benchcatalog.pages.retired"],
     "benchcatalog.pages.verdict": ["runs.analysis.verdict"],
     "benchcatalog.scheduler": ["benchcatalog.serving.upkeep"],
     "benchcatalog.supervisor": ["benchcatalog.serving.supervisor"],

@@ -33,7 +33,7 @@ STYLE = "".join(f".{name}{{color:{colour}}}" for name, colour in COLOURS.items()
     ".pen{{fill:none;stroke:currentColor;stroke-linejoin:round}}"
     ".dash{{stroke-dasharray:8 5}}"
     ".dot{{stroke-dasharray:2 4}}"
-    ".band{{fill:currentColor;opacity:.14}}"
+    ".band{{fill:currentColor;fill-opacity:.14}}"
     ".bar,.marker{{fill:currentColor}}"
     ".marker.open{{fill:{paper};stroke:currentColor;stroke-width:1.5}}"
 ).format_map(COLOURS)

@@ -53,7 +53,7 @@ class Placed:
         """Each stretch is drawn at its centre, and the outer two are carried to the ends."""
         ends = self.positions(self.series.seconds, self.series.done_bytes)
         centres = ends - np.diff(ends, prepend=0) / 2
-        y, lows, highs = (np.pad(each, 1, "edge").tolist() for each in (middle, low, high))
+        y, lows, highs = (_with_ends_repeated(each.tolist()) for each in (middle, low, high))
         x = [min(self.first_position, centres[0]), *centres.tolist(), ends[-1]]
         return Line(self.subject.label, self.subject.style, x, y, lows, highs)
 
@@ -71,6 +71,10 @@ class Placed:
         if not cliff or cliff["at_seconds"] > self.series.seconds[-1]:
             return None
         return self.position(cliff["at_seconds"], cliff["at_bytes"])
+
+
+def _with_ends_repeated(values: list[float]) -> list[float]:
+    return [values[0], *values, values[-1]]
 
 
 def place(subjects: Sequence[Subject], view: View) -> list[Placed]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
+from babel import Locale
 from babel.numbers import format_currency
 
 from benchcatalog.charts import styles
@@ -13,6 +14,8 @@ from benchcatalog.charts.subjects import DriveFacts, PriceTag, Subject, label_of
 from drives.price_age import price_age
 from drives.units import MB, UNKNOWN, format_speed
 
+ENGLISH = Locale("en")
+
 
 def format_amount(amount: Decimal | float | None, currency: str) -> str:
     if amount is None:
@@ -20,7 +23,7 @@ def format_amount(amount: Decimal | float | None, currency: str) -> str:
     # Fast drives cost a few cents per MB/s, and whole cents would make them look equal.
     small = isinstance(amount, float) and amount < 1
     pattern = f"¤0.{'0' * (3 if amount >= 0.01 else 4)}" if small else None
-    return format_currency(amount, currency, pattern, "en", currency_digits=not small)
+    return format_currency(amount, currency, pattern, ENGLISH, currency_digits=not small)
 
 
 def format_price(price: PriceTag | None) -> str:

@@ -33,10 +33,15 @@ class Scale:
 
     def shares(self, values: Numbers) -> Floats:
         """From 0 at the low end to 1 at the high one. A log axis draws zero at its foot."""
-        clipped = np.clip(values, self.low, self.high)
+        clipped = np.minimum(np.maximum(values, self.low), self.high)
         if self.log:
             return np.asarray(np.log(clipped / self.low) / np.log(self.high / self.low))
         return np.asarray((clipped - self.low) / (self.high - self.low))
+
+    def placed_ticks(self) -> list[tuple[float, str]]:
+        """Each tick's share and label."""
+        shares = self.shares([value for value, _ in self.ticks]).tolist()
+        return [(share, label) for share, (_, label) in zip(shares, self.ticks, strict=True)]
 
 
 def scales_of(chart: Chart, x_axis: Axis) -> tuple[Scale, Scale]:
@@ -65,11 +70,11 @@ def _with_zero(scale: Scale) -> Scale:
 def _uncrowded(scale: Scale) -> Scale:
     """Without any label that would touch the one before it on a phone."""
     kept, free_from = [], -inf
-    for value, label in scale.ticks:
-        middle = PHONE_PLOT_PIXELS * scale.shares([value])[0]
+    for tick, (share, label) in zip(scale.ticks, scale.placed_ticks(), strict=True):
+        middle = PHONE_PLOT_PIXELS * share
         half = (CHARACTER_PIXELS * len(label) + LABEL_GAP_PIXELS) / 2
         if middle - half >= free_from:
-            kept.append((value, label))
+            kept.append(tick)
             free_from = middle + half
     return replace(scale, ticks=kept)
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from html import escape
 
 import numpy as np
-from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from benchcatalog.charts.bar_labels import LINE_CHARACTERS, label_lines
@@ -41,14 +41,15 @@ def chart_svg(chart: Chart) -> SafeString:
 def plot_parts(chart: Chart, x_axis: Axis, grid: Grid = (1000, 1000)) -> str:
     """Curves are drawn on this grid and stretched to fit. A picture gives its size in pixels."""
     x, y = scales_of(chart, x_axis)
+    placed = [(line, x.shares(line.x), y.shares(line.y)) for line in chart.lines]
     parts = [
         *_axes(x, y),
         *(_guide(guide, x, y) for guide in chart.guides),
         f'<svg viewBox="0 0 {grid[0]} {grid[1]}" preserveAspectRatio="none">',
-        *(_band(line, x, y, grid) for line in chart.lines),
-        *(_stroke(line, x, y, grid) for line in chart.lines if line.shape != "points"),
+        *(_band(line, xs, y, grid) for line, xs, _ in placed),
+        *(_stroke(line, xs, ys, grid) for line, xs, ys in placed if line.shape != "points"),
         "</svg>",
-        *(_markers(line, order, x, y) for order, line in enumerate(chart.lines)),
+        *(_markers(line, order, xs, ys) for order, (line, xs, ys) in enumerate(placed)),
     ]
     return "".join(parts)
 
@@ -64,13 +65,13 @@ def style_svg(style: Style, *, with_line: bool = True) -> SafeString:
 
 
 def _axes(x: Scale, y: Scale) -> Iterator[str]:
-    for value, label in y.ticks:
-        at = f"{100 - 100 * y.shares([value])[0]:.1f}%"
+    for share, label in y.placed_ticks():
+        at = f"{100 - 100 * share:.1f}%"
         yield f'<line class="grid" x2="100%" y1="{at}" y2="{at}"/>'
         yield f'<text x="-7" y="{at}" dy="4" text-anchor="end">{escape(label)}</text>'
     yield '<line class="axis" x2="100%" y1="100%" y2="100%"/>'
-    for value, label in x.ticks:
-        at = f"{100 * x.shares([value])[0]:.1f}%"
+    for share, label in x.placed_ticks():
+        at = f"{100 * share:.1f}%"
         yield f'<svg x="{at}" y="100%"><path class="axis" d="M0 0v5"/>'
         yield f'<text y="21" text-anchor="middle">{escape(label)}</text></svg>'
 
@@ -83,38 +84,44 @@ def _guide(guide: Guide, x: Scale, y: Scale) -> str:
     return f'<line x2="100%" y1="{at}" y2="{at}" {_pen(guide.style)}/>'
 
 
-def _stroke(line: Line, x: Scale, y: Scale, grid: Grid) -> str:
-    pieces = _unbroken(x.shares(line.x), y.shares(line.y))
-    return f'<path d="{"".join(_path(xs, ys, grid) for xs, ys in pieces)}" {_pen(line.style)}/>'
+def _stroke(line: Line, xs: Floats, ys: Floats, grid: Grid) -> str:
+    pieces = (_path(across, up, grid) for across, up in _unbroken(xs, ys))
+    return f'<path d="{"".join(pieces)}" {_pen(line.style)}/>'
 
 
-def _band(line: Line, x: Scale, y: Scale, grid: Grid) -> str:
+def _band(line: Line, xs: Floats, y: Scale, grid: Grid) -> str:
     low, high = (line.low, line.high) if line.shape != "area" else ([0] * len(line.y), line.y)
     if low is None or high is None or low == high:
         return ""
     outlines = (
-        _path(np.append(xs, xs[::-1]), np.append(highs, lows[::-1]), grid) + "z"
-        for xs, lows, highs in _unbroken(x.shares(line.x), y.shares(low), y.shares(high))
+        _path(np.append(across, across[::-1]), np.append(highs, lows[::-1]), grid) + "z"
+        for across, lows, highs in _unbroken(xs, y.shares(low), y.shares(high))
     )
     return f'<path class="band {line.style.colour}" d="{"".join(outlines)}"/>'
 
 
-def _unbroken(*columns: Floats) -> Iterator[list[Floats]]:
+def _unbroken(*columns: Floats) -> list[list[Floats]]:
     known = ~np.isnan(columns).any(axis=0)
+    if len(known) and known.all():
+        return [list(columns)]
     edges = np.flatnonzero(np.diff(known, prepend=False, append=False))
-    return (
+    return [
         [column[a:b] for column in columns] for a, b in zip(edges[::2], edges[1::2], strict=True)
-    )
+    ]
 
 
 def _path(xs: Floats, ys: Floats, grid: Grid) -> str:
     """Relative steps in whole units: short, and they compress well."""
-    points = np.column_stack((xs * grid[0], (1 - ys) * grid[1])).round().astype(int)
-    steps = " ".join(map(str, np.diff(points, axis=0).ravel().tolist())) or "0 0"
+    points = np.array((xs * grid[0], (1 - ys) * grid[1])).round().astype(int).T
+    steps = " ".join(map(str, (points[1:] - points[:-1]).ravel().tolist())) or "0 0"
     return f"M{points[0, 0]} {points[0, 1]}l{steps}"
 
 
 def marked_points(line: Line, order: int, x: Scale) -> list[int]:
+    return _marked(line, order, x.shares(line.x))
+
+
+def _marked(line: Line, order: int, xs: Floats) -> list[int]:
     """Every point of a scatter; on a curve just two, staggered so that lines' marks stay apart."""
     known = np.flatnonzero(~np.isnan(np.array(line.y, dtype=float)))
     if "points" in line.shape:
@@ -122,14 +129,13 @@ def marked_points(line: Line, order: int, x: Scale) -> list[int]:
     if not line.style.marker or not len(known):
         return []
     known = known[1:] if len(known) > 2 else known  # The first point lies on the axis.
-    shares = x.shares(line.x)[known]
+    shares = xs[known]
     wanted = np.array([0.08, 0.58]) + 0.045 * (order % 9)
     return [int(known[np.abs(shares - at).argmin()]) for at in shares[0] + wanted * np.ptp(shares)]
 
 
-def _markers(line: Line, order: int, x: Scale, y: Scale) -> str:
-    xs, ys = x.shares(line.x), y.shares(line.y)
-    points = marked_points(line, order, x)
+def _markers(line: Line, order: int, xs: Floats, ys: Floats) -> str:
+    points = _marked(line, order, xs)
     style = replace(line.style, marker=line.style.marker or "circle")
     return "".join(_marker(style, 100 * xs[at], 100 - 100 * ys[at]) for at in points)
 

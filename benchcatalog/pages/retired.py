@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from benchcatalog.charts.by_test import charts_by_test
@@ -40,3 +41,7 @@ def copy_chart(
     subjects: Sequence[Subject], contenders: Sequence[Contender], size_bytes: float
 ) -> Chart:
     return copy_time_chart(subjects, Comparison(contenders).copies(size_bytes), size_bytes)
+
+
+def paired_with(first: Any, second: Any) -> Any:
+    return zip_longest(first, second)

@@ -1,13 +1,12 @@
 from decimal import Decimal
-from itertools import zip_longest
 from typing import Any
+from urllib.parse import urlencode
 
 from django import template
-from django.http import QueryDict
 from django.utils.html import format_html
 
-from benchcatalog.charts import prices, svg, tables
-from benchcatalog.charts.description import Chart, Table
+from benchcatalog.charts import html_table, prices, svg, tables
+from benchcatalog.charts.description import Chart
 from benchcatalog.pages.assets import asset_url, plotly_url
 from benchcatalog.publication.markup import opening_of, render_markdown
 from benchcatalog.publication.models import SiteIdentity
@@ -32,6 +31,7 @@ register.filter("workload", describe_workload)
 register.filter("main_direction", main_direction)
 register.filter("iops_with_latency", tables.iops_with_latency)
 register.filter("longest_stall", tables.longest_stall)
+register.filter("rows_html", html_table.rows_html)
 register.filter("chart_svg", svg.chart_svg)
 register.filter("key_svg", svg.key_svg)
 register.filter("style_svg", svg.style_svg)
@@ -84,12 +84,6 @@ def lower_first(text: str) -> str:
 
 
 @register.filter
-def rows_of(table: Table) -> Any:
-    """Each row with its link and its remark."""
-    return zip_longest(table.rows, table.links, table.remarks)
-
-
-@register.filter
 def specifications(drive: Drive) -> str:
     """What is known, in a line."""
     known = [
@@ -104,18 +98,12 @@ def specifications(drive: Drive) -> str:
     return " · ".join(each for each in known if each not in ("", "Unknown", "None"))
 
 
-@register.filter
-def paired_with(first: Any, second: Any) -> Any:
-    return zip_longest(first, second)
-
-
 @register.simple_tag(takes_context=True)
 def query_with(context: template.Context, name: str, value: Any) -> str:
     """This page's query with one setting changed. Django's own tag needs the name spelled out."""
-    query: QueryDict = context["request"].GET.copy()
-    query[name] = value
+    query = dict(context["request"].GET.lists()) | {name: [value]}
     query.pop("page", None)
-    return f"?{query.urlencode()}"
+    return f"?{urlencode(query, doseq=True)}"
 
 
 @register.simple_tag(takes_context=True)
