@@ -9,7 +9,7 @@ from benchcatalog.pages.choices import BUDGETS_MS, CHOICES, DEFAULT_BUDGET_MS, C
 from benchcatalog.pages.comparison_charts import draw_comparison
 from benchcatalog.pages.filtering import given
 from benchcatalog.pages.rendering import curve_view, render_with_charts, toggle
-from benchcatalog.pages.sharing import Preview
+from benchcatalog.pages.sharing import Preview, pictured_chart
 from benchcatalog.pages.template_tags import format_money
 from drives.models import Drive, Role
 from drives.units import GB
@@ -35,7 +35,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     fills = {f"{100 * each:.0f}": f"{each:.0%} full" for each in comparison.measured_fill_fractions}
     fill = toggle(request, "fill", "Drive is", {"0": "Empty"} | fills)
     choices = replace(choices, fill_fraction=int(fill.value) / 100)
-    drawing = draw_comparison(comparison, choices)
+    drawing = draw_comparison(comparison, choices, only=pictured_chart(request))
     listed_baseline = next((each for each in references if each.role == Role.HDD_BASELINE), None)
     chosen = [drive.slug for drive in drives]
     summary = summarise(comparison, format_money)

@@ -33,8 +33,12 @@ class Drawing:
     further_charts: list[Chart]
 
 
-def draw_comparison(comparison: Comparison, choices: Choices) -> Drawing:
+def draw_comparison(comparison: Comparison, choices: Choices, only: str | None = None) -> Drawing:
+    """All charts, or `only` the one with that slug."""
     subjects = subjects_of(comparison.contenders)
+    if only:
+        chart = draw_one(only, comparison, subjects, choices)
+        return Drawing(subjects, [chart] if chart else [], [])
     charts = [
         *(draw() for draw in _write_charts(comparison, subjects, choices).values()),
         *charts_by_test(subjects, choices.budget_seconds),

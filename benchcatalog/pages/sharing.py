@@ -66,6 +66,12 @@ def wants_picture(request: HttpRequest) -> bool:
     return request.resolver_match is not None and request.resolver_match.view_name == "picture"
 
 
+def pictured_chart(request: HttpRequest) -> str | None:
+    """The slug of the one chart that is asked for. A page or its preview may need any."""
+    slug = request.resolver_match.kwargs.get("slug") if request.resolver_match else None
+    return slug if wants_picture(request) and slug != PREVIEW else None
+
+
 def picture_response(
     request: HttpRequest, charts: Mapping[str, Chart], preview: Preview | None, *, simulated: bool
 ) -> HttpResponse:
