@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks import fio_plot
 from benchmarks.logs import SLOW_BYTES_PER_SECOND, write_per_io_log, write_windowed_log
-from benchmarks.processes import BENCHCATALOG, Cost, cost_of, least_costs
-from benchmarks.report import Row, check, faster, megabytes, within
+from benchmarks.processes import BENCHCATALOG, Cost, cost_of, median_costs
+from benchmarks.report import Row, check, factor, faster, megabytes, within
 from drives.units import MB
 
 # Time, value and direction only: less than the analysis has to read.
@@ -23,22 +23,21 @@ MAX_MEMORY_GROWTH = 1.5
 def windowed_log(folder: Path) -> list[Row]:
     log = folder / fio_plot.LOG_NAME
     write_windowed_log(log, 1_000_000)
-    ours, theirs = least_costs(
-        lambda: _analyze(log), lambda: fio_plot.line_chart([folder], folder / "chart.png"), rounds=2
+    ours, theirs = median_costs(
+        lambda: _analyze(log), lambda: fio_plot.line_chart([folder], folder / "chart.png")
     )
     work = "`analyze`, 1 million windowed rows: CPU against fio-plot's line chart"
-    return [faster(work, ours.cpu_seconds, theirs.cpu_seconds, at_least=15)]
+    return [faster(work, ours.cpu_seconds, theirs.cpu_seconds, at_least=25)]
 
 
 def per_io_log(folder: Path) -> list[Row]:
     short_log, long_log = folder / "short_lat.1.log", folder / "long_lat.1.log"
     write_per_io_log(short_log, 1_000_000)
     write_per_io_log(long_log, 10_000_000)
-    short, long, parsing = least_costs(
+    short, long, parsing = median_costs(
         lambda: _analyze(short_log),
         lambda: _analyze(long_log),
         lambda: cost_of(sys.executable, "-c", LOADTXT, long_log),
-        rounds=3,
     )
     work = "`analyze`, 10 million per-I/O rows: CPU against one `numpy.loadtxt`"
     growth = long.peak_bytes / short.peak_bytes
@@ -48,9 +47,9 @@ def per_io_log(folder: Path) -> list[Row]:
             "The same: peak memory against 1 million rows",
             megabytes(long.peak_bytes),
             megabytes(short.peak_bytes),
-            f"{growth:.2f}×",
-            f"≤ {MAX_MEMORY_GROWTH}×, < {megabytes(MAX_PEAK_BYTES)}",
-            growth <= MAX_MEMORY_GROWTH and long.peak_bytes < MAX_PEAK_BYTES,
+            factor(growth),
+            f"≤ {MAX_MEMORY_GROWTH}×, < {MAX_PEAK_BYTES // MB} MB",
+            growth.median <= MAX_MEMORY_GROWTH and long.peak_bytes.median < MAX_PEAK_BYTES,
         ),
     ]
 

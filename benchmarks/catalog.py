@@ -27,13 +27,15 @@ from runs.workloads.definitions import SUITES
 Record = TypeVar("Record", bound=models.Model)
 
 HOST = "simulated-bench"
-SUITES_PER_DRIVE = 2
+SUITES_OF_A_DRIVE = ("suite", "full-suite")
 PRICES_PER_DRIVE = 3
+# Withdrawn runs are the lists' worst case, as each row must then be checked.
+DRIVES_PER_WITHDRAWN_SUITE = 10
 
 
 @transaction.atomic
 def seed(demos: Sequence[DemoDrive]) -> list[Drive]:
-    """These drives, each with all five workloads, imported by the real road."""
+    """These drives, each with all nine workloads, imported by the real road."""
     Device.objects.create(host=Host.objects.named(HOST), name="bay1", kind="directory")
     ExchangeRate.objects.create(currency="USD", rate=Decimal("0.9"))
     drives = []
@@ -45,7 +47,7 @@ def seed(demos: Sequence[DemoDrive]) -> list[Drive]:
             **demo.details,
         )
         drive.prices.create(amount=Decimal(demo.prices[-1]))
-        for workload in reversed(SUITES["suite"]):
+        for workload in reversed(SUITES["full-suite"]):
             files = simulate(demo, workload, seed=0).items()
             sources = [Source(name, len(text), partial(io.BytesIO, text)) for name, text in files]
             import_run(Run(drive=drive, workload=workload), sources, HOST)
@@ -55,18 +57,18 @@ def seed(demos: Sequence[DemoDrive]) -> list[Drive]:
 
 @transaction.atomic
 def grow(originals: Sequence[Drive], drive_count: int) -> None:
-    """Copies of the originals, each with ten runs and prices of its own, up to this many drives."""
+    """Copies of the originals, each with runs and prices of its own, up to this many drives."""
     numbers = range(Drive.objects.count(), drive_count)
     for turn, original in enumerate(originals):
-        runs = list(original.runs.order_by("id"))
-        measurements = list(Measurement.objects.with_series().filter(run__drive=original))
-        files = list(RawFile.objects.filter(run__drive=original))
+        suites = {name: _records_of(original, SUITES[name]) for name in SUITES_OF_A_DRIVE}
         for number in numbers[turn :: len(originals)]:
             model = f"{original.model} {number}"
             drive = _copy(original, model=model, slug=f"simulated-{number}", role=Role.NONE)
             Drive.objects.bulk_create([drive])
-            for _ in range(SUITES_PER_DRIVE):
-                copies = {run.pk: _copy(run, drive=drive, fingerprint="") for run in runs}
+            for name, (runs, measurements, files) in suites.items():
+                withdrawn = name == "suite" and number % DRIVES_PER_WITHDRAWN_SUITE == 0
+                changes = {"drive": drive, "fingerprint": "", "published": not withdrawn}
+                copies = {run.pk: _copy(run, **changes) for run in runs}
                 Run.objects.bulk_create(copies.values())
                 Measurement.objects.bulk_create(
                     _copy(m, run=copies[m.run_id]) for m in measurements
@@ -74,6 +76,14 @@ def grow(originals: Sequence[Drive], drive_count: int) -> None:
                 RawFile.objects.bulk_create(_copy(file, run=copies[file.run_id]) for file in files)
             Price.objects.bulk_create(_prices(drive, random.Random(number)))
             refresh_standing(drive.pk)
+
+
+def _records_of(
+    drive: Drive, workloads: Sequence[str]
+) -> tuple[list[Run], list[Measurement], list[RawFile]]:
+    runs = list(drive.runs.filter(workload__in=workloads).order_by("id"))
+    measurements = Measurement.objects.with_series().filter(run__in=runs)
+    return runs, list(measurements), list(RawFile.objects.filter(run__in=runs))
 
 
 def _prices(drive: Drive, generator: random.Random) -> list[Price]:

@@ -7,15 +7,16 @@ import time
 from pathlib import Path
 
 from benchmarks.logs import write_windowed_log
-from benchmarks.processes import BENCHCATALOG, family, require
+from benchmarks.processes import BENCHCATALOG, ROUNDS, family, require
 from benchmarks.report import Row, check, megabytes
+from benchmarks.rounds import Rounds
 from benchmarks.server import Server, free_port, running, serving, wait_for
 from drives.units import MB
 
-# Four of the worker's heartbeats.
-WATCH_SECONDS = 20
+# A round has one of the worker's heartbeats.
+WATCH_SECONDS = 5
 MAX_SHARE_OF_A_CORE = 0.02
-MAX_IDLE_BYTES = 400 * MB
+MAX_IDLE_BYTES = 300 * MB
 WORKER_CONFIG = """
 server = "{server}"
 token = "{token}"
@@ -43,12 +44,23 @@ def worker_cpu(folder: Path) -> list[Row]:
         shares["Redis"] = _worker_share(server, broker, folder / "redis")
     work, target = "The worker's own share of a core while fio runs", f"< {MAX_SHARE_OF_A_CORE:.0%}"
     return [
-        Row(f"{work}, with {name}", f"{share:.2%}", "", "", target, share < MAX_SHARE_OF_A_CORE)
+        Row(
+            f"{work}, with {name}",
+            _percent(share),
+            "",
+            "",
+            target,
+            share.median < MAX_SHARE_OF_A_CORE,
+        )
         for name, share in shares.items()
     ]
 
 
-def _worker_share(server: Server, broker: str, folder: Path) -> float:
+def _percent(share: Rounds) -> str:
+    return share.told(lambda each: f"{100 * each:.1f}", "%")
+
+
+def _worker_share(server: Server, broker: str, folder: Path) -> Rounds:
     token, config = server.post("hosts/", json={"name": "bench"})["token"], folder / "worker.toml"
     # fio works on a file in memory, so no disk is tested or worn.
     with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
@@ -58,13 +70,18 @@ def _worker_share(server: Server, broker: str, folder: Path) -> float:
         with running([BENCHCATALOG, "worker", "--config", config]) as worker:
             wait_for(lambda: server.get("/api/v1/hosts/bench/").json()["devices"], "the worker")
             order = {"device": "memory", "drive": server.add_drive(), "workload": "sequential-read"}
-            server.post("hosts/bench/runs/", json=order | {"duration_seconds": 3 * WATCH_SECONDS})
+            duration = {"duration_seconds": 3 * ROUNDS * WATCH_SECONDS}
+            server.post("hosts/bench/runs/", json=order | duration)
             wait_for(lambda: _fio_is_reading(worker.pid), "fio")
-            before, start = _own_cpu_seconds(worker.pid), time.monotonic()
-            time.sleep(WATCH_SECONDS)
-            share = (_own_cpu_seconds(worker.pid) - before) / (time.monotonic() - start)
+            share = Rounds(_watch(worker.pid) for _ in range(ROUNDS))
             check(_fio_is_reading(worker.pid), "fio ended early.")
     return share
+
+
+def _watch(worker_pid: int) -> float:
+    before, start = _own_cpu_seconds(worker_pid), time.monotonic()
+    time.sleep(WATCH_SECONDS)
+    return (_own_cpu_seconds(worker_pid) - before) / (time.monotonic() - start)
 
 
 def _fio_is_reading(worker_pid: int) -> bool:
@@ -82,9 +99,17 @@ def _own_cpu_seconds(worker_pid: int) -> float:
 
 
 def idle_memory(folder: Path) -> list[Row]:
+    sizes = [_idle_sizes_bytes(folder, folder / f"data-{number}") for number in range(ROUNDS)]
+    total_bytes = Rounds(map(sum, sizes))
+    work = f"Idle `serve`: proportional set size of its {max(map(len, sizes))} processes"
+    target = f"≤ {MAX_IDLE_BYTES // MB} MB"
+    return [Row(work, megabytes(total_bytes), "", "", target, total_bytes.median <= MAX_IDLE_BYTES)]
+
+
+def _idle_sizes_bytes(folder: Path, data_dir: Path) -> list[int]:
     """After some use, so that the analyser and the web processes have loaded all they need."""
     log = folder / "simulated_bw.1.log"
-    with serving(folder / "data") as server:
+    with serving(data_dir) as server:
         slug = server.add_drive()
         for rows in range(3600, 3606):
             write_windowed_log(log, rows)
@@ -94,10 +119,7 @@ def idle_memory(folder: Path) -> list[Row]:
         for path in ["/", "/drives/", f"/drives/{slug}/", "/compare/?plotly", "/api/v1/runs/"] * 10:
             server.get(path)
         time.sleep(2)
-        sizes = [_proportional_bytes(process) for process in family(server.pid)]
-    work = f"Idle `serve`: proportional set size of its {len(sizes)} processes"
-    target = f"< {megabytes(MAX_IDLE_BYTES)}"
-    return [Row(work, megabytes(sum(sizes)), "", "", target, sum(sizes) < MAX_IDLE_BYTES)]
+        return [_proportional_bytes(process) for process in family(server.pid)]
 
 
 def _proportional_bytes(process: Path) -> int:

@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from benchmarks.processes import BENCHCATALOG, Cost, cost_of, least_costs
+from benchmarks.processes import BENCHCATALOG, Cost, cost_of, median_costs
 from benchmarks.report import Row, check, within
 from benchmarks.sweep_files import write_sweep
 
@@ -33,13 +33,12 @@ def sweep(folder: Path) -> list[Row]:
     (folder / "drives.csv").write_text(DRIVES)
     cost_of(BENCHCATALOG, "import_drives", folder / "drives.csv", data_dir=folder / "empty")
     one_step = [*usual.glob("randread-1-1.json"), *usual.glob("randread-iodepth-1-numjobs-1_*")]
-    parsing, start, small, ours, large = least_costs(
+    parsing, start, small, ours, large = median_costs(
         lambda: cost_of(sys.executable, "-c", PARSE_ONLY, usual),
         partial(_import, folder, one_step, reports=1),
         partial(_import, folder, [half], reports=49),
         partial(_import, folder, [usual], reports=98),
         partial(_import, folder, [usual, more], reports=196),
-        rounds=6,
     )
     return [
         within(

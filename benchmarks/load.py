@@ -1,4 +1,4 @@
-"""Repeat anonymous views under load, beside an empty view in the same gunicorn."""
+"""Repeat anonymous views under load, beside an empty reply in the same gunicorn."""
 
 import re
 import signal
@@ -7,9 +7,11 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+from benchmarks.empty_reply import EMPTY_PATH
 from benchmarks.logs import write_windowed_log
 from benchmarks.processes import require
-from benchmarks.report import Row, check
+from benchmarks.report import Row, check, factor
+from benchmarks.rounds import Rounds
 from benchmarks.server import Server, serving, wait_for
 
 # `benchcatalog serve` would choose the site's own settings module.
@@ -18,8 +20,8 @@ SETTINGS = {
     "DJANGO_SETTINGS_MODULE": "benchmarks.settings",
     "PYTHONPATH": str(Path(__file__).parents[1]),
 }
-EMPTY_VIEW = "/healthz/empty"
 CONNECTIONS = 16
+# Any address, the empty one too, swings with how the connections fall to the processes.
 ROUNDS, SECONDS = 9, 1
 # Enough that every web process is asked.
 LOOKS = 10
@@ -32,23 +34,22 @@ def repeat_views(folder: Path) -> list[Row]:
         query = "&".join(f"drive={drive['drive']}" for drive in drives)
         pages = {"home page": "/", "drive list": "/drives/", "comparison": f"/compare/?{query}"}
         reports = defaultdict(list)
-        for path in [EMPTY_VIEW, *pages.values()] * ROUNDS:
+        for path in [EMPTY_PATH, *pages.values()] * ROUNDS:
             _look(server, path)
             reports[path].append(_report_of(_load(server, path, SECONDS)))
         stale, changing = _stale_views(server, folder)
-    # Any address, the empty one too, swings threefold with how connections fall to processes.
-    rates = {path: max(map(_requests_per_second, each)) for path, each in reports.items()}
-    slowest = min(pages, key=lambda name: rates[pages[name]])
-    share = rates[pages[slowest]] / rates[EMPTY_VIEW]
+    rates = {path: Rounds(map(_requests_per_second, each)) for path, each in reports.items()}
+    shares = {name: rates[path] / rates[EMPTY_PATH] for name, path in pages.items()}
+    slowest = min(shares, key=lambda name: shares[name].median)
     errors = sum(_errors(report) for each in [*reports.values(), [changing]] for report in each)
     return [
         Row(
-            f"Repeat views: the slowest of three pages ({slowest}) against an empty view",
-            f"{rates[pages[slowest]]:,.0f}/s",
-            f"{rates[EMPTY_VIEW]:,.0f}/s",
-            f"{share:.2f}×",
+            f"Repeat views: the slowest of three pages ({slowest}) against an empty reply",
+            rates[pages[slowest]].told("{:,.0f}".format, "/s"),
+            rates[EMPTY_PATH].told("{:,.0f}".format, "/s"),
+            factor(shares[slowest]),
             f"≥ {MIN_SHARE}×",
-            share >= MIN_SHARE,
+            shares[slowest].median >= MIN_SHARE,
         ),
         Row("The same: failed requests", str(errors), "", "", "0", not errors),
         Row("The same: stale views after a new price or run", str(stale), "", "", "0", not stale),

@@ -1,9 +1,11 @@
 """Uncached pages, timed in this process from request to response through all middleware."""
 
+import gzip
 import shutil
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from benchcatalog.demo.drives import DEMO_DRIVES
+from benchcatalog.demo.drives import DEMO_DRIVES, DemoDrive
 from benchcatalog.demo.simulation import simulate
 from benchcatalog.maintainers import ensure_maintainer
 from benchmarks import fio_plot
@@ -24,18 +26,45 @@ from benchmarks.addresses import (
     public_addresses,
 )
 from benchmarks.catalog import grow, seed
-from benchmarks.processes import Cost, least_costs
+from benchmarks.processes import Cost, median_costs
 from benchmarks.report import Row, check, faster, table, within
+from benchmarks.rounds import Rounds
 
 MAX_GROWTH = 1.5
-ROUNDS = 5
+# A page takes so little time that one round says little.
+ROUNDS = 7
+CHARTS_OF_NEWER_TESTS = ("sync-write", "cache-by-fill", "cache-recovery")
+PNG_SIGNATURE = b"\x89PNG"
 
 
 def comparison(folder: Path) -> list[Row]:
     _use(folder / "catalog.sqlite3")
     call_command("migrate", verbosity=0)
     demos = DEMO_DRIVES[:7]
-    address, reader = f"/compare/?{comparison_query(seed(demos))}", _client()
+    query, reader = comparison_query(seed(demos)), _client()
+    page, picture = f"/compare/?{query}", f"/compare/charts/write-cliff.png?{query}"
+    html = gzip.decompress(reader.get(page).content).decode()
+    for slug in CHARTS_OF_NEWER_TESTS:
+        check(f'data-chart="{slug}"' in html, f"The comparison has no chart of {slug}.")
+    png = reader.get(picture, headers={"Accept-Encoding": "identity"}).content
+    check(png.startswith(PNG_SIGNATURE), "The picture is no PNG.")
+    folders, row_count = _write_logs(demos, folder)
+    of_page, theirs, of_picture = median_costs(
+        lambda: Cost(_cpu_seconds(reader, page)),
+        lambda: fio_plot.line_chart(folders, folder / "chart.png"),
+        lambda: Cost(_cpu_seconds(reader, picture)),
+        rounds=ROUNDS,
+    )
+    work = f"Uncached seven-drive comparison: CPU against fio-plot's chart ({row_count:,} rows)"
+    work_on_png = "Its write cliff as an uncached PNG: CPU against the same chart"
+    return [
+        faster(work, of_page.cpu_seconds, theirs.cpu_seconds, at_least=30),
+        faster(work_on_png, of_picture.cpu_seconds, theirs.cpu_seconds, at_least=8),
+    ]
+
+
+def _write_logs(demos: Sequence[DemoDrive], folder: Path) -> tuple[list[Path], int]:
+    """A folder for each drive, with its bandwidth log, and how many rows they have in all."""
     folders, row_count = [folder / demo.model for demo in demos], 0
     for demo, own in zip(demos, folders, strict=True):
         files = simulate(demo, "sustained-write", seed=0)
@@ -44,13 +73,7 @@ def comparison(folder: Path) -> list[Row]:
         own.mkdir()
         (own / fio_plot.LOG_NAME).write_bytes(b"".join(rows))
         row_count += len(rows)
-    ours, theirs = least_costs(
-        lambda: Cost(_cpu_seconds(reader, address)),
-        lambda: fio_plot.line_chart(folders, folder / "chart.png"),
-        rounds=5,
-    )
-    work = f"Uncached seven-drive comparison: CPU against fio-plot's chart ({row_count:,} rows)"
-    return [faster(work, ours.cpu_seconds, theirs.cpu_seconds, at_least=25)]
+    return folders, row_count
 
 
 def growth(folder: Path) -> list[Row]:
@@ -64,10 +87,11 @@ def growth(folder: Path) -> list[Row]:
     for _, name, database in product(range(ROUNDS), clients, (small, large)):
         _use(database)
         address = middles[database].get(name, name)
+        # Counting comes first, so that the timed request finds the database open.
         queries[database, name] = query_count(clients[name], address)
         seconds[database, name].append(_cpu_seconds(clients[name], address))
-    times = {at: _median_pair(seconds[large, at], seconds[small, at]) for at in clients}
-    worst_first = sorted(times, key=lambda at: times[at][1] / times[at][0])
+    times = {at: (Rounds(seconds[large, at]), Rounds(seconds[small, at])) for at in clients}
+    worst_first = sorted(times, key=lambda at: -(times[at][0] / times[at][1]).median)
     each = [within(f"`{at[:60]}`", *times[at], at_most=MAX_GROWTH) for at in worst_first]
     print(table(each), file=sys.stderr)
     worst, differing = worst_first[0], sum(queries[small, a] != queries[large, a] for a in clients)
@@ -86,15 +110,9 @@ def growth(folder: Path) -> list[Row]:
     ]
 
 
-def _median_pair(first: list[float], second: list[float]) -> tuple[float, float]:
-    """Two times of one round were taken under the same load, which two minima may not be."""
-    pairs = sorted(zip(first, second, strict=True), key=lambda pair: pair[0] / pair[1])
-    return pairs[len(pairs) // 2]
-
-
 def query_count(client: Client, address: str) -> int:
     with CaptureQueriesContext(connection) as queries:
-        _fetch(client, address)
+        _cpu_seconds(client, address)
     return len(queries)
 
 
@@ -124,10 +142,6 @@ def _client() -> Client:
 
 
 def _cpu_seconds(client: Client, address: str) -> float:
-    return min(_fetch(client, address) for _ in range(2))
-
-
-def _fetch(client: Client, address: str) -> float:
     """The CPU seconds that the page takes when no cache has it."""
     for cache in caches.all():
         cache.clear()

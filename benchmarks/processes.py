@@ -10,16 +10,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.report import check
+from benchmarks.rounds import Rounds
 
 BENCHCATALOG = Path(sys.executable).with_name("benchcatalog")
 STOPWATCH = Path(__file__).with_name("stopwatch.py")
+ROUNDS = 5
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Cost:
     cpu_seconds: float
     peak_bytes: int = 0
     output: str = ""
+
+
+@dataclass(frozen=True)
+class Costs:
+    cpu_seconds: Rounds
+    peak_bytes: Rounds
 
 
 def cost_of(*command: str | Path, data_dir: Path | None = None) -> Cost:
@@ -35,10 +43,13 @@ def cost_of(*command: str | Path, data_dir: Path | None = None) -> Cost:
     return Cost(float(cpu_seconds), int(peak_bytes), output)
 
 
-def least_costs(*sides: Callable[[], Cost], rounds: int) -> list[Cost]:
-    """The sides take turns, and each keeps its best: other work only ever adds time."""
+def median_costs(*sides: Callable[[], Cost], rounds: int = ROUNDS) -> list[Costs]:
+    """The sides take turns, and each keeps all its rounds."""
     costs = [[side() for side in sides] for _ in range(rounds)]
-    return [min(of_side) for of_side in zip(*costs, strict=True)]
+    return [
+        Costs(Rounds(each.cpu_seconds for each in side), Rounds(each.peak_bytes for each in side))
+        for side in zip(*costs, strict=True)
+    ]
 
 
 def environment(data_dir: Path | None) -> dict[str, str]:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from drives.units import GB, MB
+from benchmarks.rounds import Rounds
+from drives.units import GB, MB, format_number
 
 
 class BenchmarkError(Exception):
@@ -31,24 +32,30 @@ class Row:
     met: bool
 
 
-def faster(work: str, seconds: float, baseline_seconds: float, *, at_least: float) -> Row:
+def faster(work: str, seconds: Rounds, baseline_seconds: Rounds, *, at_least: float) -> Row:
     ratio = baseline_seconds / seconds
-    times = duration(seconds), duration(baseline_seconds)
-    return Row(work, *times, f"{ratio:.1f}× less", f"≥ {at_least:g}× less", ratio >= at_least)
+    figures = duration(seconds), duration(baseline_seconds), ratio.told("{:.1f}".format, "× less")
+    return Row(work, *figures, f"≥ {at_least:g}× less", ratio.median >= at_least)
 
 
-def within(work: str, seconds: float, baseline_seconds: float, *, at_most: float) -> Row:
+def within(work: str, seconds: Rounds, baseline_seconds: Rounds, *, at_most: float) -> Row:
     ratio = seconds / baseline_seconds
-    times = duration(seconds), duration(baseline_seconds)
-    return Row(work, *times, f"{ratio:.2f}×", f"≤ {at_most:g}×", ratio <= at_most)
+    figures = duration(seconds), duration(baseline_seconds), factor(ratio)
+    return Row(work, *figures, f"≤ {at_most:g}×", ratio.median <= at_most)
 
 
-def duration(seconds: float) -> str:
-    return f"{seconds:.2f} s" if seconds >= 0.2 else f"{seconds * 1000:.3g} ms"
+def factor(ratio: Rounds) -> str:
+    return ratio.told("{:.2f}".format, "×")
 
 
-def megabytes(size_bytes: float) -> str:
-    return f"{size_bytes / MB:.0f} MB"
+def duration(seconds: Rounds) -> str:
+    if seconds.median >= 0.5:
+        return seconds.told("{:.2f}".format, " s")
+    return seconds.told(lambda each: format_number(each * 1000), " ms")
+
+
+def megabytes(size_bytes: Rounds) -> str:
+    return (size_bytes / MB).told("{:.0f}".format, " MB")
 
 
 def table(rows: Iterable[Row]) -> str:

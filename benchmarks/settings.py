@@ -1,5 +1,9 @@
-"""The site's settings, with one more address: the empty view."""
+"""The site's settings, with an empty reply at the depth at which the page cache answers."""
 
 from benchcatalog.settings import *  # noqa: F403
+from benchcatalog.settings import MIDDLEWARE
 
-ROOT_URLCONF = "benchmarks.urls"
+MIDDLEWARE.insert(
+    MIDDLEWARE.index("benchcatalog.http.page_cache.page_cache"),
+    "benchmarks.empty_reply.empty_reply",
+)

@@ -5,17 +5,17 @@ import datetime
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import openpyxl
 
-from benchmarks.processes import BENCHCATALOG, cost_of
+from benchmarks.processes import BENCHCATALOG, Cost, cost_of, median_costs
 from benchmarks.report import Row, check, duration, within
+from benchmarks.rounds import Rounds
 
 ROWS = 10_000
-ROUNDS = 3
 MAX_CPU_SECONDS = 10
 # Four times the rows would give 4 if time grew with their square.
 MAX_GROWTH_PER_ROW = 1.25
@@ -33,28 +33,33 @@ def large_imports(folder: Path) -> list[Row]:
     cost_of(BENCHCATALOG, "migrate", data_dir=empty)
     cost_of(BENCHCATALOG, "import_drives", new, data_dir=shutil.copytree(empty, full))
     cases = {
-        "new drives with prices, CSV": _median_seconds(new, empty, ROWS, "10000 added"),
-        "new drives with prices, XLSX": _median_seconds(new_xlsx, empty, ROWS, "10000 added"),
-        "changed drives with new prices": _median_seconds(changed, full, ROWS, "10000 updated"),
-        "that change nothing": _median_seconds(new, full, ROWS, "10000 unchanged"),
+        "new drives with prices, CSV": partial(_import, new, empty, ROWS, "10000 added"),
+        "new drives with prices, XLSX": partial(_import, new_xlsx, empty, ROWS, "10000 added"),
+        "changed drives with new prices": partial(_import, changed, full, ROWS, "10000 updated"),
+        "that change nothing": partial(_import, new, full, ROWS, "10000 unchanged"),
     }
-    start = _median_seconds(one, empty, 1, "1 added")
-    small = _median_seconds(quarter, empty, ROWS // 4, "2500 added")
+    start, small, *large = median_costs(
+        partial(_import, one, empty, 1, "1 added"),
+        partial(_import, quarter, empty, ROWS // 4, "2500 added"),
+        *cases.values(),
+    )
     return [
-        *(_against_limit(f"Importing 10,000 rows, {name}: CPU", cases[name]) for name in cases),
+        *(
+            _against_limit(f"Importing 10,000 rows, {name}: CPU", costs.cpu_seconds)
+            for name, costs in zip(cases, large, strict=True)
+        ),
         within(
             "The same: CPU per new row after start-up, 10,000 rows against 2,500",
-            (cases["new drives with prices, CSV"] - start) / ROWS,
-            (small - start) / (ROWS // 4),
+            (large[0].cpu_seconds - start.cpu_seconds) / ROWS,
+            (small.cpu_seconds - start.cpu_seconds) / (ROWS // 4),
             at_most=MAX_GROWTH_PER_ROW,
         ),
     ]
 
 
-def _against_limit(work: str, seconds: float) -> Row:
-    return Row(
-        work, duration(seconds), "", "", f"≤ {MAX_CPU_SECONDS} s", seconds <= MAX_CPU_SECONDS
-    )
+def _against_limit(work: str, seconds: Rounds) -> Row:
+    met = seconds.median <= MAX_CPU_SECONDS
+    return Row(work, duration(seconds), "", "", f"≤ {MAX_CPU_SECONDS} s", met)
 
 
 def _write(path: Path, row_count: int, edition: int = 0) -> Path:
@@ -79,15 +84,12 @@ def _row(number: int, edition: int) -> list[object]:
     ]
 
 
-def _median_seconds(file: Path, catalog: Path, drive_count: int, summary: str) -> float:
-    seconds = []
-    for _ in range(ROUNDS):
-        data_dir = shutil.copytree(catalog, catalog.with_name("data"))
-        cost = cost_of(BENCHCATALOG, "import_drives", file, data_dir=data_dir)
-        with closing(sqlite3.connect(data_dir / "catalog.sqlite3")) as database:
-            [priced] = database.execute("SELECT count(price_per_tb) FROM runs_standing").fetchone()
-        said = cost.output.rstrip().rpartition("\n")[2]
-        check(summary in said and priced == drive_count, f"{priced} drives are priced. {said}")
-        shutil.rmtree(data_dir)
-        seconds.append(cost.cpu_seconds)
-    return median(seconds)
+def _import(file: Path, catalog: Path, drive_count: int, summary: str) -> Cost:
+    data_dir = shutil.copytree(catalog, catalog.with_name("data"))
+    cost = cost_of(BENCHCATALOG, "import_drives", file, data_dir=data_dir)
+    with closing(sqlite3.connect(data_dir / "catalog.sqlite3")) as database:
+        [priced] = database.execute("SELECT count(price_per_tb) FROM runs_standing").fetchone()
+    said = cost.output.rstrip().rpartition("\n")[2]
+    check(summary in said and priced == drive_count, f"{priced} drives are priced. {said}")
+    shutil.rmtree(data_dir)
+    return cost

@@ -1,0 +1,14 @@
+"""The baseline of `load`: a reply that takes the road of a cached page, and does no work."""
+
+from django.http import HttpRequest, HttpResponse
+
+from benchcatalog.http.turns import Handler
+
+EMPTY_PATH = "/empty"
+
+
+def empty_reply(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        return HttpResponse() if request.path == EMPTY_PATH else get_response(request)
+
+    return middleware
