@@ -10,7 +10,7 @@ from benchmarks.logs import write_windowed_log
 from benchmarks.processes import BENCHCATALOG, ROUNDS, family, require
 from benchmarks.report import Row, check, megabytes
 from benchmarks.rounds import Rounds
-from benchmarks.server import Server, free_port, running, serving, wait_for
+from benchmarks.server import ROWS_OF_A_FULL_WRITE, Server, free_port, running, serving, wait_for
 from drives.units import MB
 
 # A round has one of the worker's heartbeats.
@@ -111,8 +111,8 @@ def _idle_sizes_bytes(folder: Path, data_dir: Path) -> list[int]:
     log = folder / "simulated_bw.1.log"
     with serving(data_dir) as server:
         slug = server.add_drive()
-        for rows in range(3600, 3606):
-            write_windowed_log(log, rows)
+        for extra_rows in range(6):
+            write_windowed_log(log, ROWS_OF_A_FULL_WRITE + extra_rows)
             files = {"files": (log.name, log.read_bytes())}
             run_id = server.post("runs/", data={"drive": slug}, files=files)["id"]
         wait_for(lambda: server.run(run_id)["state"] == "done", "the analyses")

@@ -12,7 +12,7 @@ from benchmarks.logs import write_windowed_log
 from benchmarks.processes import require
 from benchmarks.report import Row, check, factor
 from benchmarks.rounds import Rounds
-from benchmarks.server import Server, serving, wait_for
+from benchmarks.server import ROWS_OF_A_FULL_WRITE, Server, serving, wait_for
 
 # `benchcatalog serve` would choose the site's own settings module.
 SERVE = (sys.executable, "-m", "django", "serve", "--demo")
@@ -60,7 +60,7 @@ def _stale_views(server: Server, folder: Path) -> tuple[int, str]:
     """Changes a page while it is under load. Also returns wrk's report."""
     slug = server.add_drive()
     page, log = f"/drives/{slug}/", folder / "simulated_bw.1.log"
-    write_windowed_log(log, rows=1000)
+    write_windowed_log(log, ROWS_OF_A_FULL_WRITE)
     load = _load(server, page, seconds=60)
     try:
         _look(server, page)

@@ -13,8 +13,11 @@ import httpx
 
 from benchmarks.processes import BENCHCATALOG, cost_of, environment
 from benchmarks.report import check
+from drives.units import GB
 
 WAIT_SECONDS = 120
+# A windowed log of this many rows fills such a drive, so that its run is ranked and drawn.
+DRIVE_BYTES, ROWS_OF_A_FULL_WRITE = 500 * GB, 3600
 # A new connection for each request, so that any of the web processes may take it.
 CLIENT = httpx.Client(
     headers={"Connection": "close", "Accept-Encoding": "gzip"}, timeout=30, trust_env=False
@@ -38,7 +41,7 @@ class Server:
 
     def add_drive(self) -> str:
         drive = {"manufacturer": "Simulated", "model": "Newcomer", "kind": "ssd"}
-        return str(self.post("drives/", json=drive | {"capacity_bytes": 10**11})["slug"])
+        return str(self.post("drives/", json=drive | {"capacity_bytes": DRIVE_BYTES})["slug"])
 
     def run(self, run_id: int) -> Any:
         return self.get(f"/api/v1/runs/{run_id}/").json()
