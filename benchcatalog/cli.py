@@ -4,6 +4,8 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 # These run before Django loads, so they need no settings and start fast.
@@ -60,12 +62,25 @@ def _standalone_module(arguments: list[str]) -> str | None:
     return STANDALONE_COMMANDS.get(command)
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    """What is loaded stays. Collecting it costs time, and memory in forked children."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def main() -> None:
     # Nothing here multiplies matrices, and idle BLAS threads cost CPU at every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if module := _standalone_module(sys.argv[1:]):
         try:
-            sys.exit(import_module(module).main(sys.argv[2:]))
+            with _loading():
+                command = import_module(module)
+            sys.exit(command.main(sys.argv[2:]))
         except KeyboardInterrupt:
             # Loading takes a moment, in which the command cannot yet catch this itself.
             print("\nStopped.", file=sys.stderr)
@@ -82,14 +97,11 @@ def main() -> None:
     from runs.fio.records import InputError
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "benchcatalog.settings"
-    gc.disable()
     try:
-        django.setup()
+        with _loading():
+            django.setup()
     except (ImproperlyConfigured, InputError, OSError) as error:
         sys.exit(f"benchcatalog cannot start: {error}")
-    # What is loaded by now stays. Collecting it costs time, and memory in forked children.
-    gc.freeze()
-    gc.enable()
     if sys.argv[1] in MIGRATING_COMMANDS and not {"-h", "--help"} & set(sys.argv):
         execute_from_command_line(["benchcatalog", "prepare"])
     execute_from_command_line(["benchcatalog", *sys.argv[1:]])
