@@ -2,22 +2,15 @@
 
 import logging
 import sqlite3
-from contextlib import closing
 
 from celery import Celery
 from django.conf import settings
 
+from benchcatalog.embedded_broker import Transport, drop_delivered_and_copies
 from runs.nudges import ANALYSIS_QUEUE
 from runs.worker.protocol import celery_settings
 
 log = logging.getLogger(__name__)
-
-KEEP_FIRST_WAITING_COPIES = """
-    DELETE FROM kombu_message WHERE id NOT IN (
-        SELECT min(id) FROM kombu_message WHERE visible
-        GROUP BY queue_id, json_extract(payload, '$.headers.task'), json_extract(payload, '$.body')
-    )
-"""
 
 app = Celery("benchcatalog", include=["runs.tasks"])
 app.conf.update(
@@ -32,6 +25,7 @@ if settings.REDIS_URL:
     # Only after a large one: on Redis, Celery takes up to 5 s to replace a child. Kilobytes.
     app.conf.worker_max_memory_per_child = 300_000
 else:
+    app.conf.update(broker_url="embedded://localhost", broker_transport=Transport)
     app.conf.worker_max_tasks_per_child = 1
     # With any limit this broker hands over one message a second, and a backlog outgrows it.
     app.conf.worker_prefetch_multiplier = 0
@@ -39,11 +33,7 @@ app.set_default()
 
 
 def prepare_embedded_broker() -> None:
-    """Make its tables before processes race to."""
-    if settings.REDIS_URL:
-        return
-    with app.connection_for_write() as broker, broker.SimpleQueue(ANALYSIS_QUEUE) as queue:
-        queue.qsize()
+    """Its first use makes its tables, which a local worker must not race to do."""
     purge_embedded_broker()
 
 
@@ -51,12 +41,11 @@ def purge_embedded_broker() -> None:
     """Drop delivered messages, which it keeps, and copies of a waiting one.
 
     Each copy would cost the analyser a new child, and behind a backlog upkeep makes them faster
-    than that. This uses sqlite3 itself, so that the caller need not load SQLAlchemy.
+    than that.
     """
-    if settings.REDIS_URL or not settings.EMBEDDED_BROKER_FILE.exists():
+    if settings.REDIS_URL:
         return
     try:
-        with closing(sqlite3.connect(settings.EMBEDDED_BROKER_FILE)) as database, database:
-            database.execute(KEEP_FIRST_WAITING_COPIES)
+        drop_delivered_and_copies()
     except sqlite3.OperationalError as error:
         log.warning("The embedded broker was not purged: %s", error)

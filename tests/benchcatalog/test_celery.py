@@ -1,24 +1,74 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from queue import Empty
 
 import pytest
+from kombu import Connection
 
-from benchcatalog.celery import app, purge_embedded_broker
+from benchcatalog.celery import app, prepare_embedded_broker, purge_embedded_broker
+from benchcatalog.embedded_broker import Transport
 from runs.nudges import ANALYSIS_TASK
 
 
-def test_a_purge_keeps_one_copy_of_each_waiting_message(settings, tmp_path):
+@pytest.fixture
+def connect(settings, tmp_path):
+    """As the site does, or as a local worker does through SQLAlchemy."""
     settings.EMBEDDED_BROKER_FILE = tmp_path / "broker.sqlite3"
-    with app.connection_for_write(f"sqla+sqlite:///{settings.EMBEDDED_BROKER_FILE}") as broker:
-        first, second = broker.SimpleQueue("first"), broker.SimpleQueue("second")
-        for queue, run_id in [("first", n) for n in (1, 2, 2, 3, 1, 2)] + [("second", 2)]:
-            app.send_task(ANALYSIS_TASK, [run_id], queue=queue, connection=broker)
+    return lambda who="site": (
+        Connection(transport=Transport)
+        if who == "site"
+        else Connection(f"sqla+sqlite:///{settings.EMBEDDED_BROKER_FILE}")
+    )
 
-        def next_run_id(queue):
-            (message := queue.get_nowait()).ack()
-            return message.payload[0][0]
 
-        assert next_run_id(first) == 1
+def send(broker, queue, *run_ids):
+    for run_id in run_ids:
+        app.send_task(ANALYSIS_TASK, [run_id], queue=queue, connection=broker)
+
+
+def take_all(broker, queue):
+    run_ids = []
+    with broker.SimpleQueue(queue) as messages, suppress(Empty):
+        while True:
+            (message := messages.get_nowait()).ack()
+            run_ids.append(message.payload[0][0])
+    return run_ids
+
+
+def test_a_purge_keeps_one_copy_of_each_waiting_message(connect):
+    with connect() as broker:
+        send(broker, "first", 1)
+        assert take_all(broker, "first") == [1]
+        send(broker, "first", 2, 2, 3, 1, 2)
+        send(broker, "second", 2)
         purge_embedded_broker()
-        assert [next_run_id(queue) for queue in (first, first, first, second)] == [2, 3, 1, 2]
-        with pytest.raises(Empty):
-            first.get_nowait()
+        assert (take_all(broker, "first"), take_all(broker, "second")) == ([2, 3, 1], [2])
+
+
+def test_a_local_worker_reads_what_the_site_sends(connect):
+    prepare_embedded_broker()
+    with connect("worker") as worker, connect() as site:
+        assert take_all(worker, "host.local") == []
+        send(site, "host.local", 7, 8)
+        assert take_all(worker, "host.local") == [7, 8]
+        assert take_all(site, "host.local") == []
+
+
+def test_messages_that_an_earlier_release_left_are_delivered(connect):
+    with connect("earlier release") as earlier, connect() as site:
+        send(earlier, "analysis", 1)
+        send(site, "analysis", 2)
+        assert site.SimpleQueue("analysis").qsize() == 2
+        assert take_all(site, "analysis") == [1, 2]
+
+
+def test_racing_consumers_get_each_message_once(connect):
+    def consume(_):
+        with connect() as broker:
+            return take_all(broker, "analysis")
+
+    with connect() as broker:
+        send(broker, "analysis", *range(30))
+    with ThreadPoolExecutor(3) as pool:
+        taken = [run_id for each in pool.map(consume, range(3)) for run_id in each]
+    assert sorted(taken) == list(range(30))
