@@ -1,6 +1,6 @@
 """The broker of a site without Redis: kombu's SQL tables, through sqlite3 alone.
 
-kombu's own transport for them loads SQLAlchemy, which costs `serve` 40 MB. A local worker still
+kombu's own transport for them loads SQLAlchemy, which costs `serve` 60 MB. A local worker still
 uses that one, on the same file.
 """
 

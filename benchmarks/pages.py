@@ -26,13 +26,13 @@ from benchmarks.addresses import (
     public_addresses,
 )
 from benchmarks.catalog import grow, seed
-from benchmarks.processes import Cost, median_costs
+from benchmarks.processes import ROUNDS, Cost, median_costs
 from benchmarks.report import Row, check, faster, table, within
 from benchmarks.rounds import Rounds
 
 MAX_GROWTH = 1.5
-# A page takes so little time that one round says little.
-ROUNDS = 7
+# A page takes so little time that its rounds differ more, and more of them cost little.
+COMPARISON_ROUNDS = 9
 CHARTS_OF_NEWER_TESTS = ("sync-write", "cache-by-fill", "cache-recovery")
 PNG_SIGNATURE = b"\x89PNG"
 
@@ -53,7 +53,7 @@ def comparison(folder: Path) -> list[Row]:
         lambda: Cost(_cpu_seconds(reader, page)),
         lambda: fio_plot.line_chart(folders, folder / "chart.png"),
         lambda: Cost(_cpu_seconds(reader, picture)),
-        rounds=ROUNDS,
+        rounds=COMPARISON_ROUNDS,
     )
     work = f"Uncached seven-drive comparison: CPU against fio-plot's chart ({row_count:,} rows)"
     work_on_png = "Its write cliff as an uncached PNG: CPU against the same chart"

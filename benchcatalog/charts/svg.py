@@ -102,7 +102,7 @@ def _band(line: Line, xs: Floats, y: Scale, grid: Grid) -> str:
 
 def _unbroken(*columns: Floats) -> list[list[Floats]]:
     known = ~np.isnan(columns).any(axis=0)
-    if len(known) and known.all():
+    if known.size and known.all():
         return [list(columns)]
     edges = np.flatnonzero(np.diff(known, prepend=False, append=False))
     return [

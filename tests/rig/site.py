@@ -114,13 +114,13 @@ class Site:
             self.process = subprocess.Popen(
                 command, cwd=self.working_folder, env=self.env, stdout=log, stderr=log
             )
-        wait_for(self._answers, "the site to start", 180)
+        wait_for(self.answers, "the site to start", 180)
 
     def stop(self):
         self.process.terminate()
         return self.process.wait(60)
 
-    def _answers(self):
+    def answers(self):
         assert self.process.poll() is None, self.log
         try:
             return httpx.get(f"{self.url}/healthz").is_success

@@ -12,6 +12,7 @@ import pytest
 from tests.archives import tarred
 from tests.logs import LOG_NAME, cliff_log
 from tests.programs import require, wait_for
+from tests.rig import processes
 from tests.rig.site import Site
 
 pytestmark = pytest.mark.slow
@@ -78,6 +79,16 @@ def test_the_local_worker_runs_fio_on_a_test_file(api):
     assert run["measurements"][0]["write"]["bytes"] == pytest.approx(
         device["size_bytes"], rel=0.002
     )
+
+
+@pytest.mark.parametrize("name", ["scheduler", "analyser", "gunicorn"])
+def test_a_killed_process_is_started_again(site, api, name):
+    before = processes.children(site.process.pid)
+    processes.kill(processes.child_named(site.process.pid, name))
+    wait_for(lambda: len(processes.children(site.process.pid)) == len(before), f"a new {name}")
+    wait_for(site.answers, "the site")
+    run = api.upload(api.add_drive(f"After {name}"), {LOG_NAME: cliff_log()}).json()
+    assert api.run_in(run["id"], "done")["measurements"]
 
 
 def test_a_seeded_fuzzer_finds_no_crash_and_no_reply_outside_the_schema(tmp_path):
