@@ -11,7 +11,7 @@ from benchcatalog.charts.description import Axis, Line
 from benchcatalog.charts.subjects import Subject
 from drives.units import GB, MB
 from runs.analysis.figures import CurveFigures
-from runs.analysis.series import OPENING_SECONDS, Series
+from runs.analysis.series import OPENING_SECONDS, Series, steps_of
 from runs.fio.records import Floats
 
 # Several erratic drives in one chart need calmer lines than one alone.
@@ -52,7 +52,7 @@ class Placed:
     def line(self, middle: Floats, low: Floats, high: Floats) -> Line:
         """Each stretch is drawn at its centre, and the outer two are carried to the ends."""
         ends = self.positions(self.series.seconds, self.series.done_bytes)
-        centres = ends - np.diff(ends, prepend=0) / 2
+        centres = ends - steps_of(ends) / 2
         y, lows, highs = (_with_ends_repeated(each.tolist()) for each in (middle, low, high))
         x = [min(self.first_position, centres[0]), *centres.tolist(), ends[-1]]
         return Line(self.subject.label, self.subject.style, x, y, lows, highs)

@@ -98,8 +98,7 @@ def _without(
     request: HttpRequest, drive: Drive, chosen: list[str], references: Sequence[Drive]
 ) -> str:
     """The address of this comparison without that drive; none for the last one chosen."""
-    query = request.GET.copy()
-    query.setlist("drive", [slug for slug in chosen if slug != drive.slug])
+    query = dict(request.GET.lists()) | {"drive": [slug for slug in chosen if slug != drive.slug]}
     if drive in references:
-        query.appendlist("hide", drive.slug)
-    return f"?{query.urlencode()}" if query.getlist("drive") else ""
+        query["hide"] = [*query.get("hide", []), drive.slug]
+    return f"?{urlencode(query, doseq=True)}" if query["drive"] else ""

@@ -143,10 +143,16 @@ def sustained_latency(figures: MeasurementFigures) -> LatencyFigures | None:
     return main_direction(figures)["latency_seconds"]
 
 
+UNKNOWN_FIGURES, UNKNOWN_WORKLOAD, UNKNOWN_CURVE = (
+    dict.fromkeys(each.__annotations__)
+    for each in (MeasurementFigures, WorkloadFigures, CurveFigures)
+)
+
+
 def with_every_key(stored: Mapping[str, Any]) -> MeasurementFigures:
     """A figure that is newer than a stored analysis reads as unknown, until that is redone."""
-    figures: dict[str, Any] = {**dict.fromkeys(MeasurementFigures.__annotations__), **stored}
-    figures["workload"] = dict.fromkeys(WorkloadFigures.__annotations__) | stored["workload"]
+    figures: dict[str, Any] = {**UNKNOWN_FIGURES, **stored}
+    figures["workload"] = UNKNOWN_WORKLOAD | stored["workload"]
     if stored["curve"]:
-        figures["curve"] = dict.fromkeys(CurveFigures.__annotations__) | stored["curve"]
+        figures["curve"] = UNKNOWN_CURVE | stored["curve"]
     return cast(MeasurementFigures, figures)

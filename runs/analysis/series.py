@@ -14,6 +14,13 @@ STORED_POINTS = 1200
 STORED_TYPE = np.dtype("<f8")
 
 
+def steps_of(totals: Floats) -> Floats:
+    """Each total less the one before it, from zero. `np.diff` takes several times as long."""
+    steps = totals.astype(float)
+    steps[1:] -= totals[:-1]
+    return steps
+
+
 @dataclass(frozen=True)
 class Series:
     """Stretch i ends at `seconds[i]`, when `done_bytes[i]` were done. Unknown latency is NaN."""
@@ -47,7 +54,7 @@ class Series:
 
     @property
     def bytes_per_second(self) -> Floats:
-        return np.diff(self.done_bytes, prepend=0) / np.diff(self.seconds, prepend=0)
+        return steps_of(self.done_bytes) / steps_of(self.seconds)
 
     def until(self, seconds: float) -> "Series":
         count = max(1, int(self.seconds.searchsorted(seconds, side="right")))
@@ -77,8 +84,9 @@ class Series:
             np.append(self.seconds.searchsorted(marks_seconds), last).clip(0, last)
         )
         starts = np.append(0, ends[:-1] + 1)
-        weights = np.diff(self.done_bytes, prepend=0) * ~np.isnan(self.latency_seconds)
-        weighted = np.add.reduceat(np.nan_to_num(self.latency_seconds) * weights, starts)
+        known = ~np.isnan(self.latency_seconds)
+        weights = steps_of(self.done_bytes) * known
+        weighted = np.add.reduceat(np.where(known, self.latency_seconds, 0) * weights, starts)
         total_weights = np.add.reduceat(weights, starts)
         return Series(
             self.seconds[ends],
