@@ -189,7 +189,7 @@ def check_order(device: Device, drive: Drive, workloads: Sequence[str]) -> None:
 
 def next_run(host: Host) -> Run | None:
     """Oldest first, so that a suite runs in its order, and only while the host is free."""
-    if host.runs.filter(state__in=HOLDING_STATES).exists():
+    if host.runs.in_states(*HOLDING_STATES).exists():
         return None
     return host.runs.filter(state=State.QUEUED, published=True).order_by("id").first()
 

@@ -35,7 +35,7 @@ def waiting_for(run: Run) -> Waiting | None:
         return None
     if found := obstacle(run.host):
         return found
-    ahead = run.host.runs.filter(state__in=[State.QUEUED, State.RUNNING], pk__lt=run.pk).count()
+    ahead = run.host.runs.in_states(State.QUEUED, State.RUNNING).filter(pk__lt=run.pk).count()
     if ahead:
         return Waiting(
             "One run is ahead of it." if ahead == 1 else f"{ahead} runs are ahead of it."
@@ -49,7 +49,7 @@ def obstacle(host: Host) -> Waiting | None:
 
 
 def _lost_run(host: Host) -> Waiting | None:
-    if not (lost := host.runs.listed().filter(state=State.LOST).first()):
+    if not (lost := host.runs.listed().in_states(State.LOST).first()):
         return None
     return Waiting(
         "A lost run holds the host.",

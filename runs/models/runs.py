@@ -73,6 +73,10 @@ class RunQuerySet(models.QuerySet["Run"]):
     def visible_to(self, user: Any) -> Self:
         return self if user.is_staff else self.published()
 
+    def in_states(self, *states: str) -> Self:
+        """For states that few runs have. SQLite would otherwise read all of a host's runs."""
+        return self.filter(pk__in=Run.objects.filter(state__in=states).values("pk"))
+
     def listed(self) -> Self:
         """With what a list shows, and without the columns that can be large."""
         bulky = ("job_files", "skipped", "temperatures", "progress", "findings")

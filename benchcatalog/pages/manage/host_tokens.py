@@ -25,7 +25,7 @@ def change_token(request: HttpRequest, name: str) -> HttpResponse:
     host = get_object_or_404(Host, name=name)
     context = {
         "host": host,
-        "running": host.runs.listed().filter(state__in=HOLDING_STATES).first(),
+        "running": host.runs.listed().in_states(*HOLDING_STATES).first(),
         "version": _version(host),
         "form_key": new_form_key(),
     }

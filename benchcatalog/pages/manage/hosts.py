@@ -109,7 +109,7 @@ def _review(order: orders.Order) -> dict[str, Any]:
         "estimate": _rough_estimate(order),
         "warnings": review.mismatches(device, order.drive),
         "twin": orders.open_twin(order),
-        "ahead_count": device.host.runs.filter(state__in=[State.QUEUED, *HOLDING_STATES]).count(),
+        "ahead_count": device.host.runs.in_states(State.QUEUED, *HOLDING_STATES).count(),
         "order_key": orders.new_order_key(),
     }
 
@@ -143,6 +143,6 @@ def _host_page(request: HttpRequest, host: Host, form: OrderForm) -> HttpRespons
         "host": host,
         "form": form,
         "devices": host.devices.filter(offered=True),
-        "orders": orders_of(host.runs.listed().filter(state__in=OPEN_STATES, device__isnull=False)),
+        "orders": orders_of(host.runs.listed().in_states(*OPEN_STATES).exclude(device=None)),
     }
     return render(request, "manage/host.html", context)
