@@ -17,6 +17,7 @@ BENCHMARKS = {
     "windowed": "benchmarks.analysis:windowed_log",
     "per-io": "benchmarks.analysis:per_io_log",
     "sweep": "benchmarks.importing:sweep",
+    "archive": "benchmarks.archive:ten_drives",
     "spreadsheet": "benchmarks.spreadsheets:large_imports",
     "comparison": "benchmarks.pages:comparison",
     "growth": "benchmarks.pages:growth",

@@ -1,6 +1,7 @@
 """A simulated sweep in bench-fio's layout: a report for each step, and five logs for each job."""
 
 import json
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,21 @@ SINGLE_IOPS, MOST_IOPS = 9_000, 90_000
 REAL_REPORT = Path(__file__).parents[1] / "tests/fio_output/numjobs-group/result.json"
 
 
-def write_sweep(folder: Path, patterns: list[str], block_kib: int) -> Path:
-    """49 reports and 4,445 logs for each pattern."""
+def write_sweep(
+    folder: Path,
+    patterns: list[str],
+    block_kib: int,
+    *,
+    depths: Sequence[int] = STEPS,
+    job_counts: Sequence[int] = STEPS,
+    single_iops: float = SINGLE_IOPS,
+) -> Path:
+    """By default, 49 reports and 4,445 logs for each pattern."""
     folder /= f"{block_kib}k"
     folder.mkdir(parents=True)
     generator = np.random.default_rng(block_kib)
-    for pattern, depth, jobs in product(patterns, STEPS, STEPS):
-        total_iops = MOST_IOPS / (1 + (MOST_IOPS / SINGLE_IOPS - 1) / (depth * jobs))
+    for pattern, depth, jobs in product(patterns, depths, job_counts):
+        total_iops = MOST_IOPS / (1 + (MOST_IOPS / single_iops - 1) / (depth * jobs))
         iops = total_iops / jobs * generator.normal(1, 0.05, (jobs, ROWS))
         prefix = f"{pattern}-iodepth-{depth}-numjobs-{jobs}"
         options = {
