@@ -12,6 +12,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
+from django.urls import reverse
 from knox.models import AuthToken
 
 from benchcatalog.accounts.models import Invitation, InvitationQuerySet
@@ -50,8 +51,7 @@ def setup_path() -> str:
     key = secrets.token_hex(32)
     lifetime = timedelta(seconds=SETUP_LINK_SECONDS)
     Invitation.objects.issue(key, lifetime, guest="the first maintainer", as_owner=True)
-    # Spelled out, because reverse() would load every view into the process that only supervises.
-    return f"/manage/setup/?key={key}"
+    return f"{reverse('setup')}?key={key}"
 
 
 def _setup_links() -> InvitationQuerySet:
@@ -61,10 +61,6 @@ def _setup_links() -> InvitationQuerySet:
 def opens_setup(key: str) -> bool:
     """The link works once, for a day, and only until someone has a password."""
     return _setup_links().with_key(key).open().exists() and nobody_can_log_in()
-
-
-def is_setup_key(key: str) -> bool:
-    return _setup_links().with_key(key).unexpired().exists()
 
 
 def open_invitation(key: str) -> Invitation | None:

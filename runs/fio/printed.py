@@ -54,3 +54,15 @@ def most_exact_bytes(speeds: Iterable[Rounded], seconds: float, size: Rounded) -
         if other.step < best.step and best.allows(other):
             best = other
     return best
+
+
+def bytes_and_seconds(line: re.Match[str], *, old_units: bool) -> tuple[Rounded, float]:
+    """From the groups `speed`, `size` and `ms`. Newer versions print an `other_speed` too."""
+    speeds = line.group("speed", "speed" if old_units else "other_speed")
+    seconds = max(int(line["ms"]), 1) / 1000
+    size = most_exact_bytes(
+        (printed_bytes(speed, old_units=old_units) for speed in speeds),
+        seconds,
+        printed_bytes(line["size"], old_units=old_units),
+    )
+    return size, seconds

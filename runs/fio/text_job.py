@@ -10,7 +10,7 @@ from runs.fio.printed import (
     COUNT,
     NUMBER,
     Rounded,
-    most_exact_bytes,
+    bytes_and_seconds,
     printed_bytes,
     printed_count,
 )
@@ -85,14 +85,7 @@ def _totals(section: str, issued_count: int, block_bytes: int | None) -> Totals:
     match = NEW_TOTALS.match(section) or OLD_TOTALS.match(section)
     if not match:
         raise BadFileError(f"has a line of totals that is cut short or unknown: {section[:80]!r}")
-    old_units = match.re is OLD_TOTALS
-    speeds = match.group("speed", "speed" if old_units else "other_speed")
-    seconds = max(int(match["ms"]), 1) / 1000
-    size = most_exact_bytes(
-        (printed_bytes(speed, old_units=old_units) for speed in speeds),
-        seconds,
-        printed_bytes(match["size"], old_units=old_units),
-    )
+    size, seconds = bytes_and_seconds(match, old_units=match.re is OLD_TOTALS)
     size_bytes, io_count = round(size.value), printed_count(match["iops"]) * seconds
     if issued_count:
         block_bytes = block_bytes or nearest_block_bytes(round(size.value / issued_count)) or 0

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from runs.fio.printed import AMOUNT, most_exact_bytes, printed_bytes
+from runs.fio.printed import AMOUNT, bytes_and_seconds
 from runs.fio.records import Job, Totals
 from runs.fio.targets import DiskUse, drives_in_use
 
@@ -29,14 +29,7 @@ Sums = dict[str, Totals]
 def parse_sums(text: str) -> Sums:
     text, sums = " ".join(text.split()), {}
     for match in (*NEW_SUM.finditer(text), *OLD_SUM.finditer(text)):
-        old_units = match.re is OLD_SUM
-        speeds = match.group("speed", "speed" if old_units else "other_speed")
-        seconds = max(int(match["ms"]), 1) / 1000
-        size = most_exact_bytes(
-            (printed_bytes(speed, old_units=old_units) for speed in speeds),
-            seconds,
-            printed_bytes(match["size"], old_units=old_units),
-        )
+        size, seconds = bytes_and_seconds(match, old_units=match.re is OLD_SUM)
         sums[match["direction"].lower()] = Totals(round(size.value), seconds)
     return sums
 

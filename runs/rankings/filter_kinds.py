@@ -8,6 +8,7 @@ from django import forms
 from django.db.models import QuerySet
 
 from drives.forms import NumberField
+from drives.models import Drive
 
 # "2", "3" and "unknown" are what Django's own yes-or-no list sends.
 YES_OR_NO = {
@@ -63,3 +64,13 @@ class DayFilter(DateFilter):
     def filter(self, rows: QuerySet[Any], value: date | None) -> Any:
         edge = time.min if self.lookup_expr == "gte" else time.max
         return super().filter(rows, value and datetime.combine(value, edge, UTC))
+
+
+class DriveSlugFilter(filters.CharFilter):  # type: ignore[misc]
+    """Takes a drive's old slugs too, as its address does."""
+
+    def filter(self, rows: QuerySet[Any], value: str) -> Any:
+        if not value:
+            return rows
+        drive = Drive.objects.by_slugs([value]).get(value)
+        return super().filter(rows, drive) if drive else rows.none()

@@ -18,6 +18,7 @@ from runs.rankings.filter_kinds import (
     ChoiceFilter,
     DateFilter,
     DayFilter,
+    DriveSlugFilter,
     IntegerFilter,
     NumberFilter,
 )
@@ -146,7 +147,7 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
 
 
 class RunFilter(filters.FilterSet):  # type: ignore[misc]
-    drive = filters.CharFilter("drive__slug")
+    drive = DriveSlugFilter("drive")
     host = filters.CharFilter("host__name")
     state = ChoiceFilter(choices=State.choices)
     status = ChoiceFilter(choices=STATUS_CHOICES)
@@ -178,7 +179,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
 class MeasurementFilter(filters.FilterSet):  # type: ignore[misc]
     run = IntegerFilter("run_id")
     test = ChoiceFilter(choices=TEST_CHOICES)
-    drive = filters.CharFilter("run__drive__slug")
+    drive = DriveSlugFilter("run__drive")
     block_bytes = IntegerFilter()
     queue_depth = IntegerFilter()
     jobs = IntegerFilter()
@@ -193,7 +194,7 @@ class MeasurementFilter(filters.FilterSet):  # type: ignore[misc]
 
 
 class PriceFilter(filters.FilterSet):  # type: ignore[misc]
-    drive = filters.CharFilter("drive__slug")
+    drive = DriveSlugFilter("drive")
     currency = filters.CharFilter(lookup_expr="iexact")
     manufacturer = filters.CharFilter("drive__manufacturer", "iexact")
     date_after = DateFilter("date", "gte")

@@ -1,5 +1,6 @@
 import pytest
 
+from drives.models import Drive
 from tests.catalog import make_drive, make_run
 from tests.invented_reports import sweep
 
@@ -33,6 +34,16 @@ def test_each_filter_narrows_its_lists(client, catalog):
             reply = client.get(f"{API}{route}/?{query}").json()
             found = [row.get("drive") or row["slug"] for row in reply["results"]]
             assert (found, reply["ignored_parameters"]) == (slugs, []), (route, query)
+
+
+def test_the_drive_filter_takes_an_old_slug(client, catalog):
+    drive = Drive.objects.get(slug=OLD)
+    drive.slug = "renamed"
+    drive.save()
+    for route in ("runs", "measurements", "prices"):
+        for slug, found in ((OLD, ["renamed"]), ("renamed", ["renamed"]), ("unknown", [])):
+            rows = client.get(f"{API}{route}/?drive={slug}").json()["results"]
+            assert [row["drive"] for row in rows] == found
 
 
 def test_every_list_names_what_it_ignored(client, catalog):

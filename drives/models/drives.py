@@ -1,25 +1,19 @@
-"""What is tested: drives, their prices, and the rates that make prices comparable."""
+"""What is tested: a product at one capacity."""
 
-import datetime
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
 from typing import Any, Self
 
-from babel.numbers import is_currency
-from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator, MinValueValidator
 from django.db import models, transaction
 from django.db.models import Q
 from django.db.models.functions import Lower
 from django.urls import reverse
-from django.utils import timezone
 
+from drives.models.rules import above_zero, one_of
 from drives.slugs import slugs_for
 from drives.units import format_bytes
 
 MAX_NOTES_LENGTH = 5000
-EARLIEST_YEAR = 1970
 
 
 class Kind(models.TextChoices):
@@ -62,39 +56,6 @@ class Role(models.TextChoices):
     NONE = "none", "None"
     HDD_BASELINE = "hdd_baseline", "HDD baseline"
     PREMIUM_REFERENCE = "premium_reference", "Premium reference"
-
-
-def one_of(field: str, choices: type[models.TextChoices]) -> models.CheckConstraint:
-    return models.CheckConstraint(
-        condition=Q(**{f"{field}__in": choices.values}), name=f"%(class)s_{field}_is_a_choice"
-    )
-
-
-def above_zero(field: str) -> models.CheckConstraint:
-    return models.CheckConstraint(
-        condition=Q(**{f"{field}__gt": 0}), name=f"%(class)s_{field}_above_zero"
-    )
-
-
-def validate_currency(code: str) -> None:
-    if not is_currency(code):
-        raise ValidationError(f"“{code}” is not an ISO currency code such as EUR or USD.")
-
-
-def validate_not_future(date: datetime.date) -> None:
-    # A mistyped year would stay the newest price. One day of slack covers time zones.
-    if date > timezone.localdate() + datetime.timedelta(days=1):
-        raise ValidationError(f"{date} is in the future.")
-
-
-def validate_not_ancient(date: datetime.date) -> None:
-    # A browser's date input takes "26" for the year 0026.
-    if date.year < EARLIEST_YEAR:
-        raise ValidationError(f"{date} is before {EARLIEST_YEAR}. Check the year.")
-
-
-def site_currency() -> str:
-    return str(settings.SITE_CURRENCY)
 
 
 class DriveQuerySet(models.QuerySet["Drive"]):
@@ -234,66 +195,3 @@ class FormerSlug(models.Model):
 
     def __str__(self) -> str:
         return self.slug
-
-
-class Price(models.Model):
-    """One sighting of a price. Of each source's newest, the cheapest that has not lapsed counts."""
-
-    drive = models.ForeignKey(Drive, models.CASCADE, related_name="prices")
-    amount = models.DecimalField(
-        max_digits=12, decimal_places=2, validators=[MinValueValidator(Decimal("0.01"))]
-    )
-    currency = models.CharField(max_length=3, default=site_currency, validators=[validate_currency])
-    date = models.DateField(
-        default=timezone.localdate, validators=[validate_not_ancient, validate_not_future]
-    )
-    source = models.CharField(max_length=200, blank=True)
-
-    class Meta:
-        ordering = ["-date", "-id"]
-        indexes = [models.Index(fields=["date", "id"], name="prices_by_date")]
-        constraints = [above_zero("amount")]
-
-    def __str__(self) -> str:
-        return f"{self.amount} {self.currency} on {self.date}"
-
-    def in_site_currency(self) -> Decimal | None:
-        """None without a rate: currencies are never compared by guess."""
-        if self.currency == site_currency():
-            return self.amount
-        rate = ExchangeRate.objects.filter(currency=self.currency, base=site_currency()).first()
-        return self.amount * rate.rate if rate else None
-
-
-class ExchangeRate(models.Model):
-    currency = models.CharField(max_length=3, validators=[validate_currency])
-    # Stored, so that changing the site's currency cannot reuse rates made for the old one.
-    base = models.CharField(max_length=3, default=site_currency, editable=False)
-    rate = models.DecimalField(
-        max_digits=18,
-        decimal_places=8,
-        validators=[MinValueValidator(Decimal("0.00000001"))],
-        help_text="What one unit of this currency is worth in the site's currency.",
-    )
-    date = models.DateField(
-        default=timezone.localdate, validators=[validate_not_ancient, validate_not_future]
-    )
-
-    class Meta:
-        ordering = ["currency"]
-        constraints = [
-            models.UniqueConstraint(fields=["currency", "base"], name="one_rate_per_currency"),
-            models.CheckConstraint(
-                condition=~Q(currency=models.F("base")),
-                name="rate_is_for_another_currency",
-                violation_error_message="The site's own currency needs no rate.",
-            ),
-            above_zero("rate"),
-        ]
-
-    def __str__(self) -> str:
-        return f"1 {self.currency} = {self.rate.normalize():f} {self.base}"
-
-    def validate_constraints(self, exclude: Any = None) -> None:
-        # Forms leave `base` out, which would make Django skip the rules that mention it.
-        super().validate_constraints(exclude=set(exclude or ()) - {"base"})
