@@ -29,7 +29,8 @@ def maintainers() -> QuerySet[User]:
 def ensure_maintainer(name: str) -> User:
     """For whoever has the site's shell, and so a new one is an owner."""
     User.username_validator(name)
-    return maintainers().filter(username=name).first() or _admit(name, as_owner=True)
+    was_removed = User.objects.filter(username=name, is_active=False, is_superuser=False).exists()
+    return maintainers().filter(username=name).first() or _admit(name, as_owner=not was_removed)
 
 
 def _admit(name: str, *, as_owner: bool) -> User:
@@ -74,11 +75,11 @@ def accept_invitation(key: str, name: str, password: str) -> None:
     lock_table(User)
     if not (invitation := open_invitation(key)):
         return
+    if invitation.invited_by and maintainers().filter(username__iexact=name).exists():
+        raise ValidationError({"username": "A maintainer already has this name."})
     if not maintainers().filter(username=name).exists():
         # The name may be a removed maintainer's, or that of an account without rights.
         AuthToken.objects.filter(user__username=name).delete()
-    elif invitation.invited_by:
-        raise ValidationError({"username": "A maintainer already has this name."})
     user = _admit(name, as_owner=invitation.as_owner)
     user.set_password(password)
     user.save()

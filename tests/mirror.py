@@ -39,12 +39,17 @@ class Mirror:
             self.records[key] = _lasting(reply.json())
 
 
+def _rows(client, address):
+    while address:
+        page = client.get(address).json()
+        yield from page["results"]
+        address = page["next"]
+
+
 def public_records(client):
     records = {}
     for kind, (route, key) in ROUTES.items():
-        listed = client.get(f"/api/v1/{route}/?page_size=500").json()
-        assert listed["next"] is None
-        for row in listed["results"]:
+        for row in _rows(client, f"/api/v1/{route}/?page_size=500"):
             whole = client.get(f"/api/v1/runs/{row['id']}/").json() if kind == "run" else row
             records[kind, row[key]] = _lasting(whole)
     return records

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any, TypedDict
 
-from django.db.models import F
+from django.db.models import OuterRef, Subquery
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
@@ -20,6 +20,7 @@ from drives.units import GB, TB
 from runs.analysis.findings import Findings
 from runs.analysis.measured import best_within
 from runs.analysis.uses import RULES
+from runs.models import Run
 from runs.rankings.comparison import MAX_COMPARED, Comparison, Contender, find_drives
 from runs.rankings.filters import (
     DEFAULT_ORDERING,
@@ -49,11 +50,16 @@ class RankingSerializer(StandingSerializer):
         return super().to_representation(instance.standing)
 
 
+def _of_its_run(field: str) -> Subquery:
+    """A join would also be made for each row that is only counted or skipped."""
+    return Subquery(Run.objects.filter(pk=OuterRef("standing__run")).values(field))
+
+
 class RankingViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Any]):
     """Drives with a ranked run, fastest first. Those without a comparable price sort last."""
 
     queryset = in_order(ranked_drives(), DEFAULT_ORDERING).annotate(
-        host_name=F("standing__run__host__name"), measured_at=F("standing__run__measured_at")
+        host_name=_of_its_run("host__name"), measured_at=_of_its_run("measured_at")
     )
     serializer_class = RankingSerializer
     filterset_class = DriveFilter

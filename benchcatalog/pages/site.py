@@ -94,6 +94,11 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     return plain_error(request, 400, "bad_request", message)
 
 
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    message = "You may not do this. Accounts are managed by owners, under Manage, Maintainers."
+    return plain_error(request, 403, "permission_denied", message)
+
+
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if request.path.startswith("/api/"):
         return plain_error(request, 404, "not_found", "There is nothing at this address.")

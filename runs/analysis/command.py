@@ -11,7 +11,7 @@ from runs.analysis.figures import ANALYSIS_VERSION
 from runs.analysis.measure import measure
 from runs.fio.limits import Limits
 from runs.fio.reader import read_fio
-from runs.fio.records import InputError, Reading
+from runs.fio.records import InputError, Reading, Skipped
 from runs.fio.sources import sources_at
 
 
@@ -50,7 +50,10 @@ def main(argv: list[str]) -> int:
 
 
 def _read(paths: list[Path]) -> Reading:
-    sources, limits = sources_at(paths), Limits.from_environment()
+    unread: list[Skipped] = []
+    sources, limits = sources_at(paths, unread), Limits.from_environment()
+    for folder in unread:
+        print(f"Skipped {folder}", file=sys.stderr)
     if not sys.stderr.isatty():
         return read_fio(sources, limits)
     from runs.analysis.terminal import showing_progress

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from runs.fio.limits import Budget
-from runs.fio.records import BadFileError, InputError
+from runs.fio.records import BadFileError, InputError, Skipped
 
 Visitor = Callable[[str, io.BufferedReader], None]
 
@@ -32,6 +32,7 @@ DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 # zipfile raises these for a password, an unknown method and a garbled name.
 UNSUPPORTED_ZIP = (RuntimeError, NotImplementedError, UnicodeDecodeError)
+LINKED_FOLDER = "is a link to a folder, which is read only if you name it itself"
 CLUTTER = re.compile(r"(^|/)(\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini|__MACOSX/.*|\.git/.*)$")
 
 
@@ -44,38 +45,45 @@ class Source:
     open: Callable[[], IO[bytes]]
 
 
-def sources_at(paths: Iterable[Path]) -> list[Source]:
-    """The files at and under these paths, named from the folder that holds them all."""
+def sources_at(paths: Iterable[Path], unread: list[Skipped] | None = None) -> list[Source]:
+    """The files at and under these paths, named from the folder that holds them all.
+
+    The folders that it does not enter are added to `unread`.
+    """
+    unread = [] if unread is None else unread
     given = [Path(os.path.normpath(path.absolute())) for path in paths]
     root = os.path.commonpath([path.parent for path in given])
-    sizes_bytes = dict(pair for path in given for pair in _files_at(path))
+    sizes_bytes = dict(pair for path in given for pair in _files_at(path, unread))
     return [
         Source(printable(file[len(root) :].lstrip("/")), size_bytes, partial(io.FileIO, file))
         for file, size_bytes in sizes_bytes.items()
     ]
 
 
-def _files_at(path: Path) -> list[tuple[str, int]]:
+def _files_at(path: Path, unread: list[Skipped]) -> list[tuple[str, int]]:
     """Each file's path and size."""
     if path.is_dir():
-        return sorted(_files_under(str(path)))
+        return sorted(_files_under(str(path), unread))
     if path.is_file():
         return [(str(path), path.stat().st_size)]
     cause = "not a regular file or folder" if path.exists() else "no such file or folder"
     raise InputError(f"{path}: {cause}")
 
 
-def _files_under(folder: str) -> Iterator[tuple[str, int]]:
+def _files_under(folder: str, unread: list[Skipped]) -> Iterator[tuple[str, int]]:
     # pathlib takes four times as long over the thousands of files in a sweep.
     try:
         with os.scandir(folder) as entries:
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
-                    yield from _files_under(entry.path)
+                    yield from _files_under(entry.path, unread)
                 elif entry.is_file():
                     yield entry.path, entry.stat().st_size
+                elif entry.is_dir():
+                    unread.append(Skipped(printable(entry.path), LINKED_FOLDER))
     except PermissionError:
-        pass  # Such as lost+found, when the folder is a whole disk.
+        # Such as lost+found, when the folder is a whole disk.
+        unread.append(Skipped(printable(folder), "is a folder that you may not read"))
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from error
 

@@ -38,7 +38,11 @@ class MeasuredOnField(forms.DateTimeField):
 
     def to_python(self, value: Any) -> datetime | None:
         if not isinstance(value, str) or not value.strip() or re.search(r"\d:\d", value):
-            return super().to_python(value)
+            try:
+                moment = super().to_python(value)
+                return moment and moment.astimezone(UTC)
+            except OverflowError:
+                raise forms.ValidationError(f"“{value}” is out of range. Check the year.") from None
         try:
             return start_of(parse_date(value.strip(), set()))
         except ValueError as error:

@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 
 from django.conf import settings
@@ -41,16 +41,20 @@ def survey(sources: Sequence[Source]) -> Survey:
     for source in sources:
         if not is_clutter(source.name):
             try:
-                digests += _digests(source, budget)
+                digests += digests_of(source, budget)
                 kept.append(source)
             except BadFileError as error:
                 left_out.append(Skipped(source.name, str(error)))
     if not kept:
         raise InputError(explain_skipped(left_out))
-    return Survey(kept, left_out, hashlib.sha256("".join(sorted(digests)).encode()).hexdigest())
+    return Survey(kept, left_out, fingerprint_of(digests))
 
 
-def _digests(source: Source, budget: Budget) -> list[str]:
+def fingerprint_of(digests: Iterable[str]) -> str:
+    return hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()
+
+
+def digests_of(source: Source, budget: Budget) -> list[str]:
     digests = []
 
     def add(name: str, stream: io.BufferedReader) -> None:

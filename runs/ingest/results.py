@@ -1,7 +1,6 @@
 """The analysis of a run's files, and storing what it found."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from itertools import islice
@@ -10,7 +9,6 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 
-from drives.models import Drive
 from runs.analysis.figures import ANALYSIS_VERSION
 from runs.analysis.measure import measure
 from runs.analysis.series import Series
@@ -19,7 +17,7 @@ from runs.fio.records import Recording, Skipped
 from runs.fio.sources import Source
 from runs.models import Measurement, Run, State
 from runs.rankings.judging import rejudge
-from runs.rankings.standings import lock_drive, refresh_standing
+from runs.rankings.standings import lock_drives_of, refresh_standing
 
 MAX_SKIPPED_LISTED = 200
 MAX_JOB_FILES_SHOWN = 10
@@ -75,11 +73,7 @@ def _measurement(position: int, recording: Recording) -> Measurement:
 
 def lock_drive_of(run_id: int) -> None:
     """Locks the drive that the run has now, which may not be the one it had when it was read."""
-    drive_ids = Run.objects.filter(pk=run_id).values_list("drive", flat=True)
-    locked = None
-    while (drive_id := drive_ids.first()) and drive_id != locked:
-        with suppress(Drive.DoesNotExist):
-            locked = lock_drive(drive_id).pk
+    lock_drives_of(Run.objects.filter(pk=run_id))
 
 
 @transaction.atomic
@@ -106,6 +100,7 @@ def store_result(run: Run, result: Result) -> None:
         analysis_version=ANALYSIS_VERSION,
         tried_version=ANALYSIS_VERSION,
         analysis_lease_until=None,
+        has_curve=any(each.series_blob for each in result.measurements),
         skipped=[each for each in run.skipped if not each["stored"]]
         + [asdict(each) | {"stored": True} for each in result.skipped],
         job_files=storable(result.job_files),

@@ -53,7 +53,7 @@ class Measurement(models.Model):
 
     class Meta:
         ordering = ["run_id", "position"]
-        # Has every column that lists filter by, so that counting never reads the large rows.
+        # These have every column that lists filter by, so that counting never reads the large rows.
         indexes = [
             models.Index(
                 fields=[
@@ -61,7 +61,18 @@ class Measurement(models.Model):
                     *("pattern", "block_bytes", "queue_depth", "jobs"),
                 ],
                 name="measurement_filters",
-            )
+            ),
+            models.Index(fields=["test", "run"], name="runs_by_test"),
+            models.Index(
+                fields=["run", "position"],
+                condition=models.Q(series_blob__isnull=False),
+                name="measurements_with_curve",
+            ),
+            models.Index(
+                fields=["run", "position"],
+                condition=models.Q(series_blob__isnull=True),
+                name="measurements_without_curve",
+            ),
         ]
         constraints = [
             models.UniqueConstraint(fields=["run", "position"], name="one_measurement_per_position")

@@ -135,6 +135,7 @@ class Run(models.Model):
     judged_position = models.PositiveIntegerField(null=True, editable=False)
     sustained_bytes_per_second = models.FloatField(null=True, editable=False)
     tests = models.JSONField(default=list, editable=False)
+    has_curve = models.BooleanField(default=False, editable=False)
     # It has a result that may stand for its drive, of a test other than the sustained write.
     sound = models.BooleanField(default=False, editable=False)
     if TYPE_CHECKING:
@@ -185,6 +186,11 @@ class Run(models.Model):
         indexes = [
             models.Index(fields=["published", "id"], name="published_runs"),
             models.Index(fields=["measured_at"], name="runs_by_date"),
+            models.Index(
+                fields=["measured_at", "has_curve"],
+                condition=Q(published=True),
+                name="published_by_date",
+            ),
             models.Index(fields=["host"], condition=Q(published=True), name="runs_by_host"),
             models.Index(fields=["state"], condition=Q(published=True), name="runs_by_state"),
             models.Index(

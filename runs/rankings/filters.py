@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 import django_filters as filters
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, QuerySet
 
 from drives.models import Dram, Drive, DriveQuerySet, FlashType, Interface, Kind, Price, Role
 from drives.search import search
@@ -156,7 +156,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     published = BooleanFilter()
     manufacturer = filters.CharFilter("drive__manufacturer", "iexact")
     test = ChoiceFilter(method="_of_test", choices=TEST_CHOICES)
-    has_curve = BooleanFilter(method="_with_curve")
+    has_curve = BooleanFilter()
     measured_after = DayFilter("measured_at", "gte")
     measured_before = DayFilter("measured_at", "lte")
     ordering = ChoiceFilter(method="_order", choices=_either_way(["id", "measured_at"]))
@@ -166,11 +166,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         fields: list[str] = []
 
     def _of_test(self, runs: QuerySet[Run], _: str, test: str) -> QuerySet[Run]:
-        return runs.filter(Exists(Measurement.objects.filter(run=OuterRef("pk"), test=test)))
-
-    def _with_curve(self, runs: QuerySet[Run], _: str, wanted: bool) -> QuerySet[Run]:
-        curves = Exists(Measurement.objects.filter(run=OuterRef("pk"), series_blob__isnull=False))
-        return runs.filter(curves if wanted else ~curves)
+        return runs.filter(pk__in=Measurement.objects.filter(test=test).values("run"))
 
     def _order(self, runs: QuerySet[Run], _: str, ordering: str) -> QuerySet[Run]:
         return runs.order_by(ordering, "-id" if ordering.startswith("-") else "id")
@@ -184,13 +180,18 @@ class MeasurementFilter(filters.FilterSet):  # type: ignore[misc]
     queue_depth = IntegerFilter()
     jobs = IntegerFilter()
     manufacturer = filters.CharFilter("run__drive__manufacturer", "iexact")
-    has_curve = BooleanFilter("series_blob", "isnull", exclude=True)
+    has_curve = BooleanFilter(method="_with_curve")
     measured_after = DayFilter("run__measured_at", "gte")
     measured_before = DayFilter("run__measured_at", "lte")
 
     class Meta:
         model = Measurement
         fields = ["pattern"]
+
+    def _with_curve(
+        self, measurements: QuerySet[Measurement], _: str, wanted: bool
+    ) -> QuerySet[Measurement]:
+        return measurements.filter(series_blob__isnull=not wanted)
 
 
 class PriceFilter(filters.FilterSet):  # type: ignore[misc]

@@ -19,7 +19,7 @@ from runs.models import Host, Run
 from runs.rankings.judging import rejudge
 from runs.rankings.revision import mark_changed
 from runs.rankings.standings import (
-    lock_drives,
+    lock_drives_of,
     refresh_foreign_prices,
     refresh_prices,
     refresh_standings,
@@ -46,10 +46,8 @@ def _note_stored_drive(sender: Any, instance: Any, **_: Any) -> None:
     """
     if sender is Run and not instance.pk:
         return  # It has no figures yet.
-    stored = sender.objects.filter(pk=instance.pk).values_list("drive", flat=True)
-    if connection.in_atomic_block:
-        lock_drives([instance.drive_id, *stored.all()])
-    instance._drive_ids_before = list(stored)
+    stored = sender.objects.filter(pk=instance.pk)
+    instance._drive_ids_before = lock_drives_of(stored, instance.drive_id)
 
 
 def _drive_ids_of(instance: Price | Run) -> list[int]:

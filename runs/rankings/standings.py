@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F, FloatField, Q
+from django.db.models import F, FloatField, Q, QuerySet
 from django.db.models.functions import Cast
 
 from drives.bulk import upsert_all
@@ -31,6 +32,19 @@ def lock_drives(drive_ids: Sequence[int]) -> list[Drive]:
     return list(
         Drive.objects.select_for_update(no_key=True).filter(pk__in=drive_ids).order_by("pk")
     )
+
+
+def lock_drives_of(records: QuerySet[Any], *more_drive_ids: int) -> list[int]:
+    """Locks the drives that these runs or prices have now, and returns their ids."""
+    drive_ids = records.values_list("drive", flat=True)
+    while True:
+        with transaction.atomic():
+            seen = list(drive_ids.all())
+            lock_drives([*seen, *more_drive_ids])
+            if list(drive_ids.all()) == seen:
+                return seen
+            # One was moved meanwhile. Let go, as locking its new drive out of order could deadlock.
+            transaction.set_rollback(True)
 
 
 def refresh_standing(drive_id: int) -> None:

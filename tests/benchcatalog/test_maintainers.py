@@ -72,7 +72,8 @@ def test_a_link_makes_one_maintainer_however_often_either_form_is_sent(owner):
 def test_a_link_takes_over_nobodys_account(owner):
     ensure_maintainer("script")
     link = invite(owner)
-    assert "already has this name" in join(link, "script")[1].text
+    for name in ("script", "Script"):
+        assert "already has this name" in join(link, name)[1].text
     assert is_in(join(link, "cy")[0])
 
 
@@ -134,3 +135,14 @@ def test_a_password_is_changed_on_the_site(owner):
     new = dict.fromkeys(["new_password1", "new_password2"], "another long phrase")
     owner.post("/manage/password/", {"old_password": PASSWORD} | new)
     assert (User.objects.get().check_password("another long phrase"), is_in(owner)) == (True, True)
+
+
+def test_a_token_for_a_removed_name_makes_no_owner(owner):
+    remove_maintainer(ensure_maintainer("script"), by=User.objects.get(username="ada"))
+    again = ensure_maintainer("script")
+    assert (again.is_active, again.is_staff, again.is_superuser) == (True, True, False)
+
+
+def test_a_refusal_in_the_admin_says_why(owner):
+    reply = join(invite(owner), "cy")[0].get("/admin/auth/user/")
+    assert (reply.status_code, "managed by owners" in reply.text) == (403, True)

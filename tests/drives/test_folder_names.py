@@ -29,6 +29,8 @@ NAMES = DriveNames(DRIVES)
     [
         ("all/KINGSTON_A400/sdb", "all/KINGSTON_A400", "Kingston A400 120 GB"),
         ("Kingston/A400/120GB/sdb", "Kingston/A400/120GB", "Kingston A400 120 GB"),
+        ("ssd_vs_hdd/A400/loop100/randrw100", "ssd_vs_hdd/A400", "Kingston A400 120 GB"),
+        ("HPDL380/Kingston/A400/120", "HPDL380/Kingston/A400/120", "Kingston A400 120 GB"),
         *(
             (path, path, drive)
             for path, drive in {
@@ -65,6 +67,11 @@ def test_a_folder_is_matched(path, folder, drive):
             "Samsung/A400",
         ),
         *("A400_SSD_vs_OTHER", "KINGSTON_A400/raid0", "KINGSTON_A400/MX500_1TB", "KINGSTON", ""),
+        *("970_EVO_500GB_Plus", "Samsung/970_EVO/Plus", "Crucial_P3_SSD_test_Plus"),
+        *("KINGSTON_A400_120GB_OTHER_BX500", "KINGSTON_A400/SA400S37480G"),
+        *("KINGSTON_A400_SSD_480", "480_KINGSTON_A400", "KINGSTON_A400/447GiB"),
+        *("RAID0/KINGSTON_A400", "KINGSTON_A400/RAID-5", "4x120GB_KINGSTON_A400", "A400/x4"),
+        *("KINGSTON_A400/md0", "CRUCIAL_MX500_1TB/size_500G"),
     ],
 )
 def test_a_doubtful_one_is_not(path):

@@ -92,6 +92,7 @@ def test_every_releases_backup_restores_whole(kept):
     assert ranking["simulated"]
     assert ranking["sustained_bytes_per_second"] == pytest.approx(50 * MB, rel=0.01)
     assert ranking["price_per_sustained_mb_s"] == pytest.approx(19.99 * 0.87654321 / 50, rel=0.01)
+    assert maintainer.get("/api/v1/runs/?has_curve=true").json()["count"] == 2
     assert all(each.series for each in Measurement.objects.with_series())
     assert APIClient().get(f"/drives/{run['drive']}/").status_code == 200
     user = User.objects.get()

@@ -264,6 +264,14 @@ def test_dropped_files_are_uploaded(open_page, login, places):
     expect(page.locator(".key-figures")).to_contain_text("1.07 GB", timeout=30_000)
 
 
+def add_drive(page, model):
+    page.locator("form").get_by_role("link", name="Add a drive").click()
+    for label, text in {"Manufacturer": "Testco", "Model": model, "Capacity": "1 TB"}.items():
+        page.get_by_label(label, exact=True).fill(text)
+    page.get_by_label("Kind").select_option("SSD")
+    page.get_by_role("button", name="Add drive").click()
+
+
 def test_a_folder_of_several_drives_goes_through_its_plan(open_page, login, site, tmp_path):
     site.api().add_drive("A100")
     for slow, folder in enumerate(["TESTCO_A100", "nameless"], start=30):
@@ -276,12 +284,16 @@ def test_a_folder_of_several_drives_goes_through_its_plan(open_page, login, site
     page.get_by_role("button", name="Upload").click()
     page.locator("#f0").get_by_label("Measured on").fill("2020-01-02")
     assert faults_of(page, 360) == []
-    page.get_by_role("link", name="Add a drive").click()
-    for label, text in {"Manufacturer": "Testco", "Model": "Named", "Capacity": "1 TB"}.items():
-        page.get_by_label(label, exact=True).fill(text)
-    page.get_by_label("Kind").select_option("SSD")
-    page.get_by_role("button", name="Add drive").click()
+    add_drive(page, "Named")
     page.get_by_role("button", name="Store the runs").click()
     expect(page.locator("#f1")).to_contain_text("of Testco Named 1 TB")
     page.locator("#f0").get_by_role("link").click()
     expect(page.locator(".kicker")).to_contain_text("2 Jan 2020")
+    page.get_by_role("link", name="Correct").click()
+    typed = {"Credit": "Bo", "Notes": "A long story. " * 300}
+    for label, text in typed.items():
+        page.get_by_label(label).fill(text)
+    add_drive(page, "Right")
+    page.get_by_role("button", name="Save").click()
+    for text in ("Testco Right 1 TB", "Bo", "A long story. A long story."):
+        expect(page.locator("main")).to_contain_text(text)

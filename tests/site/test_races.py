@@ -11,6 +11,7 @@ import pytest
 from tests.forms import inputs_of
 from tests.logs import LOG_NAME, cliff_log
 from tests.mirror import Mirror, public_records
+from tests.programs import wait_for
 from tests.rig.postgres import PostgresServer, open_folder
 from tests.rig.site import Site
 
@@ -36,7 +37,7 @@ def site(request, tmp_path_factory):
 @pytest.fixture(scope="module")
 def claims(site):
     """Four people's browsers, and their replies when all claimed the site at once."""
-    link = re.search(r"/manage/setup/\S+", site.log)[0]
+    link = wait_for(lambda: re.search(r"/manage/setup/\S+", site.log), "the setup link")[0]
     with ExitStack() as stack:
         clients = [stack.enter_context(httpx.Client(base_url=site.url, timeout=60)) for _ in "1234"]
         passwords = {"new_password1": PASSWORD, "new_password2": PASSWORD}
@@ -95,6 +96,22 @@ def test_two_maintainers_import_the_same_drives(site, claims, tmp_path):
         "Drives: 0 added, 0 updated, 300 unchanged. Prices: 0 added.",
         "Drives: 300 added, 0 updated, 0 unchanged. Prices: 300 added.",
     ]
+
+
+def test_moving_a_run_while_prices_arrive_does_not_deadlock(api):
+    slugs = [api.add_drive(f"Moved {number}") for number in range(3)]
+    run = api.upload(slugs[0], {LOG_NAME: cliff_log()}).json()["id"]
+
+    def write(writer):
+        for turn in range(12):
+            if writer:
+                change = {"drive": slugs[(writer + turn) % 3], "published": False}
+                api.http.patch(f"runs/{run}/", json=change).raise_for_status()
+            else:
+                api.post("prices/", prices=[{"drive": slug, "amount": turn + 1} for slug in slugs])
+
+    at_once(write)
+    assert [api.get(f"drives/{slug}/prices/")["count"] for slug in slugs] == [12, 12, 12]
 
 
 def test_mirrors_miss_nothing_while_several_maintainers_write(site):

@@ -3,12 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, cast
+from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
+from django.utils.timezone import now
 from django.views.decorators.cache import never_cache
 
 from benchcatalog.pages.manage.access import maintainer_required
@@ -67,7 +69,7 @@ def review_plan(request: HttpRequest, key: str) -> HttpResponse:
         rows = [_row(request, *each, names, staged.stated) for each in enumerate(staged.folders)]
         if request.method == "POST" and all(row.form.is_valid() for row in rows):
             _store(request, rows, staged, stated)
-            return redirect(request.path)
+            return redirect(f"{request.path}?{_left_out(rows)}".removesuffix("?"))
     context = {
         "rows": rows,
         "skipped": staged.skipped,
@@ -97,11 +99,21 @@ def _row(
     cast(DriveChoiceField, form.fields["drive"]).offer_newest(
         form["drive"].value(), match.candidates
     )
-    runs = [
-        (each, plan.stored_before(folder.path, match.drive, each, folder.whole))
-        for each in folder.runs
-    ]
+    runs = [(each, plan.stored_before(folder.path, match.drive, each)) for each in folder.runs]
     return Row(folder, match, form, runs)
+
+
+def _left_out(rows: list[Row]) -> str:
+    """As a query, so that the page does not choose these folders' drives again."""
+    forms_left = [row.form for row in rows if row.waiting and not row.form.cleaned_data["drive"]]
+    return urlencode(
+        {
+            field.html_name: field.data or ""
+            for form in forms_left
+            for field in form
+            if field.name in form.changed_data
+        }
+    )
 
 
 def _store(
@@ -111,10 +123,10 @@ def _store(
     for row in rows:
         drive, measured_at = (row.form.cleaned_data[name] for name in ("drive", "measured_at"))
         for planned in row.waiting if drive else []:
-            if plan.stored_before(row.folder.path, drive, planned, row.folder.whole):
+            if plan.stored_before(row.folder.path, drive, planned):
                 tally[False] += 1
                 continue
-            run = plan.run_for(row.folder.path, drive, stated.instance, measured_at)
+            run = plan.run_for(row.folder.path, drive, stated.instance, measured_at or now())
             sources = [staged.files[file] for file in planned.files]
             try:
                 run, is_new = accept_upload(run, sources, stated.cleaned_data["host_name"])

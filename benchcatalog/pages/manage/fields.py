@@ -16,6 +16,11 @@ class DriveChoiceField(forms.ModelChoiceField[Drive]):
         drives = Drive.objects.filter(simulated=False)
         super().__init__(drives, to_field_name="slug", **options)
 
+    def to_python(self, value: Any) -> Drive | None:
+        """The page may have been opened before its drive got a new slug."""
+        drive = Drive.objects.by_slugs([value]).get(value) if isinstance(value, str) else None
+        return super().to_python(drive.slug if drive else value)
+
     def offer_newest(self, chosen_slug: Any, also: Iterable[Drive] = ()) -> None:
         """Any drive is accepted, but a list of thousands would help nobody."""
         real = Drive.objects.filter(simulated=False)

@@ -86,8 +86,10 @@ def edit_run(request: HttpRequest, pk: int) -> HttpResponse:
         save_correction(run, form.changed_data)
         messages.success(request, "The run is corrected.")
         return redirect(run)
-    if not form.is_bound and (added := request.GET.get("drive")):
-        form.suggest("drive", added)
+    if not form.is_bound:
+        # Back from "Add a drive", the address holds that drive and what the form held.
+        for name in form.fields.keys() & request.GET.keys():
+            form.suggest(name, request.GET.get(name, ""))
     cast(DriveChoiceField, form.fields["drive"]).offer_newest(form["drive"].value())
     context = {
         "form": form,

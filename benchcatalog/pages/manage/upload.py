@@ -54,7 +54,11 @@ class UploadForm(StatedForm):
     def _new_drive(self, given: dict[str, Any]) -> Drive:
         if missing := [name for name in NEW_DRIVE if not given[name]]:
             raise forms.ValidationError(dict.fromkeys(missing, "Needed for a new drive."))
-        drive = Drive(**{field: given[name] for name, field in NEW_DRIVE.items()})
+        described = {field: given[name] for name, field in NEW_DRIVE.items()}
+        # The form was sent twice, or another maintainer has added this very drive.
+        if stored := Drive.objects.filter(simulated=False, **described).first():
+            return stored
+        drive = Drive(**described)
         try:
             drive.full_clean()
         except forms.ValidationError as error:

@@ -1,6 +1,7 @@
 """The CSV in which a person says which drive each folder is."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from django.core.exceptions import ValidationError
@@ -12,7 +13,8 @@ from drives.spreadsheet.dates import order_shown_by, parse_date
 from drives.spreadsheet.errors import SpreadsheetError
 from drives.spreadsheet.safe_csv import to_csv, unescape
 from drives.spreadsheet.sheets import read_rows
-from runs.ingest.archive.plan import Choice, real_drive_names, with_parents
+from runs.ingest.archive.plan import Choice, real_drive_names
+from runs.ingest.archive.splitting import with_parents
 from runs.ingest.forms import start_of
 from runs.models.runs import validate_measured_at
 
@@ -52,11 +54,13 @@ def read_map(content: bytes, directories: Iterable[str]) -> dict[str, Choice]:
     date_header = header.cells[columns.index("date")].text if "date" in columns else ""
     reader = _Reader(directories, date_header, [row.get("date", EMPTY) for row in table.values()])
     choices: dict[str, Choice] = {}
-    problems = []
+    undecided, problems = {}, []
     for number, row in table.items():
         try:
             choice = reader.choice(row.get("drive", EMPTY), row.get("date", EMPTY))
             if choice == Choice():
+                with suppress(ValueError):  # Such as an empty row, or a folder that is gone.
+                    undecided[reader.folder(row.get("folder", EMPTY))] = choice
                 continue
             path = reader.folder(row.get("folder", EMPTY))
             if choices.setdefault(path, choice) != choice:
@@ -65,7 +69,7 @@ def read_map(content: bytes, directories: Iterable[str]) -> dict[str, Choice]:
             problems.append(f"Row {number}, {error}")
     if problems:
         raise SpreadsheetError(*problems)
-    return choices
+    return undecided | choices
 
 
 def _column(cell: Cell) -> str | None:

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from posixpath import dirname
+from posixpath import commonpath, dirname
 
 from django.conf import settings
 
 from runs.analysis.validity import RANKED_TEST
 from runs.fio.labels import drive_folder, with_drive_labels
-from runs.fio.records import Skipped, Workload
-from runs.fio.sources import Source
+from runs.fio.limits import Budget, Limits
+from runs.fio.records import BadFileError, Skipped, Workload
+from runs.fio.sources import Source, is_clutter
 from runs.fio.starts import Start, starts_in
-from runs.ingest.intake import survey
+from runs.ingest.intake import digests_of, fingerprint_of, survey
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.identify import identify
 
@@ -22,8 +24,16 @@ class PlannedRun:
     title: str
     files: list[str]
     fingerprint: str
+    # The fingerprints of the folders around it, any of which `import_runs` may have stored whole.
+    wholes: list[str]
     # Whether a report says when it ran.
     dated: bool
+
+
+def with_parents(path: str) -> list[str]:
+    """The deepest first."""
+    parts = path.split("/")
+    return ["/".join(parts[:length]) for length in range(len(parts), 0, -1)]
 
 
 def split_by_test(
@@ -37,12 +47,23 @@ def split_by_test(
     for start in starts:
         by_test[tuple(sorted(set(map(identify, start.recordings))))].append(start)
     by_name = {source.name: source for source in sources}
+    wholes = _fingerprints_of_folders(sources, limits) if starts else {}
     planned = [
-        _planned(tests, together, by_name)
+        _planned(tests, together, by_name, wholes)
         for tests in sorted(by_test)
         for together in _occasions(tests, by_test[tests])
     ]
     return planned, skipped
+
+
+def _fingerprints_of_folders(sources: Sequence[Source], limits: Limits) -> dict[str, str]:
+    digests, budget = defaultdict(list), Budget(limits)
+    for source in sources:
+        with suppress(BadFileError):
+            own = [] if is_clutter(source.name) else digests_of(source, budget)
+            for folder in with_parents(dirname(source.name)):
+                digests[folder] += own
+    return {folder: fingerprint_of(each) for folder, each in digests.items()}
 
 
 def _occasions(tests: tuple[str, ...], starts: list[Start]) -> list[list[Start]]:
@@ -58,12 +79,15 @@ def _occasions(tests: tuple[str, ...], starts: list[Start]) -> list[list[Start]]
     return [by_folder[folder] for folder in sorted(by_folder)]
 
 
-def _planned(tests: tuple[str, ...], starts: list[Start], by_name: dict[str, Source]) -> PlannedRun:
+def _planned(
+    tests: tuple[str, ...], starts: list[Start], by_name: dict[str, Source], wholes: dict[str, str]
+) -> PlannedRun:
     files = sorted({file for start in starts for file in start.files})
     titles = (WORKLOADS[test].title if test in WORKLOADS else "Other test" for test in tests)
     return PlannedRun(
         title=", ".join(titles).lower(),
         files=files,
         fingerprint=survey([by_name[file] for file in files]).fingerprint,
+        wholes=[wholes[each] for each in with_parents(commonpath(files)) if each in wholes],
         dated=any(each.unix_seconds for start in starts for each in start.recordings),
     )

@@ -32,7 +32,6 @@ PLAN_ENTRY = "plan.json"
 class StagedFolder:
     path: str
     runs: list[PlannedRun]
-    whole: str
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def stage(sources: Sequence[Source], stated: Mapping[str, Any], workload: Worklo
             contents = contents_of(folder, workload)
             skipped += contents.skipped
             if contents.runs:
-                folders.append(StagedFolder(folder.match.folder, contents.runs, contents.whole))
+                folders.append(StagedFolder(folder.match.folder, contents.runs))
             if len(folders) > MAX_FOLDERS:
                 raise InputError(
                     f"There are results in over {MAX_FOLDERS} folders. "
@@ -102,7 +101,7 @@ def opened(key: str) -> Iterator[Staged | None]:
     with archive:
         plan = json.loads(archive.read(PLAN_ENTRY))
         folders = [
-            StagedFolder(each["path"], [PlannedRun(**run) for run in each["runs"]], each["whole"])
+            StagedFolder(each["path"], [PlannedRun(**run) for run in each["runs"]])
             for each in plan["folders"]
         ]
         files = {

@@ -44,8 +44,11 @@ class Command(BaseCommand):
     def handle(self, *args: Any, folder: Path, dry_run: bool, **options: Any) -> None:
         self.stated, self.dry_run = conditions_in(options), dry_run
         self.tally: Counter[str] = Counter()
+        self.planned_drives: dict[str, Drive] = {}
+        unread: list[Skipped] = []
         try:
-            with unpacked(sources_at([folder])) as self.tree:
+            with unpacked(sources_at([folder], unread)) as self.tree:
+                self._name_skipped(unread)
                 self._import_tree(_choices(options["map"], self.tree))
         except (InputError, OSError) as error:
             raise CommandError(error) from error
@@ -67,7 +70,7 @@ class Command(BaseCommand):
             contents = plan.contents_of(folder, self.stated.instance.stated_workload())
             if match.drive:
                 for planned in contents.runs:
-                    self._import_run(folder, match.drive, planned, contents.whole)
+                    self._import_run(folder, match.drive, planned)
             elif contents.runs:
                 unmatched.append(match)
                 similar = ", ".join(each.slug for each in match.candidates)
@@ -75,16 +78,16 @@ class Command(BaseCommand):
             self._name_skipped(contents.skipped)
         self._sum_up(choices, unmatched)
 
-    def _import_run(
-        self, folder: plan.Folder, drive: Drive, planned: PlannedRun, whole: str
-    ) -> None:
+    def _import_run(self, folder: plan.Folder, drive: Drive, planned: PlannedRun) -> None:
         path, start = folder.match.folder, f"  {planned.title}, {len(planned.files):,} file(s):"
         run = plan.run_for(path, drive, self.stated.instance, folder.measured_at)
         host_name = self.stated.cleaned_data["host_name"]
         has_stated_date = bool(folder.measured_at) or self.stated.instance.date_stated
-        if stored := plan.stored_before(path, drive, planned, whole):
+        if stored := plan.stored_before(path, drive, planned):
             self.tally["stored before"] += 1
             self._say(f"{start} already run {stored.pk} of {stored.drive}.")
+            if stored.drive != drive:
+                self._say(f"    If it is of {drive}, correct the run at /manage/runs/{stored.pk}/.")
             run.date_stated = has_stated_date and not planned.dated
             if unsaved := unsaved_details(run, host_name, stored):
                 self._say(f"    {not_saved(unsaved, stored)}")
@@ -92,6 +95,8 @@ class Command(BaseCommand):
         if self.dry_run:
             run.fingerprint, is_new = planned.fingerprint, True
             self._say(f"{start} would be a run of {drive}.")
+            if (first := self.planned_drives.setdefault(run.fingerprint, drive)) != drive:
+                self._say(f"    The same files would be a run of {first} too.")
         else:
             sources = [self.tree.files[file] for file in planned.files]
             try:

@@ -6,8 +6,9 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from drives.models import Drive
-from runs.fio.records import InputError
-from runs.fio.sources import sources_at
+from runs.fio.records import InputError, Skipped
+from runs.fio.sources import Source, sources_at
+from runs.ingest.archive.plan import runs_holding
 from runs.ingest.intake import import_run
 from runs.ingest.repeats import twin_warnings, unsaved_details
 from runs.management.conditions import add_condition_options, conditions_in
@@ -38,7 +39,9 @@ class Command(BaseCommand):
         sent.drive = drive
         try:
             sent.clean()
-            run, created = import_run(sent, sources_at(options["paths"]), host_name)
+            sources = self._sources(options["paths"])
+            stored = runs_holding(sources, drive, sent.stated_workload())
+            run, created = (stored[0], False) if stored else import_run(sent, sources, host_name)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from error
         except (InputError, OSError) as error:
@@ -46,9 +49,18 @@ class Command(BaseCommand):
         if created:
             self._describe(run)
             return
-        self.stdout.write(f"These files are already run {run.pk}.")
-        if unsaved := unsaved_details(sent, host_name, run):
-            self.stderr.write(not_saved(unsaved, run))
+        stored = stored or [run]
+        self.stdout.write(f"These files are already {' and '.join(map(str, stored)).lower()}.")
+        for run in stored:
+            if unsaved := unsaved_details(sent, host_name, run):
+                self.stderr.write(not_saved(unsaved, run))
+
+    def _sources(self, paths: list[Path]) -> list[Source]:
+        unread: list[Skipped] = []
+        sources = sources_at(paths, unread)
+        for folder in unread:
+            self.stderr.write(f"Skipped {folder}")
+        return sources
 
     def _describe(self, run: Run) -> None:
         for skipped in run.skipped:

@@ -69,3 +69,28 @@ def test_an_upload_is_gone_once_discarded_or_a_day_old(maintainer, plan, setting
 def test_an_archive_without_results_is_refused(maintainer, settings):
     assert "No fio results" in upload(maintainer, {"a/b.txt": b"Hello"}).text
     assert not list(settings.DATA_DIR.glob("staged/*"))
+
+
+def test_a_folder_that_was_left_out_stays_so(maintainer, plan):
+    form = inputs_of(maintainer.get(plan)) | {"f1-drive": ""}
+    assert inputs_of(maintainer.post(plan, form, follow=True))["f1-drive"] == ""
+
+
+def test_a_cleared_date_is_today_and_an_old_slug_still_counts(maintainer):
+    drive = make_drive("A100")
+    plan = upload(maintainer, measured_at="2019-01-01").url
+    form = inputs_of(maintainer.get(plan))
+    drive.slug = "renamed"
+    drive.save()
+    maintainer.post(plan, form | {"f1-measured_at": ""})
+    assert (form["f1-measured_at"], drive.runs.get().measured_at.year > 2019) == (
+        "2019-01-01",
+        True,
+    )
+
+
+def test_an_upload_with_a_new_drive_can_be_sent_twice(maintainer):
+    drive = {"manufacturer": "Testco", "model": "New", "capacity": "20 GB", "kind": "ssd"}
+    files = {LOG_NAME: cliff_log()}
+    replies = [upload(maintainer, files, several="", **drive) for _ in range(2)]
+    assert {reply.url for reply in replies} == {Run.objects.get().get_absolute_url()}

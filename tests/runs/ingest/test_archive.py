@@ -188,3 +188,49 @@ def test_a_damaged_archive_is_named_and_the_rest_is_stored(drives):
     Path("tree/TESTCO_B200.tgz").write_bytes(tarred(log(100))[:-20])
     assert "TESTCO_B200.tgz: is damaged" in imported()
     assert [drive.runs.count() for drive in drives] == [3, 0]
+
+
+def test_a_row_does_not_take_blank_rows_or_other_drives_under_it():
+    chosen, _ = make_drive("A100"), make_drive("B200")
+    folders = ("", "/unknown", "/B200_1TB", "/A100/B200", "/sdb")
+    for number, folder in enumerate(folders):
+        write(log(20 + number), f"tree{folder}")
+    Path("map.csv").write_text(f"Folder,Drive\ntree,{chosen.slug}\ntree/unknown,\ngone,\n")
+    said = imported("--map", "map.csv")
+    assert stored() == [("A100", "sustained-write")] * 2
+    assert "Folders without a drive: 3" in said
+
+
+def test_neither_command_stores_what_the_other_has():
+    drive = make_drive("A100")
+    write(log(50) | {"notes.txt": b"Warm day"}, "tree/A100/2021")
+    write(log(25) | sweep(), "tree/A100/2023")
+    command("import_runs", "--drive", drive.slug, "tree/A100/2021")
+    assert "Runs: 2 stored, 1 stored before" in imported()
+    said = command("import_runs", "--drive", drive.slug, "--credit", "Bo", "tree/A100/2023")
+    assert (said.count("not saved: --credit"), drive.runs.count()) == (2, 3)
+
+
+def test_a_moved_run_is_known_from_any_start_of_the_tree(drives):
+    imported()
+    moved = drives[1].runs.get()
+    moved.drive = drives[0]
+    save_correction(moved, ["drive"])
+    Path("tree").rename("renamed")
+    for start in ("renamed", "renamed/TESTCO_B200.tgz", "."):
+        said = command("import_archive", start)
+        assert ("Runs: 0 stored" in said, f"If it is of {drives[1]}" in said) == (True, True)
+
+
+def test_a_dry_run_names_the_same_files_under_two_drives():
+    for model in ("A100", "B200"):
+        write(log(50), f"tree/{make_drive(model).model}")
+    assert "would be a run of Testco A100 20 GB too" in imported("--dry-run")
+
+
+def test_a_link_to_a_folder_is_named(drives):
+    write(log(20), "elsewhere")
+    Path("tree/TESTCO_A100/linked").symlink_to(Path("elsewhere").absolute())
+    assert "linked: is a link to a folder" in imported("--dry-run")
+    said = command("import_runs", "--drive", drives[0].slug, "tree/TESTCO_A100")
+    assert "linked: is a link to a folder" in said

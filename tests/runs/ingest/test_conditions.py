@@ -70,6 +70,8 @@ def test_the_pages_state_and_correct_a_date(maintainer):
     assert form["measured_at"] == "2019-04-05"
     maintainer.post(page, form | {"measured_at": "2017-01-02"})
     assert str(Run.objects.get().measured_at.date()) == "2017-01-02"
+    for edge in ("0001-01-01T00:00+10:00", "9999-12-31T23:59-10:00"):
+        assert "Check the year" in maintainer.post(page, form | {"measured_at": edge}).text
 
 
 def test_the_command_takes_every_condition():
