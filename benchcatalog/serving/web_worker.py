@@ -62,5 +62,6 @@ class WebWorker(ThreadWorker):  # type: ignore[misc]
             # Wait for the client here, and leave the accepting thread nothing to wait for.
             with suppress(OSError):
                 close_graceful(conn.sock.dup())
-                conn.sock.shutdown(socket.SHUT_RD)
+            # Not by shutting the reading side: a client that still sends would stall for a minute.
+            conn.close = lambda graceful=False: TConn.close(conn)
         return stays_open

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import socket
 import time
 from contextlib import ExitStack, suppress
 
@@ -115,3 +116,15 @@ def test_a_strangers_large_body_is_refused_before_it_ends(impatient, path, statu
         with suppress(ConnectionError):
             link.sendall(head.encode() + b"fffffff\r\n" + bytes(140_000))
         assert wire.reply_on(link).status_code == status
+
+
+def test_a_refused_sender_is_cut_off_and_never_left_waiting(impatient):
+    """A browser reads the refusal only once its sending has ended."""
+    head = b"POST /manage/upload/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99000000\r\n\r\n"
+    address = httpx.URL(impatient[0].url)
+    for _ in range(20):
+        with socket.create_connection((address.host, address.port), timeout=20) as client:
+            client.sendall(head)
+            with pytest.raises(ConnectionError):
+                for _ in range(6000):
+                    client.sendall(bytes(16_384))
