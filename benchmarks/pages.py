@@ -6,6 +6,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -94,11 +95,12 @@ def growth(folder: Path) -> list[Row]:
     worst_first = sorted(times, key=lambda at: -(times[at][0] / times[at][1]).median)
     each = [within(f"`{at[:60]}`", *times[at], at_most=MAX_GROWTH) for at in worst_first]
     print(table(each), file=sys.stderr)
-    worst, differing = worst_first[0], sum(queries[small, a] != queries[large, a] for a in clients)
-    work = f"2,000 drives against 200: CPU of the worst of {len(clients)} addresses, `{worst}`"
+    differing = sum(queries[small, at] != queries[large, at] for at in clients)
+    worst = f"2,000 drives against 200: CPU of the worst of {len(clients)} addresses"
     totals = [str(sum(queries[database, at] for at in clients)) for database in (large, small)]
     return [
-        within(work, *times[worst], at_most=MAX_GROWTH),
+        replace(each[0], work=f"{worst}, {each[0].work}"),
+        *(replace(row, work=f"The same: {row.work}") for row in each[1:] if not row.met),
         Row(
             "The same: queries of all addresses",
             totals[0],
