@@ -126,5 +126,6 @@ def test_a_refused_sender_is_cut_off_and_never_left_waiting(impatient):
         with socket.create_connection((address.host, address.port), timeout=20) as client:
             client.sendall(head)
             with pytest.raises(ConnectionError):
-                for _ in range(6000):
-                    client.sendall(bytes(16_384))
+                # Small writes, as larger ones happen not to stall.
+                for _ in range(24_000):
+                    client.sendall(bytes(4096))
