@@ -1,4 +1,4 @@
-"""A table's rows as HTML. A template took a fifth of a comparison's time for their cells."""
+"""A table's rows as HTML. A template is slow for the hundreds of cells of a comparison."""
 
 from collections.abc import Sequence
 from html import escape

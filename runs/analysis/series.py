@@ -15,10 +15,8 @@ STORED_TYPE = np.dtype("<f8")
 
 
 def steps_of(totals: Floats) -> Floats:
-    """Each total less the one before it, from zero. `np.diff` takes several times as long."""
-    steps = totals.astype(float)
-    steps[1:] -= totals[:-1]
-    return steps
+    """Each total less the one before it, from zero."""
+    return np.diff(totals, prepend=0.0)
 
 
 @dataclass(frozen=True)
