@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -50,6 +50,26 @@ def fill_catalog():
         run = Run(drive=drive, host=host, origin="simulated", published=published)
         run.created_at = run.measured_at = MOMENT
         import_run(run, sources_of(FILES))
+    _add_maintainers_work(user, Run.objects.get(published=True))
+
+
+def _add_maintainers_work(user, run):
+    """The backup of 0.1.0 has none of these."""
+    from django.test import Client
+
+    from benchcatalog.accounts.models import Invitation
+    from benchcatalog.history.models import Edit
+    from benchcatalog.publication.models import SiteIdentity
+
+    run.drive.former_slugs.create(slug="earlier")
+    Edit.objects.create(at=MOMENT, who="sample", what="added a run", drive=run.drive, run=run)
+    Invitation.objects.issue("sample", timedelta(days=1), guest="A guest", invited_by="sample")
+    SiteIdentity.objects.create(name="Sample site")
+    browser = Client(headers={"Host": "localhost"})
+    browser.force_login(user)
+    article = {"headline": "A cliff", "text": "[chart: write-cliff]", "drives": run.drive.slug}
+    assert browser.post("/manage/articles/new/", article | {"action": "publish"}).status_code == 302
+    browser.logout()
 
 
 if __name__ == "__main__":

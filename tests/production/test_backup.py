@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from axes.models import AccessLog
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
@@ -17,6 +18,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from knox.models import AuthToken
 from rest_framework.test import APIClient
 
+from benchcatalog.accounts.models import Invitation
 from benchcatalog.mirrors.models import Change, Feed, Touch
 from drives.models import Drive
 from runs.hosts.orders import next_run, queue_runs
@@ -39,7 +41,8 @@ def command(*arguments):
 
 
 def every_row():
-    models = set(apps.get_models(include_auto_created=True)) - {Revision, Change, Feed, Touch}
+    left_out = {AccessLog, Revision, Change, Feed, Touch}
+    models = set(apps.get_models(include_auto_created=True)) - left_out
     return {model: list(model._base_manager.order_by("pk").values()) for model in models}
 
 
@@ -102,6 +105,18 @@ def test_every_releases_backup_restores_whole(kept):
     host = APIClient(headers={"Authorization": f"Token {sample.HOST_TOKEN}"})
     report = {"facts": {}, "devices": [], "busy_run_ids": []}
     assert host.post("/api/v1/worker/report/", report).json() == {"name": "sample"}
+
+
+@pytest.mark.parametrize("kept", KEPT_BACKUPS[1:], ids=lambda path: path.name)
+def test_later_backups_keep_articles_history_and_old_addresses(kept, client):
+    command("restore", kept)
+    assert client.get("/drives/earlier/").url == Drive.objects.get(model="Shown").get_absolute_url()
+    article = client.get("/articles/a-cliff/").text
+    assert "Sample site" in article
+    assert 'data-chart="write-cliff"' in article
+    assert Invitation.objects.with_key("sample").get().guest == "A guest"
+    client.force_login(User.objects.get())
+    assert "added a run" in client.get("/manage/history/").text
 
 
 def test_a_restore_gives_back_every_row_and_takes_new_ones(archive, lose_everything):

@@ -57,7 +57,8 @@ def split_by_test(
 
 
 def _fingerprints_of_folders(sources: Sequence[Source], limits: Limits) -> dict[str, str]:
-    digests, budget = defaultdict(list), Budget(limits)
+    digests: dict[str, list[str]] = defaultdict(list)
+    budget = Budget(limits)
     for source in sources:
         with suppress(BadFileError):
             own = [] if is_clutter(source.name) else digests_of(source, budget)
