@@ -43,7 +43,9 @@ class Download:
 
 
 def open_download() -> Download:
-    path = Path(settings.DATA_DIR, "catalog.zip")
+    # In a folder of its own, since an owner may keep a backup under this very name.
+    path = Path(settings.DATA_DIR, "download", "catalog.zip")
+    path.parent.mkdir(exist_ok=True)
     cursor = latest_cursor()
     if kept := _kept(path, cursor):
         return kept

@@ -10,6 +10,7 @@ from benchcatalog.mirrors import download
 from tests.catalog import make_device, make_drive, make_run
 from tests.invented_reports import sweep
 from tests.logs import LOG_NAME, cliff_log
+from tests.production.sample import KEPT_BACKUPS
 
 URL = "/api/v1/catalog.zip"
 
@@ -81,8 +82,16 @@ def test_a_slow_one_outlasts_an_addition_but_not_a_withdrawal(client, api, monke
 
 def test_a_second_request_does_not_make_it_too(client, settings, monkeypatch):
     monkeypatch.setattr(download, "WAIT_SECONDS", 0)
-    with (settings.DATA_DIR / "catalog.lock").open("a") as lock:
+    (folder := settings.DATA_DIR / "download").mkdir()
+    with (folder / "catalog.lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         reply = client.get(URL)
     assert (reply.status_code, reply["Retry-After"]) == (503, "10")
     assert client.get(URL).status_code == 200
+
+
+def test_a_backup_of_the_same_name_in_the_data_folder_is_left_alone(client, db, settings):
+    backup = settings.DATA_DIR / "catalog.zip"
+    backup.write_bytes(kept := KEPT_BACKUPS[0].read_bytes())
+    assert "about.json" in files_of(client.get(URL))
+    assert backup.read_bytes() == kept
