@@ -64,9 +64,9 @@ def test_the_examples_in_the_api_page_work(site, api, tmp_path):
         )
     )
     assert prices.startswith('{"added":2,')
-    assert re.search(r"example-one-120gb +(4\.99|49999|5\.00)", tables)
+    assert re.search(r"example-one-120gb +False +(4\.99|49999|5\.00)", tables)
     assert mirrored == "ranked\n"
-    assert printed.startswith("done  ranked")
+    assert printed.startswith("done  {'ranked': True,")
     assert re.search(r"example-one-120gb 49999\d+\.\d+ 0\.3198", printed)
 
 
