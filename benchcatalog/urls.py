@@ -26,6 +26,7 @@ urlpatterns = [
     path("method/", TemplateView.as_view(template_name="method.html"), name="method"),
     path("feed.atom", feed.NewRunsFeed(), name="feed"),
     path("robots.txt", site.robots),
+    path("favicon.ico", assets.favicon),
     path(
         "sitemap.xml",
         sitemaps.index,

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from django.contrib.staticfiles import finders
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
 from django.templatetags.static import static
 from django.urls import reverse
 from django.views.decorators.cache import cache_control
@@ -18,6 +19,11 @@ A_YEAR_SECONDS = 365 * 86_400
 @cache
 def asset_url(name: str) -> str:
     return f"{static(name)}?v={zlib.crc32(Path(str(finders.find(name))).read_bytes()):x}"
+
+
+def favicon(request: HttpRequest) -> HttpResponse:
+    """Browsers ask for this when they show a picture or a file, which names no icon."""
+    return redirect(asset_url("icon.svg"))
 
 
 @cache

@@ -45,6 +45,7 @@ TABLE = {
                     "/method/",
                     "/feed.atom",
                     "/robots.txt",
+                    "/favicon.ico",
                 ),
                 *(
                     "/sitemap.xml",

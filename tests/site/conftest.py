@@ -39,7 +39,7 @@ def open_page(site, chromium):
 
     def note_console(message):
         if message.type == "error" and "/missing/" not in message.location["url"]:
-            faults.append(message.text)
+            faults.append(f"{message.text} at {message.location['url']}")
 
     def new(width=360, **options):
         viewport = {"width": width, "height": 800}

@@ -63,3 +63,7 @@ def test_the_page_names_other_causes(browser):
     assert "another site" in browser.post(LOGIN, headers={"Origin": "https://other.example"}).text
     browser.cookies.clear()
     assert "Allow cookies" in browser.post(LOGIN).text
+
+
+def test_a_browser_that_shows_a_bare_picture_finds_the_icon(client):
+    assert client.get("/favicon.ico").url.startswith("/static/icon.svg?")
