@@ -82,6 +82,16 @@ class Service:
     def is_healthy(self):
         return subprocess.run(self._check, env=self.env, capture_output=True).returncode == 0
 
+    def has_ended(self):
+        return self.process is None or self.process.poll() is not None
+
+    def restart_if_it_is_ending(self):
+        """Celery exits when Redis reports a full disk, and that can take it some seconds."""
+        wait_for(lambda: self.is_healthy() or self.has_ended(), f"{self.folder.name} to settle")
+        if self.has_ended():
+            self.start()
+            self.wait_until_healthy()
+
     def wait_until_healthy(self):
         def healthy():
             assert self.process.poll() is None, self.log
@@ -146,11 +156,14 @@ class Stack:
         """As `restart: unless-stopped`."""
         if self.postgres.process.poll() is not None:
             self.postgres.start()
-        for service in self.services:
-            if service.process is None or service.process.poll() is not None:
-                service.start()
-        for service in self.services:
+        ended = [service for service in self.services if service.has_ended()]
+        for service in ended:
+            service.start()
+        for service in ended:
             service.wait_until_healthy()
+        for service in self.services:
+            if service not in ended:
+                service.restart_if_it_is_ending()
 
     def __enter__(self):
         require("redis-server", "redis-server")
