@@ -4,7 +4,9 @@ kombu's own transport for them loads SQLAlchemy, which costs `serve` 60 MB. A lo
 uses that one, on the same file.
 """
 
+import os
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from queue import Empty
@@ -47,12 +49,22 @@ KEEP_FIRST_WAITING_COPIES = """
     )
 """
 
+# Celery forks the analyser's children from one thread while another polls. A child that is forked
+# in mid-query inherits SQLite's own mutexes locked, and hangs for good on its first query.
+_in_use = threading.RLock()
+os.register_at_fork(
+    before=_in_use.acquire, after_in_parent=_in_use.release, after_in_child=_in_use.release
+)
+
 
 @contextmanager
 def _transaction() -> Iterator[sqlite3.Connection]:
     """On a connection of its own, so that no thread shares one and no fork inherits one."""
-    database = sqlite3.connect(settings.EMBEDDED_BROKER_FILE, LOCK_TIMEOUT_SECONDS)
-    with closing(database), database:
+    with (
+        _in_use,
+        closing(sqlite3.connect(settings.EMBEDDED_BROKER_FILE, LOCK_TIMEOUT_SECONDS)) as database,
+        database,
+    ):
         database.executescript(TABLES)
         yield database
 

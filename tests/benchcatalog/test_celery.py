@@ -1,3 +1,7 @@
+import os
+import signal
+import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty
@@ -72,3 +76,30 @@ def test_racing_consumers_get_each_message_once(connect):
     with ThreadPoolExecutor(3) as pool:
         taken = [run_id for each in pool.map(consume, range(3)) for run_id in each]
     assert sorted(taken) == list(range(30))
+
+
+def test_a_child_that_is_forked_while_the_broker_is_polled_can_use_sqlite(connect, tmp_path):
+    stop = threading.Event()
+
+    def keep_polling():
+        while not stop.wait(0.0002):
+            purge_embedded_broker()
+
+    def child_answers():
+        if not (pid := os.fork()):
+            try:
+                signal.signal(signal.SIGALRM, signal.SIG_DFL)
+                signal.alarm(20)
+                sqlite3.connect(tmp_path / "catalog").execute("SELECT * FROM sqlite_master")
+                os._exit(0)
+            finally:
+                os._exit(1)
+        return os.waitpid(pid, 0)[1] == 0
+
+    with ThreadPoolExecutor(1) as pool:
+        polling = pool.submit(keep_polling)
+        try:
+            assert all(child_answers() for _ in range(100))
+        finally:
+            stop.set()
+        polling.result()
