@@ -8,7 +8,7 @@ import numpy as np
 from runs.analysis.phases import Phase
 from runs.analysis.speeds import bin_speeds, mean_speed, point_at, speed_without_stalls
 from runs.analysis.waves import find_waves
-from runs.fio.records import Floats, Trace
+from runs.fio.records import Trace
 
 DEEP_FALL = 0.4
 SHALLOW_FALL = 0.25
@@ -92,12 +92,6 @@ def _abrupt_fall(trace: Trace, before: Phase, after: Phase) -> float:
     approach = bin_speeds(trace, max(top - reach, before.start_seconds), top)
     # The median of the busy bins, so that a dip or stall just before the turn hides no fall.
     busy = approach[approach > 0]
-    just_before = _median(busy) if len(busy) else before.bytes_per_second
+    just_before = float(np.median(busy)) if len(busy) else before.bytes_per_second
     just_after = mean_speed(trace, bottom, min(bottom + reach, after.end_seconds))
     return 1 - just_after / just_before if just_before else 0
-
-
-def _median(values: Floats) -> float:
-    """NumPy's own loads its masked arrays, which takes as long as finding the phases."""
-    ordered = np.sort(values)
-    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2

@@ -11,9 +11,7 @@ from runs.analysis.caveats import caveats_of, note
 from runs.analysis.figures import MeasurementFigures, Note, is_sequential_write, main_direction
 from runs.analysis.ranking_rules import WRONG_DRIVE, faults_of, is_only_short, reasons_not_to_rank
 from runs.fio.warnings import WarningCode
-
-# Under its own name it would hide the `Conditions` that release 0.1.0 had here.
-from runs.workloads.conditions import Conditions as RunConditions
+from runs.workloads.conditions import Conditions
 from runs.workloads.definitions import WORKLOADS, workload_naming
 from runs.workloads.identify import OTHER
 
@@ -46,7 +44,7 @@ class Evidence:
 
     measurements: Sequence[MeasurementFigures]
     capacity_bytes: int
-    conditions: RunConditions = field(default_factory=RunConditions)
+    conditions: Conditions = field(default_factory=Conditions)
     completed: bool = True
     unit_failed: bool = False
     # The name of the measurement that a maintainer says is of this drive.
@@ -71,7 +69,7 @@ class Evidence:
         return len({each["drive_label"] for each in self.own.values()}) <= 1
 
     @cached_property
-    def conditions_of_writes(self) -> RunConditions:
+    def conditions_of_writes(self) -> Conditions:
         """A drive that was trimmed, written and read was full only for the reads."""
         has_reads = any(each["read"] for each in self.own.values())
         if self.conditions.trimmed and self.conditions.filled_first and has_reads:

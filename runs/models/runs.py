@@ -11,7 +11,6 @@ from django.urls import reverse
 from django.utils import timezone
 
 from drives.models import Drive, Kind, one_of, validate_not_ancient, validate_not_future
-from runs.analysis import retired
 from runs.analysis.caveats import in_brief
 from runs.analysis.findings import Findings
 from runs.analysis.measured import credit_line
@@ -325,10 +324,3 @@ class Run(models.Model):
             # Most hard drives have no TRIM to leave out.
             conditions.trimmed = None
         return conditions
-
-    def conditions(self) -> retired.Conditions:
-        """For programs written against release 0.1.0."""
-        known = self.known_conditions
-        names = retired.Conditions.__annotations__.keys() - {"completed", "target"}
-        stated = {name: getattr(known, name) for name in names}
-        return retired.Conditions(self.completed, self.target or None, **stated)

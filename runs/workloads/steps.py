@@ -146,10 +146,6 @@ class Workload:
         jobs = tuple(step for step in steps if isinstance(step, Job))
         return jobs if self.fills else (LAYOUT_JOB, *jobs)
 
-    def jobs_lasting(self, duration_seconds: int | None) -> tuple[Job, ...]:
-        """The jobs, with every time limit replaced if a duration is given."""
-        return tuple(job.lasting(duration_seconds) for job in self.jobs)
-
     def _disk_steps(self, settings: Settings) -> Iterable[Step]:
         if self.recipe:
             return self.recipe(settings)
