@@ -10,6 +10,7 @@ from benchcatalog.charts.sweeps import Sweeps
 from benchcatalog.charts.tables import iops_with_latency, without_unknown_columns
 from drives.units import MB, format_number, format_seconds, format_speed
 from runs.analysis.figures import main_direction
+from runs.analysis.wording import describe_percentile
 
 SYNC_NOTE = (
     "Shorter is better. A quick flush proves speed and not safety: some drives only say that "
@@ -62,7 +63,11 @@ def sync_chart(subjects: Sequence[Subject]) -> Chart:
     bars, rows = [], []
     for subject, _, sync in measured:
         latency, iops = sync["latency_seconds"], format_number(sync["iops"])
-        waits = [format_seconds(each) for each in (latency["mean"], latency["p99"], latency["max"])]
+        waits = [
+            format_seconds(latency["mean"]),
+            describe_percentile(latency),
+            format_seconds(latency["max"]),
+        ]
         text = f"{waits[0]} · {iops} IOPS" if sync["iops"] else waits[0]
         bars.append(Bar(subject.label, subject.style, latency["mean"], text))
         rows.append([subject.label, *waits, iops])

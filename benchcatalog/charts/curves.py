@@ -147,7 +147,8 @@ def _network_guide(view: View, fastest_bytes_per_second: float) -> list[Guide]:
 def _cliff_guide(placed: Placed) -> list[Guide]:
     if not (cliff := placed.curve["cliff"]) or not (position := placed.cliff_position()):
         return []
-    return [Guide(f"Cliff at {format_bytes(cliff['at_bytes'])}", styles.CLIFF, "x", position)]
+    label = f"Cliff at {format_bytes(cliff['at_bytes'])}" if cliff["at_bytes"] else "Cliff"
+    return [Guide(label, styles.CLIFF, "x", position)]
 
 
 def _phase_line(placed: Placed) -> list[Line]:

@@ -10,7 +10,7 @@ import numpy as np
 from benchcatalog.charts.description import Axis, Line
 from benchcatalog.charts.subjects import Subject
 from drives.units import GB, MB
-from runs.analysis.figures import CurveFigures
+from runs.analysis.figures import CurveFigures, phases_past_cliff
 from runs.analysis.series import OPENING_SECONDS, Series, steps_of
 from runs.fio.records import Floats
 
@@ -70,7 +70,7 @@ class Placed:
         cliff = self.curve["cliff"]
         if not cliff or cliff["at_seconds"] > self.series.seconds[-1]:
             return None
-        return self.position(cliff["at_seconds"], cliff["at_bytes"])
+        return self.position(cliff["at_seconds"], phases_past_cliff(self.curve)[0]["start_bytes"])
 
 
 def _with_ends_repeated(values: list[float]) -> list[float]:

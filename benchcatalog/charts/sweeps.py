@@ -10,7 +10,7 @@ from benchcatalog.charts.tables import iops_with_latency
 from drives.units import format_seconds
 from runs.analysis.figures import main_direction
 from runs.analysis.measured import Measured, best_within
-from runs.analysis.wording import PATTERN_NAMES
+from runs.analysis.wording import PATTERN_NAMES, describe_percentile
 
 Sweeps = Sequence[tuple[Subject, Sequence[Measured]]]
 
@@ -73,7 +73,7 @@ def _table(sweeps: Sweeps, budget_seconds: float | None) -> Table:
             [
                 str(_depth(step)),
                 iops_with_latency(totals := main_direction(step.figures)),
-                format_seconds(totals["latency_seconds"]["p99"]),
+                describe_percentile(totals["latency_seconds"]),
             ]
             for step in sweeps[0][1]
         ]

@@ -14,6 +14,7 @@ from runs.analysis.figures import (
     SyncFigures,
     main_direction,
 )
+from runs.analysis.wording import describe_cache, leaves_out_submitting
 
 LATENCY_HEADINGS = ["Mean", "Median", "99th percentile", "Slowest I/O"]
 BEFORE, AFTER, WHOLE = "In the cache", "After the cliff", "Whole run"
@@ -23,7 +24,7 @@ def speed_table(subjects: Sequence[Subject]) -> Table:
     rows = [
         [
             subject.label,
-            format_bytes(curve["cliff"]["at_bytes"]) if curve["cliff"] else "No cliff",
+            describe_cache(curve),
             format_speed(curve["burst_bytes_per_second"]),
             format_speed(curve["sustained_bytes_per_second"]),
             format_speed(curve["slowest_phase_bytes_per_second"]),
@@ -119,15 +120,19 @@ def without_unknown_columns(headings: list[str], rows: list[list[str]]) -> Table
 
 
 def _latency_cells(latency: LatencyFigures) -> list[str]:
-    return [
-        format_seconds(s) for s in (latency["mean"], latency["p50"], latency["p99"], latency["max"])
-    ]
+    """The mean is of the same quantity as the percentiles beside it."""
+    mean = latency.get("clat_mean") if leaves_out_submitting(latency) else latency["mean"]
+    return [format_seconds(s) for s in (mean, latency["p50"], latency["p99"], latency["max"])]
 
 
 def _sources(latency: LatencyFigures) -> str:
+    submitting = (
+        "Mean and percentiles count from when an I/O was submitted; "
+        f"with the wait before that, the mean is {format_seconds(latency['mean'])}."
+    )
     notes = (
+        submitting if leaves_out_submitting(latency) else "",
         "Means of log windows." if latency["mean_source"] == "windows" else "",
-        f"Percentiles of {source}." if (source := latency["percentile_source"]) else "",
         "Estimated across jobs." if latency["percentiles_estimated"] else "",
     )
     return " ".join(filter(None, notes))

@@ -15,7 +15,7 @@ from drives.models import Drive, site_currency
 from drives.offers import shop_link
 from runs.analysis.figures import DirectionFigures, MeasurementFigures, SyncFigures, main_direction
 from runs.analysis.findings import Findings
-from runs.analysis.wording import describe_workload
+from runs.analysis.wording import describe_cache, describe_percentile, describe_workload
 from runs.models import Standing
 from runs.workloads.definitions import WORKLOADS
 
@@ -28,6 +28,8 @@ register.filter("duration", units.format_seconds)
 register.filter("price", prices.format_price)
 register.filter("price_date", prices.format_date)
 register.filter("workload", describe_workload)
+register.filter("cache", describe_cache)
+register.filter("percentile", describe_percentile)
 register.filter("main_direction", main_direction)
 register.filter("iops_with_latency", tables.iops_with_latency)
 register.filter("longest_stall", tables.longest_stall)

@@ -6,7 +6,13 @@ from typing import TypedDict
 import numpy as np
 
 from drives.units import format_bytes, format_speed
-from runs.analysis.figures import CurveFigures, MeasurementFigures, main_direction
+from runs.analysis.figures import (
+    CurveFigures,
+    MeasurementFigures,
+    cache_bytes,
+    main_direction,
+    phases_past_cliff,
+)
 from runs.analysis.hard_drives import as_hard_drive
 from runs.analysis.ranking_rules import MIN_BLOCK_BYTES, faults_of, is_only_short
 from runs.analysis.validity import RANKED_TEST
@@ -41,6 +47,8 @@ def against_catalog(
         return not_comparable(f"your write lasted under {SHORTEST_SECONDS} s")
     if ours and ours["cliff"]:
         return _past_the_cliff(ours, theirs)
+    if own["workload"]["ramp"] or published["workload"]["ramp"]:
+        return not_comparable("the start of one write was not recorded, and yours shows no cliff")
     return _from_the_start(totals["bytes"], totals["bytes_per_second"], theirs)
 
 
@@ -63,17 +71,18 @@ def _past_the_cliff(ours: CurveFigures, theirs: CurveFigures) -> Judgement:
     """The catalog's long run may hold a second fall, so its first stretch counts as well."""
     speed = ours["sustained_bytes_per_second"]
     # A drive may freeze at its cliff and write next to nothing more.
-    slow_bytes = max(ours["phases"][-1]["end_bytes"] - _cache_bytes(ours), MIN_BLOCK_BYTES)
-    start_bytes = _cache_bytes(theirs)
+    slow_bytes = max(ours["phases"][-1]["end_bytes"] - _slow_from_bytes(ours), MIN_BLOCK_BYTES)
+    start_bytes = _slow_from_bytes(theirs)
     early_speed = slow_bytes / _seconds_between(theirs, start_bytes, start_bytes + slow_bytes)
     nearest = min(
         theirs["sustained_bytes_per_second"], early_speed, key=lambda each: abs(each - speed)
     )
     judgement = _by_speed(speed, nearest, "past its cache")
-    if _cache_bytes(ours) < MUCH_SMALLER_CACHE * _cache_bytes(theirs):
+    our_cache, their_cache = cache_bytes(ours), cache_bytes(theirs)
+    if our_cache and their_cache and our_cache < MUCH_SMALLER_CACHE * their_cache:
         judgement["sentence"] += (
-            f" Its cache took {format_bytes(_cache_bytes(ours))}, not "
-            f"{format_bytes(_cache_bytes(theirs))}; many caches shrink as the drive fills."
+            f" Its cache took {format_bytes(our_cache)}, not "
+            f"{format_bytes(their_cache)}; many caches shrink as the drive fills."
         )
     return judgement
 
@@ -86,7 +95,7 @@ def _from_the_start(written_bytes: int, speed: float, theirs: CurveFigures) -> J
     if mostly_cache and speed >= MUCH_SLOWER * their_speed:
         return not_comparable(
             f"your write of {format_bytes(written_bytes)} may never have left the cache, "
-            f"which took {format_bytes(_cache_bytes(theirs))} in the catalog's run"
+            f"which took {format_bytes(cache_bytes(theirs))} in the catalog's run"
         )
     return _by_speed(speed, their_speed, f"over the first {format_bytes(written_bytes)}")
 
@@ -106,8 +115,8 @@ def _by_speed(speed: float, their_speed: float, stretch: str) -> Judgement:
     return _judgement(Outcome.AS_MEASURED, f"Your drive is as measured: {figures}.")
 
 
-def _cache_bytes(curve: CurveFigures) -> int:
-    return curve["cliff"]["at_bytes"] if curve["cliff"] else 0
+def _slow_from_bytes(curve: CurveFigures) -> int:
+    return phases_past_cliff(curve)[0]["start_bytes"]
 
 
 def _seconds_between(curve: CurveFigures, start_bytes: int, end_bytes: int) -> float:

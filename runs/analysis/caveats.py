@@ -22,7 +22,6 @@ CAVEAT_LABELS = {
     "raid": "behind RAID",
     "slow_link": "slow link",
     "hot": "ran hot",
-    WarningCode.CPU_BOUND: "limited by the CPU",
     WarningCode.WAVES: "speed comes in waves",
 }
 
@@ -55,7 +54,9 @@ def _write_caveats(
     if workload["direct"] is None:
         yield note("options_unknown", "fio's options are unknown; direct writes are assumed.")
     if workload["ramp"]:
-        yield note("ramp", "An unrecorded ramp came first, so the cache may look smaller.")
+        yield note(
+            "ramp", "An unrecorded ramp came first, so the cache's size and speed are unknown."
+        )
     if written_bytes > OVER_CAPACITY * capacity_bytes:
         written = format_bytes(written_bytes)
         yield note("over_capacity", f"It wrote {written}, more than the drive holds.")

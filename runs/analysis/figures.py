@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, cast
 
 # Raise this when a change to reading or analysis alters figures; `reanalyse` then redoes old runs.
-ANALYSIS_VERSION = 2
+ANALYSIS_VERSION = 3
 
 
 class Note(TypedDict):
@@ -29,10 +29,14 @@ class WorkloadFigures(TypedDict):
 
 
 class LatencyFigures(TypedDict):
-    """`mean_source` is report, per_io or windows; the other figures are always of single I/Os."""
+    """`mean_source` is report, per_io or windows; the other figures are always of single I/Os.
+
+    `mean` is of fio's `lat`. Percentiles whose source is `clat` belong with `clat_mean`.
+    """
 
     mean: float | None
     mean_source: str | None
+    clat_mean: NotRequired[float | None]
     p50: float | None
     p95: float | None
     p99: float | None
@@ -67,7 +71,9 @@ class PhaseFigures(TypedDict):
 
 
 class CliffFigures(TypedDict):
-    at_bytes: int
+    """`at_bytes` is the cache's size. It is unknown after a ramp, which fio leaves unrecorded."""
+
+    at_bytes: int | None
     at_seconds: float
     fall_fraction: float
 
@@ -134,6 +140,16 @@ def is_sequential_write(figures: MeasurementFigures) -> bool:
     if pattern is None:
         return figures["write"] is not None and figures["read"] is None
     return pattern == "write" and bool(figures["write"] or figures["mixed"])
+
+
+def phases_past_cliff(curve: CurveFigures) -> list[PhaseFigures]:
+    """All of them if there is no cliff."""
+    at_seconds = curve["cliff"]["at_seconds"] if curve["cliff"] else 0
+    return [phase for phase in curve["phases"] if phase["end_seconds"] > at_seconds]
+
+
+def cache_bytes(curve: CurveFigures) -> int | None:
+    return curve["cliff"]["at_bytes"] if curve["cliff"] else None
 
 
 def sustained_latency(figures: MeasurementFigures) -> LatencyFigures | None:

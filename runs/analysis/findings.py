@@ -7,6 +7,7 @@ from typing import TypedDict
 from runs.analysis.figures import MeasurementFigures
 from runs.analysis.part_cache import Bound, part_cache, two_speeds
 from runs.analysis.ranking_rules import faults_of
+from runs.fio.warnings import WarningCode
 from runs.workloads.definitions import (
     FILL_PERCENTS,
     RECOVERY_START_JOB,
@@ -131,6 +132,7 @@ def _is_sound(part: MeasurementFigures) -> bool:
         and part["write"] is not None
         and workload["direct"] is not False
         and not workload["writes_zeros"]
+        and not workload["ramp"]
         and not faults_of(part)
     )
 
@@ -145,8 +147,10 @@ def _verify(measurements: Sequence[MeasurementFigures]) -> VerifyFinding | None:
     bad_blocks, block_bytes = read.get("bad_blocks"), read["workload"]["block_bytes"]
     if bad_blocks is None or not block_bytes or not write["write"] or not read["read"]:
         return None
+    # A CPU at its limit slows the check, but does not change what it finds.
+    faults = {each["code"] for each in faults_of(write) + faults_of(read)} - {WarningCode.CPU_BOUND}
     # Blocks read in another size than they were written all fail, on an honest drive too.
-    if faults_of(write) or faults_of(read) or write["workload"]["block_bytes"] != block_bytes:
+    if faults or write["workload"]["block_bytes"] != block_bytes:
         return None
     # A buffered read may come from the host's memory and never ask the drive.
     if read["workload"]["direct"] is False:

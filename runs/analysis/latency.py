@@ -14,6 +14,7 @@ PERCENTS = (50, 95, 99, 99.9)
 NO_LATENCY = LatencyFigures(
     mean=None,
     mean_source=None,
+    clat_mean=None,
     p50=None,
     p95=None,
     p99=None,
@@ -29,6 +30,7 @@ def whole_latency(reported: Latency, trace: Trace | None) -> LatencyFigures:
     figures = _logged(trace, 0, np.inf) if trace else NO_LATENCY.copy()
     if reported.mean is not None:
         figures["mean"], figures["mean_source"] = reported.mean, "report"
+    figures["clat_mean"] = reported.clat_mean or figures["clat_mean"]
     if reported.percentiles:
         _set_percentiles(figures, reported.percentiles, reported.percentile_source)
         figures["percentiles_estimated"] = reported.percentiles_estimated
@@ -84,12 +86,16 @@ def _logged(trace: Trace, start_seconds: float, end_seconds: float) -> LatencyFi
             found = {percent: percentile_seconds(counts, percent) for percent in PERCENTS}
             _set_percentiles(figures, found, trace.histograms.source)
             figures["max"] = percentile_seconds(counts, 100)
+            if trace.histograms.source == "clat":
+                figures["clat_mean"] = float(np.average(BIN_SECONDS, weights=counts))
     if trace.latency:
         inside = (trace.seconds[1:] > start_seconds) & (trace.seconds[1:] <= end_seconds)
         means, weights = latency_of_bytes(trace)[inside], np.diff(trace.bytes)[inside]
         if weights.any() and not np.isnan(means).any():
             figures["mean"] = float(np.average(means, weights=weights))
             figures["mean_source"] = "per_io" if trace.latency.per_io else "windows"
+            if trace.latency.source == "clat":
+                figures["clat_mean"] = figures["mean"]
         if not np.isnan(maxima := trace.latency.maximum[inside]).all():
             figures["max"] = float(np.nanmax(maxima))
     return figures

@@ -43,6 +43,9 @@ def measure(recording: Recording) -> MeasurementFigures:
             trace, totals.get(trace.direction, logged), may_have_cliff=is_sequential_write(figures)
         )
         figures["warnings"] += warnings
+    if recording.workload.ramp and (curve := figures["curve"]) and curve["cliff"]:
+        # The ramp took an unknown share of the cache, and may have taken all its fastest part.
+        curve["cliff"]["at_bytes"] = curve["burst_bytes_per_second"] = None
     return figures
 
 

@@ -91,7 +91,12 @@ def part_cache(curve: CurveFigures, speeds: Speeds) -> PartCache:
     progress, cliff = _progress(curve), curve["cliff"]
     burst, sustained = curve["burst_bytes_per_second"], curve["sustained_bytes_per_second"]
     # A fall from the slow speed to a slower one is not the end of a cache.
-    if cliff and burst and speeds.slow <= (1 - SHALLOW_FALL) * burst:
+    if (
+        cliff
+        and cliff["at_bytes"] is not None
+        and burst
+        and speeds.slow <= (1 - SHALLOW_FALL) * burst
+    ):
         if cliff["at_seconds"] > progress.seconds[progress.window_count]:
             return PartCache(cliff["at_bytes"], None, burst, sustained)
         if cliff["at_seconds"] > LEAST_WINDOWS * curve["window_seconds"]:

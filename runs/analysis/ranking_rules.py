@@ -58,7 +58,7 @@ def _size_reasons(figures: MeasurementFigures, capacity_bytes: int) -> Iterator[
             else "It may never have left the cache, so it says nothing about sustained speed."
         )
         yield note(SHORT, f"It covered {share} of the drive; ranking needs 90%. {outlook}")
-    if cliff and cliff["at_bytes"] > OVER_CAPACITY * capacity_bytes:
+    if cliff and (cliff["at_bytes"] or 0) > OVER_CAPACITY * capacity_bytes:
         yield note(WRONG_DRIVE, "Its cache is larger than the drive. Is the drive right?")
     elif (pass_bytes := _one_pass_bytes(figures)) > OVER_CAPACITY * capacity_bytes:
         written, held = format_bytes(pass_bytes), format_bytes(capacity_bytes)

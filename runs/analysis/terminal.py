@@ -22,7 +22,7 @@ from runs.analysis.figures import (
     main_direction,
 )
 from runs.analysis.verdict import verdict
-from runs.analysis.wording import describe_workload
+from runs.analysis.wording import describe_percentile, describe_workload
 from runs.fio.reader import with_progress
 from runs.fio.records import Trace
 from runs.fio.sources import Source
@@ -135,9 +135,12 @@ def _total_rows(figures: MeasurementFigures) -> Iterator[tuple[str, str]]:
 
 def _curve_rows(curve: CurveFigures, *, sequential_write: bool) -> Iterator[tuple[str, str]]:
     if cliff := curve["cliff"]:
-        after = f"after {format_bytes(cliff['at_bytes'])} ({format_seconds(cliff['at_seconds'])})"
-        yield "Cliff", f"{after}, a fall of {cliff['fall_fraction']:.0%}"
-        yield "Burst", format_speed(curve["burst_bytes_per_second"])
+        if cliff["at_bytes"] is None:
+            yield "Cliff", "yes, but ramp_time hides the cache's size and speed"
+        else:
+            after = f"{format_bytes(cliff['at_bytes'])} ({format_seconds(cliff['at_seconds'])})"
+            yield "Cliff", f"after {after}, a fall of {cliff['fall_fraction']:.0%}"
+            yield "Burst", format_speed(curve["burst_bytes_per_second"])
     elif sequential_write:
         yield "Cliff", "none within this run"
     yield "Sustained", format_speed(curve["sustained_bytes_per_second"])
@@ -157,13 +160,12 @@ def _curve_rows(curve: CurveFigures, *, sequential_write: bool) -> Iterator[tupl
 
 def _latency(latency: LatencyFigures) -> str:
     mean_label = "mean of windows" if latency["mean_source"] == "windows" else "mean"
-    source = latency["percentile_source"]
-    shown = {
-        mean_label: latency["mean"],
-        "p99" if source == "sync" else f"p99 ({source})": latency["p99"],
-        "max": latency["max"],
-    }
-    return ", ".join(f"{name} {format_seconds(value)}" for name, value in shown.items() if value)
+    parts = [
+        latency["mean"] and f"{mean_label} {format_seconds(latency['mean'])}",
+        latency["max"] and f"max {format_seconds(latency['max'])}",
+        latency["p99"] and f"p99 {describe_percentile(latency)}",
+    ]
+    return ", ".join(part for part in parts if part)
 
 
 def _summary(results: list[tuple[MeasurementFigures, Trace | None]]) -> Table:
@@ -174,7 +176,7 @@ def _summary(results: list[tuple[MeasurementFigures, Trace | None]]) -> Table:
     table.add_column("Measurement", overflow="fold")
     table.add_column()
     for heading in ("Speed", "IOPS", "Latency", "p99"):
-        table.add_column(heading, justify="right", no_wrap=True)
+        table.add_column(heading, justify="right", no_wrap=heading != "p99")
     if any(trace for _, trace in results):
         table.add_column("Over time", no_wrap=True)
     for figures, trace in results:
@@ -211,5 +213,5 @@ def _pace_cells(figures: DirectionFigures | SyncFigures) -> list[str]:
     return [
         format_number(figures["iops"] if latency["mean"] else None),
         format_seconds(latency["mean"]),
-        format_seconds(latency["p99"]),
+        describe_percentile(latency),
     ]

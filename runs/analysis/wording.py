@@ -1,7 +1,12 @@
 """Figures in words, for the terminal and the pages alike."""
 
-from drives.units import format_block
-from runs.analysis.figures import MeasurementFigures, is_sequential_write
+from drives.units import format_block, format_bytes, format_seconds
+from runs.analysis.figures import (
+    CurveFigures,
+    LatencyFigures,
+    MeasurementFigures,
+    is_sequential_write,
+)
 
 PATTERN_NAMES = {
     "write": "sequential write",
@@ -12,6 +17,8 @@ PATTERN_NAMES = {
     "randrw": "random mixed",
     "other": "with trims",
 }
+# A histogram gives its mean no more exactly than this.
+ALIKE_SHARE = 0.95
 
 
 def describe_workload(figures: MeasurementFigures, *, with_depth: bool = True) -> str:
@@ -31,3 +38,24 @@ def describe_workload(figures: MeasurementFigures, *, with_depth: bool = True) -
     if workload["direct"] is False:
         parts.append("buffered")
     return ", ".join(parts)
+
+
+def describe_cache(curve: CurveFigures) -> str:
+    if not (cliff := curve["cliff"]):
+        return "No cliff"
+    return "Not recorded" if cliff["at_bytes"] is None else format_bytes(cliff["at_bytes"])
+
+
+def describe_percentile(latency: LatencyFigures) -> str:
+    """The 99th, with a mean of its own where it is of another quantity than the usual mean."""
+    percentile = format_seconds(latency["p99"])
+    if not latency["p99"] or not leaves_out_submitting(latency):
+        return percentile
+    mean = latency.get("clat_mean")
+    return f"{percentile} once submitted" + (f" (mean {format_seconds(mean)})" if mean else "")
+
+
+def leaves_out_submitting(latency: LatencyFigures) -> bool:
+    """Whether its percentiles are of `clat`, and that is not known to be as good as `lat`."""
+    is_alike = (latency.get("clat_mean") or 0) >= ALIKE_SHARE * (latency["mean"] or 0)
+    return latency["percentile_source"] == "clat" and not is_alike

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from runs.fio.latency_unit import UNKNOWN_UNIT, latency_unit_ns, with_latency_in
 from runs.fio.log_reader import OLD_COLUMN_COUNT
 from runs.fio.log_set import GroupLogs, Summed
 from runs.fio.names import workload_from_name
@@ -58,6 +59,12 @@ def recording_from_logs(pairing: Pairing, logs: GroupLogs, stated: Workload) -> 
     if len(traces) > 1 and not summed.mixes_directions:
         # Reads before or after it, such as a check, leave it a plain write.
         workload = fill_unknown(workload, Workload(pattern="write"))
+    unit_warnings = []
+    if trace.latency and pairing.logs[0].layout.column_count <= OLD_COLUMN_COUNT:
+        count = _totals_of(trace, io_count, workload.block_bytes).io_count
+        unit_ns = latency_unit_ns(trace, count, workload)
+        traces = {d: with_latency_in(each, unit_ns) for d, each in traces.items()}
+        trace, unit_warnings = traces[trace.direction], [] if unit_ns else [UNKNOWN_UNIT]
     totals = {d: _totals_of(traces[d], _io_count(logs, d), workload.block_bytes) for d in traces}
     name = pairing.logs[0].name
     return Recording(
@@ -67,6 +74,7 @@ def recording_from_logs(pairing: Pairing, logs: GroupLogs, stated: Workload) -> 
         trace=trace,
         warnings=[
             *logs.warnings,
+            *unit_warnings,
             *_doubts(pairing, workload, summed, trace),
             *_from_job_file(pairing, totals, trace),
         ],
@@ -124,9 +132,6 @@ def _doubts(pairing: Pairing, workload: Workload, summed: Summed, trace: Trace) 
         yield Notice(WarningCode.LOG_AMBIGUOUS, why)
     if miscount := _job_count_doubt(pairing, workload.jobs, summed.jobs):
         yield miscount
-    if trace.latency and pairing.logs[0].layout.column_count <= OLD_COLUMN_COUNT:
-        message = "With no report, latency is read as nanoseconds; fio 2.x logged microseconds."
-        yield Notice(WarningCode.LATENCY_UNIT_ASSUMED, message)
     if pairing.interrupted:
         yield INTERRUPTED
 
@@ -153,7 +158,7 @@ def _job_count_doubt(pairing: Pairing, ran: int | None, logged: int) -> Notice |
         message = f"There are logs of {logged} jobs, but only {ran} ran."
         return Notice(WarningCode.LOG_AMBIGUOUS, message)
     if not ran and len(numbers) > 1:
-        message = f"With no report, the {logged} jobs are taken to have run together on one drive."
+        message = f"Nothing says if the {logged} jobs ran together. Add the report or the job file."
         return Notice(WarningCode.JOBS_ASSUMED_TOGETHER, message)
     return None
 

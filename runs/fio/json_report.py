@@ -238,6 +238,7 @@ def _latency(found: Json, version: tuple[int, ...]) -> Latency:
         percentiles=percentiles,
         percentile_source=source if percentiles else None,
         histogram=histogram if histogram is not None and histogram.any() else None,
+        clat_mean=_number(completion.get("mean") or 0) * unit_seconds or None,
     )
 
 

@@ -30,7 +30,7 @@ def pacing_warnings(jobs: list[Job], trace: Trace | None) -> list[Notice]:
             Notice(WarningCode.RATE_LIMITED, f"{why}, so its speed and stalls are not the drive's.")
         ]
     if percent := max((job.cpu_percent or 0 for job in jobs if _is_cpu_bound(job)), default=0):
-        message = f"fio kept a CPU {min(percent, 100):.0f}% busy, so the drive may be faster."
+        message = f"fio kept a CPU {min(percent, 100):.0f}% busy, so the speed is not the drive's."
         return [Notice(WarningCode.CPU_BOUND, message)]
     return []
 

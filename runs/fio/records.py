@@ -69,6 +69,8 @@ class Latency:
     percentile_source: str | None = None
     percentiles_estimated: bool = False
     histogram: Floats | None = None
+    # Without the wait to submit each I/O, which `mean` includes.
+    clat_mean: float | None = None
 
 
 @dataclass(frozen=True)

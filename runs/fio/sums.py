@@ -20,10 +20,15 @@ def sum_totals(parts: list[Totals]) -> Totals:
     )
 
 
+def _mean(means: list[float | None], io_counts: list[float]) -> float | None:
+    known = [mean for mean in means if mean is not None]
+    return float(np.average(known, weights=io_counts)) if len(known) == len(means) else None
+
+
 def _merge(parts: list[Latency], io_counts: list[float]) -> Latency:
-    means = [part.mean for part in parts if part.mean is not None]
     merged = Latency(
-        mean=float(np.average(means, weights=io_counts)) if len(means) == len(parts) else None,
+        mean=_mean([part.mean for part in parts], io_counts),
+        clat_mean=_mean([part.clat_mean for part in parts], io_counts),
         maximum=max(part.maximum or 0 for part in parts) or None,
     )
     if not all(part.percentiles for part in parts):

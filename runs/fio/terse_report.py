@@ -16,6 +16,7 @@ LINE = re.compile(
 NUMBER = re.compile(r"\d{1,16}(?:\.\d{1,15})?")
 # Where each figure stands among a direction's fields. Latencies are in microseconds.
 KIB, IOPS, RUNTIME_MS, PERCENTILES = 0, 2, 3, slice(12, 32)
+CLAT_MEAN = 10
 LATENCY_MAX, LATENCY_MEAN, SHARE_OF_GROUP, SAMPLED_KIB_PER_SECOND = 33, 34, 38, 39
 DIRECTION_FIELDS = 41
 # Version 5 adds statistics of the samples.
@@ -147,6 +148,7 @@ def _totals(block: list[str]) -> Totals:
         maximum=_number(block[LATENCY_MAX]) / 1e6 or None,
         percentiles=percentiles,
         percentile_source="clat" if percentiles else None,
+        clat_mean=_number(block[CLAT_MEAN]) / 1e6 or None,
     )
     io_count = _number(block[IOPS]) * seconds or None
     return Totals(round(_number(block[KIB]) * 1024), seconds, io_count, latency)

@@ -27,10 +27,12 @@ OLD_TOTALS = re.compile(
     r"runt= ?(?P<ms>\d{1,15})msec"
 )
 SYNC_SECTION = re.compile(r"fsync/fdatasync/sync_file_range:|(?=\bsync (?:percentiles )?\(.sec\))")
-LATENCY = re.compile(
-    rf"\b(?:lat|sync) \((?P<unit>[num]sec)\) ?: min= ?{COUNT} ?, "
+LATENCY_FIGURES = (
+    rf"\((?P<unit>[num]sec)\) ?: min= ?{COUNT} ?, "
     rf"max= ?(?P<max>{COUNT}) ?, avg= ?(?P<mean>{NUMBER}),"
 )
+LATENCY = re.compile(rf"\b(?:lat|sync) {LATENCY_FIGURES}")
+COMPLETION_LATENCY = re.compile(rf"\bclat {LATENCY_FIGURES}")
 PERCENTILE_TABLE = re.compile(r"\b(lat|clat|sync) percentiles \(([num]sec)\):")
 PERCENTILE = re.compile(rf"({NUMBER})th=\[ ?(\d{{1,15}})\]")
 SAMPLED_SPEED = re.compile(rf"\bbw \( ?([kKMG]i?B) ?/s\) ?:.{{0,80}}?avg= ?({NUMBER}),")
@@ -103,12 +105,16 @@ def _latency(section: str) -> Latency:
             mean=float(total["mean"]) * unit_seconds or None,
             maximum=printed_count(total["max"]) * unit_seconds or None,
         )
+    if completion := COMPLETION_LATENCY.search(section):
+        seconds = float(completion["mean"]) * SECONDS_PER_UNIT[completion["unit"]]
+        latency = replace(latency, clat_mean=seconds or None)
     # As in JSON, lat goes before clat. Later tables of the same name are of one priority only.
     if table := min(PERCENTILE_TABLE.finditer(section), key=lambda t: t[1] != "lat", default=None):
         rows = section[table.end() :].partition("percentiles")[0]
         percentiles = {
             float(percent): int(value) * SECONDS_PER_UNIT[table[2]]
             for percent, value in PERCENTILE.findall(rows)
+            if int(value)
         }
         latency = replace(latency, percentiles=percentiles, percentile_source=table[1])
     return latency

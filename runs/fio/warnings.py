@@ -23,9 +23,7 @@ class WarningCode(StrEnum):
         member.soundness = soundness
         return member
 
-    CPU_BOUND = "cpu_bound", Soundness.SOUND
     DEPTH_IGNORED = "depth_ignored", Soundness.SOUND
-    JOBS_ASSUMED_TOGETHER = "jobs_assumed_together", Soundness.SOUND
     LATENCY_UNIT_ASSUMED = "latency_unit_assumed", Soundness.SOUND
     LOG_EMPTY = "log_empty", Soundness.SOUND
     LOG_MISMATCH = "log_mismatch", Soundness.SOUND
@@ -36,7 +34,9 @@ class WarningCode(StrEnum):
     LOG_TRUNCATED = "log_truncated", Soundness.CUT_SHORT
     STOPPED_PAST_CLIFF = "stopped_past_cliff", Soundness.CUT_SHORT
 
+    CPU_BOUND = "cpu_bound", Soundness.UNSOUND
     IO_ERROR = "io_error", Soundness.UNSOUND
+    JOBS_ASSUMED_TOGETHER = "jobs_assumed_together", Soundness.UNSOUND
     LOG_AMBIGUOUS = "log_ambiguous", Soundness.UNSOUND
     LOG_MISSING = "log_missing", Soundness.UNSOUND
     RATE_LIMITED = "rate_limited", Soundness.UNSOUND

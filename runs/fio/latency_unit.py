@@ -1,0 +1,61 @@
+"""The unit of a latency log that has no report: fio 2 logged microseconds, and fio 3 nanoseconds.
+
+By Little's law, mean latency times IOPS is the number of I/Os in flight. In the wrong unit, that
+number comes out a thousand times off.
+"""
+
+from dataclasses import replace
+from math import isclose, log2
+
+import numpy as np
+
+from runs.fio.histogram import BIN_COUNT, BIN_SECONDS, bin_of
+from runs.fio.records import Notice, Trace, Workload
+from runs.fio.warnings import WarningCode
+
+MICROSECOND_NS = 1000
+# As microseconds, this many I/Os in flight would be a queue of hundreds.
+LEAST_IN_FLIGHT = 0.3
+SAME_DEPTH = 0.25
+UNKNOWN_UNIT = Notice(
+    WarningCode.LATENCY_UNIT_ASSUMED,
+    "Nothing says if the latency log is in microseconds or nanoseconds, so it is left out. "
+    "Add the report.",
+)
+
+
+def latency_unit_ns(trace: Trace, io_count: float | None, workload: Workload) -> int | None:
+    """`trace` holds the log's values as if they were nanoseconds. None if nothing tells."""
+    if not trace.latency or not io_count:
+        return None
+    logged, done_bytes = ~np.isnan(trace.latency.mean), np.diff(trace.bytes)
+    if not done_bytes[logged].any():
+        return None
+    mean_seconds = np.average(trace.latency.mean[logged], weights=done_bytes[logged])
+    in_flight = float(mean_seconds * io_count / trace.seconds[-1])
+    depth = workload.queue_depth and workload.queue_depth * (workload.jobs or 1)
+    if depth and isclose(in_flight * MICROSECOND_NS, depth, rel_tol=SAME_DEPTH):
+        return MICROSECOND_NS
+    if in_flight >= LEAST_IN_FLIGHT:
+        return 1
+    # A job that waits between its I/Os has few in flight too, but seldom a power of two.
+    if depth or not in_flight:
+        return None
+    usual_depth = 2 ** max(0, round(log2(in_flight * MICROSECOND_NS)))
+    fits = isclose(in_flight * MICROSECOND_NS, usual_depth, rel_tol=SAME_DEPTH / 2)
+    return MICROSECOND_NS if fits else None
+
+
+def with_latency_in(trace: Trace, unit_ns: int | None) -> Trace:
+    if unit_ns == 1 or not (latency := trace.latency):
+        return trace
+    # A histogram log tells its unit by its number of columns. One made of single I/Os cannot.
+    histograms = trace.histograms
+    if not unit_ns:
+        return replace(trace, latency=None, histograms=None if latency.per_io else histograms)
+    if histograms and latency.per_io:
+        counts = np.zeros((BIN_COUNT, len(histograms.counts)))
+        np.add.at(counts, bin_of(BIN_SECONDS * 1e9 * unit_ns), histograms.counts.T)
+        histograms = replace(histograms, counts=counts.T)
+    latency = replace(latency, mean=latency.mean * unit_ns, maximum=latency.maximum * unit_ns)
+    return replace(trace, latency=latency, histograms=histograms)
