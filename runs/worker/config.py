@@ -75,14 +75,14 @@ class Config:
 def load_config(path: Path) -> Config:
     try:
         with path.open("rb") as file:
-            return _config(tomllib.load(file), path.absolute().parent)
+            return parse_config(tomllib.load(file), path.absolute().parent)
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from error
     except (ValueError, ConfigError) as error:
         raise ConfigError(f"{path}: {error}") from error
 
 
-def _config(table: dict[str, Any], folder: Path) -> Config:
+def parse_config(table: dict[str, Any], folder: Path) -> Config:
     _check_keys(table, TOP_KEYS, required=("server", "token", "broker"))
     if not _is_web_address(table["server"]):
         raise ConfigError("server must be an http:// or https:// address")

@@ -16,12 +16,10 @@ from benchcatalog.serving import local_worker
 from benchcatalog.serving.forks import Fork
 from benchcatalog.serving.supervisor import Child, ForkedChild, stop_requests, supervise
 from benchcatalog.serving.upkeep import run_scheduler
-from benchcatalog.serving.web_server import run_web_server
+from benchcatalog.serving.web_server import Address, free_address, run_web_server
 from drives.models import Drive
 from runs.rankings.revision import mark_changed
 from runs.rankings.standings import refresh_foreign_prices
-
-ANY_ADDRESS = ("", "0.0.0.0", "[::]")
 
 
 class Command(BaseCommand):
@@ -29,7 +27,12 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--bind", default="127.0.0.1:8000", metavar="HOST:PORT")
+        parser.add_argument(
+            "--bind",
+            default="127.0.0.1:8000",
+            metavar="[HOST:]PORT",
+            help="0.0.0.0 is every interface",
+        )
         parser.add_argument(
             "--demo",
             action="store_true",
@@ -43,11 +46,8 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, bind: str, **options: Any) -> None:
-        address, port = _free_address(bind)
-        if address not in ANY_ADDRESS:
-            settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, address]
-        reachable = "127.0.0.1" if address in ANY_ADDRESS else address
-        url = f"http://{reachable}:{port}"
+        address = free_address(bind)
+        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, address.host]
         if options["demo"] and not os.environ.get("BENCHCATALOG_VISITOR_UPLOADS"):
             settings.VISITOR_UPLOADS = True
         connection.close()
@@ -55,19 +55,19 @@ class Command(BaseCommand):
         if Fork("prepare", partial(self._prepare, demo=options["demo"])).wait():
             raise CommandError("The site could not be prepared.")
 
-        web_server = partial(run_web_server, f"{address or '0.0.0.0'}:{port}")
-        listens = partial(_listens, reachable, port)
+        web_server = partial(run_web_server, address.bind)
+        listens = partial(_listens, address.host, address.port)
         children: list[Child] = [
             ForkedChild("web server", title="gunicorn", work=web_server, is_ready=listens)
         ]
         if not options["web_only"]:
             children += _background_tasks()
         if options["local_worker"]:
-            arguments = ["worker", "--config", str(local_worker.write_config(url))]
+            arguments = ["worker", "--config", str(local_worker.write_config(address.url))]
             children.append(
                 Child("local worker", ["-m", "benchcatalog", *arguments], essential=False)
             )
-        greeting = _greeting(url)
+        greeting = _greeting(address)
 
         # The whole site is loaded once, here, and the forked children share it.
         import_module("benchcatalog.wsgi")
@@ -93,8 +93,11 @@ def _background_tasks() -> list[Child]:
     ]
 
 
-def _greeting(url: str) -> str:
+def _greeting(address: Address) -> str:
+    url = address.url
     greeting = f"benchcatalog is at {url}/ with its data in {settings.DATA_DIR}"
+    if address.is_every_interface:
+        greeting += f"\nIt listens on every interface ({address.bind}), so other machines reach it"
     if not nobody_can_log_in():
         return greeting
     # The link is a secret, and a public site's output goes to a log.
@@ -108,15 +111,3 @@ def _listens(address: str, port: int) -> bool:
     except OSError:
         return False
     return True
-
-
-def _free_address(bind: str) -> tuple[str, int]:
-    address, _, port = bind.rpartition(":")
-    if not port.isdecimal() or not 0 < int(port) < 2**16:
-        raise CommandError(f"--bind takes HOST:PORT, such as 127.0.0.1:8000, not {bind!r}.")
-    family = socket.AF_INET6 if address.startswith("[") else socket.AF_INET
-    try:
-        socket.create_server((address.strip("[]"), int(port)), family=family).close()
-    except OSError as error:
-        raise CommandError(f"Cannot listen on {bind}: {error.strerror}") from error
-    return address, int(port)
