@@ -117,11 +117,10 @@ def _number_touches(up_to: int) -> int:
 
 
 def _renewed(kind: str, keys: set[str]) -> Iterable[Change]:
-    """The records' new changes, not yet saved. Their earlier ones are deleted."""
+    """The records' new changes, not yet saved. Their earlier ones are deleted.
+
+    A record is touched only while it is public, so one that is not public now has been removed.
+    """
     public = set(KINDS[kind].public_keys(keys))
-    earlier = Change.objects.filter(type=kind, key__in=keys)
-    if kind == "host":
-        # The triggers touch other records only while they are public, but cannot tell for a host.
-        keys = public | set(earlier.filter(removed=False).values_list("key", flat=True))
-    earlier.filter(key__in=keys).delete()
+    Change.objects.filter(type=kind, key__in=keys).delete()
     return [Change(type=kind, key=key, removed=key not in public) for key in keys]

@@ -36,9 +36,22 @@ def _articles(where: str) -> str:
     )
 
 
+def _host_is_public(host_id: str) -> str:
+    """The rule of `Host.objects.visible_to`."""
+    runs = f"SELECT 1 FROM runs_run r WHERE r.host_id = {host_id}"
+    return f"(EXISTS ({runs} AND r.published) OR NOT EXISTS ({runs}))"
+
+
 DRIVE_OF_ROW = "SELECT slug AS key FROM drives_drive WHERE id = {row}.drive_id"
 PRICES_OF_DRIVE = "SELECT id AS key FROM drives_price WHERE drive_id = {row}.id"
 HOST_OF_ROW = "SELECT name AS key FROM runs_host WHERE id = {row}.host_id"
+PUBLIC_HOST = f"SELECT {{row}}.name AS key WHERE {_host_is_public('{row}.id')}"
+HOST_OF_DEVICE = f"{HOST_OF_ROW} AND {_host_is_public('{row}.host_id')}"
+# The host is public with this run, or without it.
+HOST_OF_RUN = (
+    f"{HOST_OF_ROW} AND ({{row}}.published OR NOT EXISTS "
+    "(SELECT 1 FROM runs_run r WHERE r.host_id = {row}.host_id AND r.id <> {row}.id))"
+)
 ARTICLE_OF_ROW = (
     "SELECT slug AS key FROM publication_article WHERE id = {row}.article_id AND published"
 )
@@ -56,9 +69,9 @@ DEVICE_COLUMNS = _all_but(Device, "identity", "serial", "problem", "remedy")
 # A run's measurements and files need no watch: they change only together with its state.
 WATCHES = [
     Watch(ExchangeRate, _all_but(ExchangeRate), "exchange_rate", "SELECT {row}.currency AS key"),
-    Watch(Host, HOST_COLUMNS, "host", "SELECT {row}.name AS key"),
-    Watch(Device, DEVICE_COLUMNS, "host", HOST_OF_ROW),
-    Watch(Run, ["host_id", "published"], "host", HOST_OF_ROW),
+    Watch(Host, HOST_COLUMNS, "host", PUBLIC_HOST),
+    Watch(Device, DEVICE_COLUMNS, "host", HOST_OF_DEVICE),
+    Watch(Run, ["host_id", "published"], "host", HOST_OF_RUN),
     Watch(Drive, _all_but(Drive), "drive", "SELECT {row}.slug AS key"),
     Watch(Standing, _all_but(Standing), "drive", DRIVE_OF_ROW),
     Watch(Price, _all_but(Price), "drive", DRIVE_OF_ROW, only_updates=True),

@@ -153,14 +153,32 @@ def test_an_article_follows_its_runs_and_drives(api, maintainer, mirror):
 
 def test_nothing_is_told_of_what_was_never_public(api, maintainer, mirror):
     drive = make_drive()
+    host = make_run(drive, host="desk", published=False).host
     mirror.follow()
     cursor = mirror.cursor
-    hidden = make_run(drive, host="secret", published=False)
+    Host.objects.filter(pk=host.pk).update(name="secret")
+    make_device(host="secret")
+    hidden = make_run(drive, {LOG_NAME: cliff_log() + b"\n"}, host="secret", published=False)
     api.patch(f"{API}runs/{hidden.pk}/", {"notes": "Private"})
     maintainer.post("/manage/articles/new/", {"headline": "Draft", "text": "B", "action": "save"})
     Article.objects.get().delete()
     assert (mirror.follow(), mirror.cursor) == ([], cursor)
-    assert Mirror(api).follow() == [("drive", drive.slug, False)]
+    assert set(Mirror(api).follow()) == {("drive", drive.slug, False), ("host", "desk", True)}
+
+
+@pytest.mark.parametrize("end", ["withdrawn", "deleted", "renamed", "given a withdrawn run"])
+def test_a_host_that_was_public_for_a_moment_is_announced_as_removed(api, mirror, end):
+    mirror.follow()
+    run = make_run(make_drive(), host="brief" if end == "withdrawn" else "")
+    host = Host.objects.named("brief")
+    assert APIClient().get(f"{API}hosts/brief/").status_code == 200
+    if end == "deleted":
+        host.delete()
+    elif end == "renamed":
+        Host.objects.update(name="lasting")
+    else:
+        api.patch(f"{API}runs/{run.pk}/", {"published": False, "host": "brief"})
+    assert ("host", "brief", True) in mirror.follow()
 
 
 def test_a_run_that_was_public_for_a_moment_is_announced_as_removed(api, mirror):
