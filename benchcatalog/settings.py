@@ -148,8 +148,8 @@ CORS_EXPOSE_HEADERS = ["ETag", "Ignored-Parameters", "Link", "Retry-After"]
 
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
     "benchcatalog.accounts.backends.MaintainerBackend",
+    "django.contrib.auth.backends.ModelBackend",
 ]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}

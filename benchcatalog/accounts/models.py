@@ -2,7 +2,9 @@ from datetime import timedelta
 from hashlib import sha256
 from typing import Self
 
+from django.contrib.auth.models import User
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 
@@ -18,7 +20,10 @@ class InvitationQuerySet(models.QuerySet["Invitation"]):
         return self.filter(expires_at__gt=timezone.now())
 
     def open(self) -> Self:
-        return self.unexpired().filter(used_by="")
+        """A link holds only while whoever made it is still an owner."""
+        owners = User.objects.filter(is_active=True, is_staff=True, is_superuser=True)
+        vouched_for = Q(invited_by="") | Q(invited_by__in=owners.values("username"))
+        return self.unexpired().filter(vouched_for, used_by="")
 
     def issue(self, key: str, lifetime: timedelta, **details: object) -> "Invitation":
         """Once for each key, even if it has been used or revoked since."""
@@ -26,7 +31,7 @@ class InvitationQuerySet(models.QuerySet["Invitation"]):
         return self.get_or_create(digest=_digest(key), defaults=details)[0]
 
     def revoke(self) -> None:
-        self.open().update(expires_at=timezone.now())
+        self.unexpired().filter(used_by="").update(expires_at=timezone.now())
 
 
 class Invitation(models.Model):

@@ -2,10 +2,11 @@ import re
 from datetime import timedelta
 
 import pytest
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Permission, User
 from django.core.exceptions import PermissionDenied
 from django.test import Client
 from django.utils import timezone
+from knox.models import AuthToken
 from rest_framework.test import APIClient
 
 from benchcatalog.accounts.models import Invitation
@@ -146,3 +147,32 @@ def test_a_token_for_a_removed_name_makes_no_owner(owner):
 def test_a_refusal_in_the_admin_says_why(owner):
     reply = join(invite(owner), "cy")[0].get("/admin/auth/user/")
     assert (reply.status_code, "managed by owners" in reply.text) == (403, True)
+
+
+def test_only_an_owner_sees_and_revokes_the_tokens_of_others(owner):
+    guest, _ = join(invite(owner), "cy")
+    keys = {name: issue_token(ensure_maintainer(name))[:15] for name in ("ada", "cy")}
+    page = guest.get("/manage/tokens/").text
+    assert (keys["ada"] in page, keys["cy"] in page) == (False, True)
+    refused = guest.post("/manage/tokens/", {"revoke": keys["ada"]}, follow=True)
+    assert "Only an owner" in refused.text
+    owner.post("/manage/tokens/", {"revoke": keys["cy"]})
+    assert [token.user.username for token in AuthToken.objects.all()] == ["ada"]
+    guest.post("/manage/tokens/", {"revoke": issue_token(ensure_maintainer("cy"))[:15]})
+    assert AuthToken.objects.count() == 1
+
+
+def test_no_permission_opens_the_accounts_to_one_who_is_no_owner(owner):
+    guest, _ = join(invite(owner), "cy")
+    User.objects.get(username="cy").user_permissions.set(Permission.objects.all())
+    ada = User.objects.get(username="ada").pk
+    for path in (f"auth/user/{ada}/change", "auth/group", "knox/authtoken", "axes/accesslog"):
+        assert owner.get(f"/admin/{path}/").status_code == 200
+        assert guest.get(f"/admin/{path}/").status_code == 403
+
+
+def test_a_former_owner_cannot_come_back_by_their_own_invitation(owner):
+    link = invite(owner, as_owner="True")
+    User.objects.update(is_superuser=False)
+    assert join(link, "ada-again")[1].status_code == 404
+    assert not User.objects.filter(is_superuser=True).exists()

@@ -3,6 +3,7 @@
 import secrets
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -19,10 +20,14 @@ TOKENS_MADE = "tokens made"
 @maintainer_required
 @never_cache
 def tokens(request: HttpRequest) -> HttpResponse:
-    new_token = None
+    new_token, within_reach = None, _tokens_within_reach(request)
     if key := request.POST.get("revoke"):
-        AuthToken.objects.filter(token_key=key).delete()
-        messages.success(request, "The token is revoked.")
+        key = key.replace("\0", "")
+        within_reach.filter(token_key=key).delete()
+        if AuthToken.objects.filter(token_key=key).exists():
+            messages.warning(request, "Only an owner can revoke someone else's token.")
+        else:
+            messages.success(request, "The token is revoked.")
         return redirect("manage-tokens")
     if request.method == "POST" and not (new_token := _token_of_form(request)):
         messages.info(request, "That form's token has been revoked, and no other was made.")
@@ -30,9 +35,15 @@ def tokens(request: HttpRequest) -> HttpResponse:
     context = {
         "new_token": new_token,
         "form_key": secrets.token_hex(),
-        "tokens": AuthToken.objects.select_related("user").order_by("created"),
+        "tokens": within_reach.select_related("user").order_by("created"),
     }
     return render(request, "manage/tokens.html", context)
+
+
+def _tokens_within_reach(request: HttpRequest) -> QuerySet[AuthToken]:
+    """An owner sees and revokes everyone's, and other maintainers their own."""
+    everyones: QuerySet[AuthToken] = AuthToken.objects.all()
+    return everyones if request.user.is_superuser else everyones.filter(user=request.user)
 
 
 def _token_of_form(request: HttpRequest) -> str | None:
