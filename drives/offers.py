@@ -13,6 +13,8 @@ LAPSES_AFTER = timedelta(days=30)
 ADDRESS = re.compile(r"https?://(?:www\.)?([^\s/?#@]+)(?:[/?#]\S*)?(?=\s|$)", re.IGNORECASE)
 # Brackets around an address, and a comma or full stop after it, are no part of it.
 AROUND_ADDRESS = re.compile(r"(?:[(<](https?://\S+)[)>]|(https?://\S+?))[.,;]?(?=\s|$)", re.I)
+# The host of a link, without "www." or a port. A link that stands alone may lack its scheme.
+HOST = re.compile(r"(?:https?://|^(?=[\w.-]+\.\w+(?:/\S*)?$))(?:www\.)?((?:[\w-]+\.)*[\w-]+)")
 
 Rates = Mapping[str, Decimal]
 
@@ -31,26 +33,29 @@ def current_rates() -> Rates:
 
 
 def offers_among(prices: Iterable[Price], rates: Rates) -> list[Offer]:
-    """Each source's newest price, unless it has lapsed. The first is the one that counts.
+    """Each shop's newest price in a currency, unless it has lapsed. The first one counts.
 
     That is the cheapest that can be converted, or else the newest.
     """
     newest_first = sorted(prices, key=lambda price: (price.date, price.pk), reverse=True)
-    by_source: dict[tuple[str, str], Price] = {}
+    # A price that cannot be converted takes no other's place, so it makes none lapse.
+    usable = next((price for price in newest_first if price.currency in rates), None)
+    by_shop: dict[tuple[str, str], Price] = {}
     for price in newest_first:
-        if newest_first[0].date - price.date <= LAPSES_AFTER:
-            by_source.setdefault(_seller(price), price)
+        if not usable or usable.date - price.date <= LAPSES_AFTER:
+            by_shop.setdefault((shop_of(price.source), price.currency), price)
     offers = [
         Offer(price, price.amount * rates[price.currency] if price.currency in rates else None)
-        for price in by_source.values()
+        for price in by_shop.values()
     ]
     return sorted(offers, key=lambda offer: (offer.site_amount is None, offer.site_amount or 0))
 
 
-def _seller(price: Price) -> tuple[str, str]:
-    """Prices that name no source are taken to be of one shop for each currency."""
-    source = " ".join(price.source.casefold().split())
-    return source, "" if source else price.currency
+def shop_of(source: str) -> str:
+    """The shop behind a price's source: the host of its link, or else its name."""
+    name = " ".join(source.casefold().split())
+    found = HOST.search(name)
+    return found[1] if found else name
 
 
 def shop_link(source: str) -> tuple[str, str] | None:
