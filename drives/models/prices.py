@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.validators import MinValueValidator
-from django.db import models
+from django.db import models, transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -23,7 +23,7 @@ def site_currency() -> str:
 
 
 class Price(models.Model):
-    """One sighting of a price. Of each source's newest, the cheapest that has not lapsed counts."""
+    """One sighting of a price. Of each shop's newest, the cheapest that has not lapsed counts."""
 
     drive = models.ForeignKey(Drive, models.CASCADE, related_name="prices")
     amount = models.DecimalField(
@@ -79,6 +79,11 @@ class ExchangeRate(models.Model):
 
     def __str__(self) -> str:
         return f"1 {self.currency} = {self.rate.normalize():f} {self.base}"
+
+    @transaction.atomic
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        """One transaction holds the rate and all that `post_save` converts with it."""
+        super().save(*args, **kwargs)
 
     def validate_constraints(self, exclude: Any = None) -> None:
         # Forms leave `base` out, which would make Django skip the rules that mention it.

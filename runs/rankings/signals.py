@@ -90,8 +90,14 @@ def _shown_record_changed(**_: Any) -> None:
 
 @receiver(post_migrate)
 def _upgraded(app_config: Any, plan: Sequence[object] = (), **_: Any) -> None:
-    """A release may add to what is derived, so it is all made again from the stored figures."""
-    if app_config.label == "runs" and plan:
-        executor = MigrationExecutor(connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            refresh_standings(Drive.objects.values_list("pk", flat=True), rejudge=True)
+    """A release may change what is derived, so it is made again from the stored figures."""
+    if app_config.label != "runs":
+        return
+    executor = MigrationExecutor(connection)
+    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        drive_ids = Drive.objects.values_list("pk", flat=True)
+        if plan:
+            refresh_standings(drive_ids, rejudge=True)
+        else:
+            # The rules for offers can change without a migration, and prices are quick to redo.
+            refresh_prices(drive_ids)

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import F, FloatField, Q, QuerySet
 from django.db.models.functions import Cast
 
-from drives.bulk import upsert_all
+from drives.locks import lock_table
 from drives.models import Drive, Price, site_currency
 from runs.analysis.validity import RANKED_TEST, Status, disagree
 from runs.models import Measurement, Run, Standing
@@ -23,12 +23,8 @@ TIERS = {status.value: tier for tier, status in enumerate(Status)}
 ALL_FIELDS = [each.name for each in Standing._meta.concrete_fields if not each.primary_key]
 
 
-def lock_drive(drive_id: int) -> Drive:
-    """Writers of one drive's figures take turns, so the last one sees what the others did."""
-    return Drive.objects.select_for_update(no_key=True).get(pk=drive_id)
-
-
 def lock_drives(drive_ids: Sequence[int]) -> list[Drive]:
+    """Writers of one drive's figures take turns, so the last one sees what the others did."""
     return list(
         Drive.objects.select_for_update(no_key=True).filter(pk__in=drive_ids).order_by("pk")
     )
@@ -65,7 +61,7 @@ def refresh_standings(drive_ids: Iterable[int], *, rejudge: bool = False) -> Non
         mark_failed_units(tested_ids)
         standings = _standings_of(drives, tested_ids)
         set_prices(standings)
-        upsert_all(standings, ALL_FIELDS)
+        _store(standings, ALL_FIELDS)
     mark_changed()
 
 
@@ -79,16 +75,27 @@ def refresh_prices(drive_ids: Iterable[int]) -> None:
         before = [_price_of(each) for each in standings]
         set_prices(standings)
         changed = [new for new, old in zip(standings, before, strict=True) if _price_of(new) != old]
-        upsert_all(changed, PRICE_FIELDS)
+        _store(changed, PRICE_FIELDS)
     mark_changed()
 
 
+@transaction.atomic
 def refresh_foreign_prices() -> None:
     """Redo every conversion that a new rate or another site currency may have changed."""
+    # Someone may be adding a drive's first foreign price, or the drive itself, unseen from here.
+    # With the table locked they have either finished, or they wait and then see the new rate.
+    lock_table(Drive)
     as_given = Q(price__currency=site_currency(), site_price=Cast("price__amount", FloatField()))
     converted = Standing.objects.filter(price__isnull=False).exclude(as_given)
     foreign = Price.objects.exclude(currency=site_currency()).values_list("drive", flat=True)
     refresh_prices({*converted.values_list("pk", flat=True), *foreign})
+
+
+def _store(standings: Sequence[Standing], fields: Sequence[str]) -> None:
+    """Of a standing that is stored already, only these fields are written."""
+    Standing.objects.bulk_create(
+        standings, update_conflicts=True, unique_fields=["drive"], update_fields=fields
+    )
 
 
 def _price_of(standing: Standing) -> list[object]:

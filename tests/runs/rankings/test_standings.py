@@ -2,11 +2,13 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import IntegrityError, connection
 from django.test.utils import CaptureQueriesContext
 
 from drives.models import ExchangeRate
 from runs.ingest.corrections import save_correction
+from runs.models import Standing
 from runs.rankings.standings import refresh_foreign_prices
 from tests.catalog import GB, make_drive, make_run, standing
 from tests.logs import LOG_NAME, cliff_log
@@ -52,6 +54,44 @@ def test_the_cheapest_offer_counts_until_it_is_replaced_or_lapses():
     assert counts_after(18, "One", 0) == counts_after(49, "Two", 1) == 18
     assert counts_after(25, " one", 2) == counts_after(60, "Three", 32) == 25
     assert counts_after(70, "Two", 33) == 60
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "is_one_shop"),
+    [
+        ("https://shop.example/a?ref=1", "http://WWW.Shop.example:80/b", True),
+        ("Sale (https://www.shop.example/a).", "Shop: https://shop.example", True),
+        ("www.shop.example/a", "https://shop.example./b", True),
+        ("shop.example", "https://shop.example/b", True),
+        ("Shop https://shop.example/a", "Shop https://shop.example.org/a", False),
+        ("https://one.example/a", "https://two.example/a", False),
+        ("St. Mary's", "St. John's", False),
+    ],
+)
+def test_a_shop_is_its_links_host_or_else_its_name(earlier, later, is_one_shop):
+    drive = make_drive()
+    drive.prices.create(amount=10, source=earlier, date=date(2024, 1, 1))
+    drive.prices.create(amount=20, source=later, date=date(2024, 1, 2))
+    assert standing(drive).site_price == (20 if is_one_shop else 10)
+
+
+@pytest.mark.parametrize(("days_later", "with_a_rate"), [(1, 10), (30, 10), (31, 18)])
+def test_a_price_without_a_rate_displaces_no_usable_one(days_later, with_a_rate):
+    drive, day = make_drive(), date(2024, 1, 1)
+    drive.prices.create(amount=10, source="One", date=day)
+    drive.prices.create(amount=20, currency="USD", source="One", date=day + timedelta(days_later))
+    assert standing(drive).site_price == 10
+    ExchangeRate.objects.create(currency="USD", rate=Decimal("0.9"))
+    assert standing(drive).site_price == with_a_rate
+
+
+def test_an_upgrade_without_a_migration_still_picks_the_offers_again():
+    drive = make_drive()
+    replaced = drive.prices.create(amount=10, source="https://shop.example/a")
+    drive.prices.create(amount=20, source="https://shop.example/b")
+    Standing.objects.update(price=replaced, site_price=10)
+    emit_post_migrate_signal(verbosity=0, interactive=False, db="default", plan=[])
+    assert standing(drive).site_price == 20
 
 
 def test_another_site_currency_drops_the_old_conversions(settings):
