@@ -67,6 +67,21 @@ def as_text(stream: io.BufferedReader) -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, encoding=encoding, errors="replace")
 
 
+def read_text(stream: io.BufferedReader, limits: Limits) -> str:
+    """All of a file that is not a log."""
+    reader, pieces, size = as_text(stream), [], 0
+    while piece := reader.read(PIECE_CHARACTERS):
+        piece += reader.readline(limits.line_bytes)
+        # A fake drive fails its check millions of times, and the report counts them anyway.
+        if "verify" in piece or "CRC" in piece:
+            piece = BAD_BLOCK_LINE.sub("", piece)
+        pieces.append(piece)
+        if (size := size + len(piece)) > limits.json_bytes:
+            limit = f"{format_bytes(limits.json_bytes)} (BENCHCATALOG_MAX_JSON_BYTES)"
+            raise BadFileError(f"is not a log, and a report may be at most {limit}")
+    return "".join(pieces)
+
+
 def take_inventory(sources: Iterable[Source], limits: Limits) -> Inventory:
     inventory = Inventory()
     budget = Budget(limits)
@@ -109,9 +124,9 @@ class _Sorter:
         elif CONTROL_CHARACTER.search(head):
             raise BadFileError("is binary data, not fio output or an archive")
         elif is_check_note(file):
-            self.found.check_notes.append(parse_check_note(self._read_all(stream)))
+            self.found.check_notes.append(parse_check_note(read_text(stream, self.limits)))
         else:
-            self._add_text(file, self._read_all(stream))
+            self._add_text(file, read_text(stream, self.limits))
 
     def _add_log(self, file: str, name: LogName | None, layout: Layout) -> None:
         if not name:
@@ -122,19 +137,6 @@ class _Sorter:
         if (name.kind == "hist") != (layout.columns is None):
             raise BadFileError(f"has {layout.column_count} columns, unlike a {name.kind} log")
         self.found.logs.append(LogFile(file, self.source_name, name, layout))
-
-    def _read_all(self, stream: io.BufferedReader) -> str:
-        reader, pieces, size = as_text(stream), [], 0
-        while piece := reader.read(PIECE_CHARACTERS):
-            piece += reader.readline(self.limits.line_bytes)
-            # A fake drive fails its check millions of times, and the report counts them anyway.
-            if "verify" in piece or "CRC" in piece:
-                piece = BAD_BLOCK_LINE.sub("", piece)
-            pieces.append(piece)
-            if (size := size + len(piece)) > self.limits.json_bytes:
-                limit = f"{format_bytes(self.limits.json_bytes)} (BENCHCATALOG_MAX_JSON_BYTES)"
-                raise BadFileError(f"is not a log, and a report may be at most {limit}")
-        return "".join(pieces)
 
     def _add_text(self, file: str, text: str) -> None:
         reports = parse_reports(file, text, self.limits)

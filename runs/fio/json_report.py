@@ -40,7 +40,7 @@ def parse_json_reports(file: str, text: str, limits: Limits) -> list[Report]:
     """A report for each start of fio in the text. Empty if it holds no JSON."""
     try:
         finals: list[tuple[Json, bool]] = []
-        for document, interrupted in _documents(text, limits):
+        for document, interrupted in json_documents(text, limits):
             if finals and _continues(finals[-1][0], document):
                 interrupted |= finals.pop()[1]
             finals.append((document, interrupted))
@@ -53,7 +53,7 @@ def parse_json_reports(file: str, text: str, limits: Limits) -> list[Report]:
         raise BadFileError(f"is JSON with a value that fio never writes ({error})") from error
 
 
-def _documents(text: str, limits: Limits) -> list[tuple[Json, bool]]:
+def json_documents(text: str, limits: Limits) -> list[tuple[Json, bool]]:
     """Each whole document, and whether the run was cut short."""
     if not DOCUMENT_START.search(text):
         return []

@@ -75,7 +75,7 @@ class LogRows:
             # A histogram's first row may be longer than the head that the layout came from.
             self.column_count = self.column_count or lines[0].count(self.layout.separator) + 1
             separators = block.count(self.layout.separator)
-            if self._is_cut(lines[-1]):
+            if self.is_cut(lines[-1]):
                 self.cut_at_line = self.lines_read + len(lines)
                 separators -= lines[-1].count(self.layout.separator)
                 lines[-1] = ""
@@ -83,7 +83,7 @@ class LogRows:
                 yield rows
             self.lines_read += len(lines) - 1
 
-    def _is_cut(self, last_line: str) -> bool:
+    def is_cut(self, last_line: str) -> bool:
         if EMPTY_ROW.fullmatch(last_line) or len(last_line) > self.limits.line_bytes:
             return False
         cells = last_line.split(self.layout.separator)

@@ -40,7 +40,7 @@ def read_fio(sources: Sequence[Source], limits: Limits, stated: Workload | None 
         skipped += log_set.skipped if found else why_unused(log_set)
     if not recordings:
         raise InputError(explain_skipped(skipped + inventory.empty_logs))
-    recordings.sort(key=lambda recording: _natural_order(recording.name.partition(": ")[0]))
+    recordings.sort(key=lambda recording: natural_order(recording.name.partition(": ")[0]))
     recordings = with_distinct_names(with_drive_labels(recordings))
     # With several checks in one input, nothing says which note is whose.
     note = inventory.check_notes[0] if len(inventory.check_notes) == 1 else None
@@ -130,7 +130,7 @@ def _lack(log: LogFile, log_set: LogSet) -> str:
     return "logs no reads or writes"
 
 
-def _natural_order(name: str) -> list[str]:
+def natural_order(name: str) -> list[str]:
     return [
         part.zfill(SORTED_DIGITS) if part.isdecimal() else part for part in re.split(r"(\d+)", name)
     ]

@@ -60,6 +60,13 @@ def sources_at(paths: Iterable[Path], unread: list[Skipped] | None = None) -> li
     ]
 
 
+def sources_in(bundle: zipfile.ZipFile) -> list[Source]:
+    return [
+        Source(entry.filename, entry.file_size, partial(bundle.open, entry))
+        for entry in bundle.infolist()
+    ]
+
+
 def _files_at(path: Path, unread: list[Skipped]) -> list[tuple[str, int]]:
     """Each file's path and size."""
     if path.is_dir():

@@ -72,16 +72,16 @@ def places_of(jobs: Iterable[Job]) -> frozenset[Place]:
 def _places(job_name: str, options: Options) -> Iterable[Place]:
     # A job that is named after a device runs on it.
     named = job_name if DEVICE_PATH.match(job_name) else ""
-    for file in _listed(options.get("filename", named)):
+    for file in listed_paths(options.get("filename", named)):
         if DEVICE_PATH.match(file):
             yield Place(drive_of(file), is_drive=True)
             continue
-        for folder in _listed(options.get("directory", "")):
+        for folder in listed_paths(options.get("directory", "")):
             path = join(folder, file).replace("\\", "/")
             yield Place(normpath(dirname(path) or path))
 
 
-def _listed(text: str) -> list[str]:
+def listed_paths(text: str) -> list[str]:
     paths = SEPARATOR.split(WINDOWS_DRIVE.sub(r"\1\\:", text)) if "trtype=" not in text else [text]
     return [path.replace("\\:", ":") for path in paths]
 

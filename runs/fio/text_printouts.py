@@ -97,7 +97,7 @@ def printouts_of(text: str) -> list[Printout]:
             printouts.append(Printout(opening, servers[-1] if servers else ""))
         printout = printouts[-1]
         if section.kind is Kind.JOB:
-            printout.entries.append(Entry(section, body, _ends_in_remark(before)))
+            printout.entries.append(Entry(section, body, ends_in_remark(before)))
             printout.pids.add(section.pid)
         elif section.kind is Kind.SUMS:
             printout.sums[printout.group_of_sums(section)] = parse_sums(body)
@@ -115,7 +115,7 @@ def _takes(printout: Printout, section: Section) -> bool:
     return section.kind is Kind.DISKS or printout.group_of_sums(section) not in printout.sums
 
 
-def _ends_in_remark(before: str) -> bool:
+def ends_in_remark(before: str) -> bool:
     between = before.rpartition("\n")[0].rpartition("=")[2].partition("\n")[2]
     return REMARK.search(between) is not None
 
