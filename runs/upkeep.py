@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from runs import nudges
-from runs.hosts.orders import cancel, next_run
+from runs.hosts.orders import next_run
 from runs.ingest.analysis_jobs import (
     MAX_ATTEMPTS,
     give_up,
@@ -29,7 +29,6 @@ MAX_NUDGES_PER_ROUND = 20
 def keep_up() -> None:
     now = timezone.now()
     _mark_silent_runs_lost()
-    _cancel_withdrawn_runs()
     discard_expired()
     give_up(
         waiting_for_analysis().filter(analysis_attempts__gte=MAX_ATTEMPTS),
@@ -44,12 +43,6 @@ def keep_up() -> None:
         run = next_run(host) if host.online else None
         if run and (run.nudged_at is None or run.nudged_at < last_nudge):
             nudges.nudge_host(host.name, run.pk)
-
-
-def _cancel_withdrawn_runs() -> None:
-    """Release 0.1.0 left them in the queue."""
-    for run in Run.objects.listed().filter(state=State.QUEUED, published=False):
-        cancel(run)
 
 
 def _mark_silent_runs_lost() -> None:

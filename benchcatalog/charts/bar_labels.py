@@ -21,10 +21,6 @@ def label_lines(bars: Sequence[Bar], width: int = LINE_CHARACTERS) -> list[list[
     ]
 
 
-def bar_label(bar: Bar) -> str:
-    return " ".join(label_lines([bar])[0])
-
-
 def _name_and_notes(label: str) -> tuple[str, str]:
     name, bracket, notes = label.rpartition(" (")
     return (name, f"({notes}") if bracket and label.endswith(")") else (label, "")

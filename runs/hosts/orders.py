@@ -16,7 +16,6 @@ from runs.rankings.revision import mark_changed
 from runs.workloads.definitions import SUITES, WORKLOADS
 from runs.workloads.steps import DEFAULT_PAUSE_SECONDS, Rest, Settings
 
-SUITE = "suite"
 SUITE_TITLES = {name: name.replace("-", " ").capitalize() for name in SUITES}
 ORDER_CHOICES = [*WORKLOAD_CHOICES, *SUITE_TITLES.items()]
 ORDER_KEY_PATTERN = "[A-Za-z0-9_-]{1,64}"

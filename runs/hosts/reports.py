@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import timedelta
 
 from django.db import IntegrityError, transaction
@@ -13,7 +14,7 @@ from runs.hosts.orders import next_run, nudge_next, release
 from runs.models import Device, Host, Run, State
 from runs.models.runs import HOLDING_STATES
 from runs.rankings.revision import mark_changed
-from runs.worker.payloads import DeviceReport, Fields, Heartbeat, HostFacts, Readiness, fields_of
+from runs.worker.payloads import DeviceReport, Heartbeat, HostFacts, Readiness
 
 log = logging.getLogger(__name__)
 
@@ -26,12 +27,12 @@ ABANDONED = "Its worker came back without a result. It was probably killed, or t
 def record_report(
     host: Host,
     facts: HostFacts,
-    devices: Sequence[DeviceReport | Fields],
+    devices: Sequence[DeviceReport],
     busy_run_ids: list[int],
     readiness: Readiness | None = None,
 ) -> None:
-    rows = [fields_of(device) for device in devices]
-    controllers = ", ".join(sorted({str(row.get("controller", "")) for row in rows} - {""}))
+    rows = [asdict(device) for device in devices]
+    controllers = ", ".join(sorted({device.controller for device in devices} - {""}))
     readiness = readiness or Readiness()
     stated = {
         **facts,
@@ -44,7 +45,7 @@ def record_report(
     changed = not host.online or any(getattr(host, name) != new for name, new in stated.items())
     host.devices.exclude(name__in=[row["name"] for row in rows]).update(offered=False)
     for row in rows:
-        defaults = {"remedy": ""} | row | {"offered": True}
+        defaults = row | {"offered": True}
         Device.objects.update_or_create(host=host, name=row["name"], defaults=defaults)
     _end_abandoned_runs(host, busy_run_ids)
     if changed:

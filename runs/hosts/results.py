@@ -15,14 +15,14 @@ from runs.ingest.intake import attach_files, survey
 from runs.ingest.raw_files import damage, storing
 from runs.models import RawFile, Run, State
 from runs.rankings.revision import mark_changed
-from runs.worker.payloads import Fields, HeldFile, Receipt, fields_of
+from runs.worker.payloads import HeldFile, Receipt
 from runs.workloads.conditions import Conditions
 
 log = logging.getLogger(__name__)
 
 
 def record_result(
-    run: Run, outcome: str, error: str, conditions: Conditions | Fields, sources: Sequence[Source]
+    run: Run, outcome: str, error: str, conditions: Conditions, sources: Sequence[Source]
 ) -> None:
     """The first result counts, even for a run that was given up. A repeat can only complete it."""
     if run.outcome:
@@ -39,7 +39,7 @@ def record_result(
             progress=None,
             nudged_at=None,
             skipped=[asdict(each) | {"stored": False} for each in found.left_out] if found else [],
-            **fields_of(conditions),
+            **asdict(conditions),
         ):
             return
         attach_files(run, raw_files)

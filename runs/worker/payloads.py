@@ -3,11 +3,8 @@
 Either side may be the older one, so a reader ignores unknown keys and a new key is optional.
 """
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import NotRequired, TypedDict
-
-from runs.workloads.conditions import Conditions
 
 # Seconds, and what was measured then.
 Point = tuple[float, float]
@@ -82,11 +79,3 @@ class Receipt(TypedDict):
 
     id: int
     files: list[HeldFile]
-
-
-# Programs written for release 0.1.0 give these records as dicts.
-Fields = Mapping[str, object]
-
-
-def fields_of(record: DeviceReport | Conditions | Fields) -> dict[str, object]:
-    return dict(record) if isinstance(record, Mapping) else asdict(record)

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,14 +13,14 @@ import httpx
 from runs.worker.payloads import (
     ClaimReply,
     DeviceReport,
-    Fields,
     Heartbeat,
     HeldFile,
     HostFacts,
     Readiness,
-    fields_of,
 )
 from runs.workloads.conditions import Conditions
+
+Fields = Mapping[str, object]
 
 TIMEOUT_SECONDS = 20
 MAX_TEXT_LENGTH = 200
@@ -56,7 +56,7 @@ class Result:
     nonce: str
     outcome: str
     error: str
-    conditions: Conditions | Fields
+    conditions: Conditions
     file_names: list[str]
 
 
@@ -75,14 +75,14 @@ class Site:
     def report(
         self,
         facts: HostFacts,
-        devices: Sequence[DeviceReport | Fields],
+        devices: Sequence[DeviceReport],
         busy_run_ids: list[int],
         readiness: Readiness | None = None,
     ) -> str:
         """Returns the name that the site knows this host by."""
         report = {
             "facts": _clipped(facts),
-            "devices": [_clipped(fields_of(device)) for device in devices],
+            "devices": [_clipped(asdict(device)) for device in devices],
             "busy_run_ids": busy_run_ids,
             "readiness": readiness or {},
         }
@@ -114,7 +114,7 @@ class Site:
 
     def _upload(self, result: Result, folder: Path) -> httpx.Response:
         fields = _clipped({"nonce": result.nonce, "outcome": result.outcome, "error": result.error})
-        fields["conditions"] = json.dumps(_clipped(fields_of(result.conditions)))
+        fields["conditions"] = json.dumps(_clipped(asdict(result.conditions)))
         # As parts with no file name, so that a result without files is multipart too.
         parts: list[tuple[str, Any]] = [(name, (None, text)) for name, text in fields.items()]
         with ExitStack() as files:

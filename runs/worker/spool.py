@@ -15,6 +15,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from runs.worker.site import Rejected, Result, Site, SiteError, Unconfirmed
+from runs.workloads.conditions import Conditions
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +73,7 @@ class Spool:
 
     def _send_one(self, site: Site, folder: Path) -> None:
         try:
-            result = Result(**json.loads((folder / RESULT_FILE).read_text()))
+            result = _read_result(folder)
             site.send_result(result, folder)
         except Rejected as error:
             self._keep(folder, f"the site refused the result: {error}")
@@ -81,7 +82,7 @@ class Spool:
             logger.error("The result in %s stays and is sent again hourly: %s", folder, error)
         except SiteError as error:
             logger.warning("The result in %s is not sent yet: %s", folder, error)
-        except (FileNotFoundError, ValueError, TypeError) as error:
+        except (FileNotFoundError, KeyError, ValueError, TypeError) as error:
             self._keep(folder, f"the result is damaged: {error}")
         else:
             logger.info("Run %d: the site has the result.", result.run_id)
@@ -93,6 +94,11 @@ class Spool:
         while kept.exists():
             kept = kept.with_name(f"{kept.name}-again")
         logger.error("Keeping %s, because %s", folder.rename(kept), reason)
+
+
+def _read_result(folder: Path) -> Result:
+    stored = json.loads((folder / RESULT_FILE).read_text())
+    return Result(**stored | {"conditions": Conditions(**stored["conditions"])})
 
 
 def _flush(path: Path) -> None:

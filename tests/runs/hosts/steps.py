@@ -4,6 +4,7 @@ from runs.hosts import orders
 from runs.hosts.results import record_result
 from runs.ingest.analysis_jobs import analyse_run
 from runs.models import Run
+from runs.workloads.conditions import Conditions
 from tests.logs import LOG_NAME, cliff_log, sources_of
 
 NONCE = "a" * 32
@@ -27,7 +28,7 @@ def fresh(record):
 
 
 def finish(run, outcome="done"):
-    record_result(fresh(run), outcome, "", {}, sources_of({LOG_NAME: cliff_log()}))
+    record_result(fresh(run), outcome, "", Conditions(), sources_of({LOG_NAME: cliff_log()}))
     analyse_run(run.pk)
     return fresh(run)
 

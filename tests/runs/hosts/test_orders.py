@@ -1,4 +1,7 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 
@@ -6,7 +9,7 @@ from runs.hosts import orders, review
 from runs.hosts.reports import claim, record_heartbeat, record_report
 from runs.hosts.results import record_result
 from runs.models import Device, Run
-from runs.upkeep import keep_up
+from runs.workloads.conditions import Conditions
 from tests.catalog import GB, make_device, make_drive
 from tests.runs.hosts.steps import NONCE, finish, fresh, queue, states
 
@@ -102,7 +105,7 @@ def test_a_retry_is_a_new_run_that_needs_a_new_confirmation(running):
 
 def test_a_retry_rests_as_long_as_was_ordered_not_as_long_as_the_refused_run_did(device, drive):
     (run,) = queue(device, drive, "random-read", rest_seconds=200)
-    record_result(run, "failed", "Refused.", {"rest_seconds": 0}, [])
+    record_result(run, "failed", "Refused.", Conditions(rest_seconds=0), [])
     assert orders.retry(fresh(run)).ordered_rest_seconds == 200
 
 
@@ -148,12 +151,12 @@ def test_cancelling_a_lost_run_ends_it_and_stops_a_worker_that_returns(lost, dev
     assert finish(lost, "cancelled").measurements.exists()
 
 
-def test_a_withdrawn_run_that_release_0_1_0_left_queued_never_starts(device, drive):
-    (run,) = queue(device, drive)
-    Run.objects.update(published=False)
-    assert not claim(device.host, run, NONCE)
-    keep_up()
-    assert states() == ["cancelled"]
+def test_a_migration_cancels_the_withdrawn_runs_that_were_left_queued(device, drive):
+    first, second = (queue(device, drive, name)[0] for name in ("random-read", "sequential-read"))
+    Run.objects.filter(pk=first.pk).update(published=False)
+    assert not claim(device.host, first, NONCE)
+    import_module("runs.migrations.0012_cancel_withdrawn_runs").cancel_withdrawn_runs(apps, None)
+    assert (fresh(first).state, fresh(second).state) == ("cancelled", "queued")
 
 
 @pytest.mark.parametrize("change", [{"identity": "OTHER"}, {"identity": ""}, {"offered": False}])

@@ -9,6 +9,7 @@ from runs.hosts import results
 from runs.ingest.analysis_jobs import analyse_run
 from runs.ingest.raw_files import damage
 from runs.models import RawFile, Run
+from runs.workloads.conditions import Conditions
 from tests.logs import LOG_NAME, cliff_log, sources_of
 from tests.runs.hosts.steps import NONCE, fresh
 
@@ -94,7 +95,7 @@ def test_of_two_results_at_once_one_is_stored(send, running, stored_files, monke
 
     def overtaken(sources):
         monkeypatch.setattr(results, "storing", storing)
-        results.record_result(Run.objects.get(), "done", "", {}, sources_of(FILES))
+        results.record_result(Run.objects.get(), "done", "", Conditions(), sources_of(FILES))
         return storing(sources)
 
     monkeypatch.setattr(results, "storing", overtaken)
