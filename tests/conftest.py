@@ -60,3 +60,13 @@ def maintainer(db):
     user = User.objects.create_user("bo", is_staff=True)
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     return client
+
+
+@pytest.fixture
+def admin_client(admin_user):
+    """A browser that is logged in as an owner. pytest-django's would pick the wrong backend."""
+    from django.test import Client
+
+    client = Client()
+    client.force_login(admin_user, "django.contrib.auth.backends.ModelBackend")
+    return client
