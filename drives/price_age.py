@@ -1,3 +1,5 @@
+"""How long ago a price was seen, in words."""
+
 from datetime import UTC, date, datetime
 
 OLD_AFTER_DAYS = 180

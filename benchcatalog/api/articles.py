@@ -17,7 +17,10 @@ class ArticleEntrySerializer(serializers.ModelSerializer[ArticleEntry]):
 
     class Meta:
         model = ArticleEntry
-        fields = ["drive", "simulated", "role", "amount", "currency", "priced_on", "runs"]
+        fields = [
+            *("drive", "simulated", "chosen", "role"),
+            *("amount", "currency", "priced_on", "price_is_old", "runs"),
+        ]
 
     def get_runs(self, entry: ArticleEntry) -> dict[str, int]:
         return {each.test: each.run_id for each in entry.kept_runs.all() if each.run_id}

@@ -1,9 +1,10 @@
 """Rankings, comparisons and copy times."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any, TypedDict
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import Case, OuterRef, Subquery, When
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
@@ -16,6 +17,8 @@ from benchcatalog.api.fields import DriveField, validated
 from benchcatalog.api.lists import RENDERERS, ListSerializer, naming_ignored
 from benchcatalog.api.measurements import MeasurementSerializer
 from benchcatalog.api.typed_json import typed_field
+from benchcatalog.charts.prices import format_amount
+from drives.models import site_currency
 from drives.units import GB, TB
 from runs.analysis.findings import Findings
 from runs.analysis.measured import best_within
@@ -29,7 +32,11 @@ from runs.rankings.filters import (
     in_order,
     ranked_drives,
 )
+from runs.rankings.old_prices import has_old_price
+from runs.rankings.summary import summarise
 from runs.workloads.definitions import FILL_PERCENTS, WORKLOADS
+
+OLD_PRICE = "Its price is over 180 days older than the site's newest, and ranks after current ones."
 
 
 class RankingSerializer(StandingSerializer):
@@ -42,6 +49,9 @@ class RankingSerializer(StandingSerializer):
     interface = serializers.CharField(source="drive.interface", read_only=True)
     measured_at = serializers.DateTimeField(source="drive.measured_at", read_only=True)
     host = serializers.CharField(source="drive.host_name", allow_null=True, read_only=True)
+    price_is_old = serializers.BooleanField(
+        source="drive.price_is_old", read_only=True, help_text=OLD_PRICE
+    )
 
     class Meta(StandingSerializer.Meta):
         exclude = ["tier", "status", *RULES]
@@ -59,7 +69,9 @@ class RankingViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Any]):
     """Drives with a ranked run, fastest first. Those without a comparable price sort last."""
 
     queryset = in_order(ranked_drives(), DEFAULT_ORDERING).annotate(
-        host_name=_of_its_run("host__name"), measured_at=_of_its_run("measured_at")
+        host_name=_of_its_run("host__name"),
+        measured_at=_of_its_run("measured_at"),
+        price_is_old=Case(When(has_old_price(), then=True), default=False),
     )
     serializer_class = RankingSerializer
     filterset_class = DriveFilter
@@ -108,6 +120,8 @@ class CopyTimeSerializer(serializers.Serializer[Any]):
 class ContenderSerializer(CopyTimeSerializer):
     drive = DriveSerializer()
     is_reference = serializers.BooleanField()
+    is_chosen = serializers.BooleanField(help_text="False for a reference that came along.")
+    price_is_old = serializers.BooleanField(help_text=OLD_PRICE)
     sustained_write = MeasurementSerializer(allow_null=True)
     other_tests = MeasurementSerializer(many=True)
     findings = typed_field(Findings)
@@ -118,6 +132,7 @@ class ContenderSerializer(CopyTimeSerializer):
 
 
 class ComparisonSerializer(ListSerializer):
+    summary = serializers.ListField(child=serializers.CharField(), help_text="Who wins what.")
     results = ContenderSerializer(many=True)
 
 
@@ -146,6 +161,8 @@ def _results(contender: Contender, budget_seconds: float) -> dict[str, Any]:
     return {
         "drive": contender.drive,
         "is_reference": contender.is_reference,
+        "is_chosen": contender.is_chosen,
+        "price_is_old": contender.price_is_old,
         "sustained_write": contender.measurement,
         "other_tests": [step for test in WORKLOADS for step in contender.results.get(test, [])],
         "findings": contender.findings,
@@ -169,7 +186,8 @@ class CompareView(APIView):
             row | _results(each, query["latency_budget_seconds"])
             for row, each in zip(_rows(comparison, query), comparison.contenders, strict=True)
         ]
-        response = Response(ComparisonSerializer({"results": rows}).data)
+        summary = summarise(comparison, partial(format_amount, currency=site_currency()))
+        response = Response(ComparisonSerializer({"summary": summary, "results": rows}).data)
         return naming_ignored(response, request, CompareQuerySerializer().fields)
 
 

@@ -55,7 +55,7 @@ def chart_image(chart: Chart, imprint: Imprint) -> str:
 
 def preview_image(title: str, summary: str, chart: Chart | None, imprint: Imprint) -> str:
     """1200 × 630, for a link's preview. What does not fit is left to the page."""
-    top = [*_heading(title, "", imprint, most_lines=2), _lines(summary, "summary", 14, most=2)]
+    top = [*_heading(title, "", imprint, most_lines=2), _lines(summary, "summary", 14, most=4)]
     if not chart:
         return _document(top, imprint, HEIGHT)
     caveats = _lines(" ".join(chart.caveats), "note", 11, most=2)
@@ -63,7 +63,9 @@ def preview_image(title: str, summary: str, chart: Chart | None, imprint: Imprin
     if not chart.x:
         chart = replace(chart, bars=chart.bars[: int(room - LINE_PIXELS) // svg.BAR_ROW_PIXELS])
     elif room - _height(_body(chart, 0)) < LEAST_PLOT_PIXELS:
-        chart = replace(chart, guides=[], lines=chart.lines[:4])
+        # The drives that the summary names must stay in the picture below it.
+        named_first = sorted(chart.lines, key=lambda line: line.label.split(" (")[0] not in summary)
+        chart = replace(chart, guides=[], lines=named_first[:4])
     plot_pixels = max(room - _height(_body(chart, 0)), LEAST_PLOT_PIXELS / 2)
     return _document([*top, *_body(chart, round(plot_pixels)), caveats], imprint, HEIGHT)
 

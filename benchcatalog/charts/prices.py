@@ -15,6 +15,7 @@ from drives.price_age import price_age
 from drives.units import MB, UNKNOWN, format_speed
 
 ENGLISH = Locale("en")
+OLD_PRICES_NOTE = "A price over 180 days older than the site's newest ranks after the current ones."
 
 
 def format_amount(amount: Decimal | float | None, currency: str) -> str:
@@ -31,17 +32,23 @@ def format_price(price: PriceTag | None) -> str:
 
 
 def format_date(price: PriceTag | None) -> str:
-    if not price:
-        return UNKNOWN
-    date = f"{price.date.day} {price.date:%b %Y}"
-    return f"{date} ({age})" if (age := price_age(price.date)) else date
+    age = price_age(price.date) if price else ""
+    return f"{_day(price)} ({age})" if age else _day(price)
+
+
+def _day(price: PriceTag | None) -> str:
+    return f"{price.date.day} {price.date:%b %Y}" if price else UNKNOWN
+
+
+def _has_old_price(drive: DriveFacts) -> bool:
+    return bool(drive.standing.price and drive.standing.price.is_old)
 
 
 def value_chart(subjects: Sequence[Subject]) -> Chart:
     ranked = sorted(subjects, key=_value_rank)
     rows = [
         [
-            subject.label,
+            _value_label(subject),
             format_amount(standing.price_per_sustained_mb_s, standing.site_currency),
             format_amount(standing.price_per_tb, standing.site_currency),
             format_speed(standing.sustained_bytes_per_second),
@@ -65,34 +72,38 @@ def value_chart(subjects: Sequence[Subject]) -> Chart:
         notes=[
             "Shorter is better. This measure flatters tiny drives, so mind the price per TB too.",
             "The speed is that of a long sequential write, once the cache is full.",
+            *([OLD_PRICES_NOTE] if any(_has_old_price(each.drive) for each in ranked) else []),
         ],
         caveats=_remarks([subject.drive for subject in ranked]),
     )
 
 
-def _value_rank(subject: Subject) -> tuple[bool, int, float]:
+def _value_rank(subject: Subject) -> tuple[bool, int, bool, float]:
     standing = subject.drive.standing
     value = standing.price_per_sustained_mb_s
-    return value is None, standing.tier, value or 0
+    return value is None, standing.tier, _has_old_price(subject.drive), value or 0
 
 
 def _value_bar(subject: Subject) -> Bar:
     standing = subject.drive.standing
     if value := standing.price_per_sustained_mb_s:
-        text = f"{format_amount(value, standing.site_currency)} · {_when(standing.price)}"
+        text = f"{format_amount(value, standing.site_currency)} · {_day(standing.price)}"
     elif not standing.price:
         text = "No price"
     elif standing.site_price is None:
         text = f"{format_price(standing.price)}, with no exchange rate"
     else:
         text = "No sustained speed measured"
-    return Bar(subject.label, subject.style, value, text)
+    return Bar(_value_label(subject), subject.style, value, text)
 
 
-def _when(price: PriceTag | None) -> str:
-    """Short enough for the end of a bar."""
-    age = price_age(price.date) if price else ""
-    return age or format_date(price)
+def _value_label(subject: Subject) -> str:
+    """An old price joins the notes in brackets, since it explains the bar's place."""
+    if not _has_old_price(subject.drive):
+        return subject.label
+    if subject.label == subject.drive.name:
+        return f"{subject.label} (old price)"
+    return f"{subject.label.removesuffix(')')}, old price)"
 
 
 def frontier_chart(shown: Sequence[DriveFacts], frontier: Sequence[DriveFacts]) -> Chart:
@@ -126,7 +137,7 @@ def frontier_chart(shown: Sequence[DriveFacts], frontier: Sequence[DriveFacts]) 
             links,
             remarks,
         ),
-        notes=["Drives whose runs disagree are kept off the line."],
+        notes=["Drives with an old price, or whose runs disagree, are kept off the line."],
         caveats=_remarks([*frontier, *others]),
         subtitle=f"On the line, cheapest first: {'; '.join(named)}." if named else "",
     )
@@ -144,7 +155,10 @@ def _points(label: str, style: Style, drives: Sequence[DriveFacts]) -> Line:
 
 
 def _point_label(drive: DriveFacts) -> str:
-    return label_of(drive, "runs disagree") if drive.standing.runs_disagree else label_of(drive)
+    notes = ["runs disagree"] if drive.standing.runs_disagree else []
+    if _has_old_price(drive):
+        notes.append(f"price of {_day(drive.standing.price)}")
+    return label_of(drive, *notes)
 
 
 def _currency(drives: Sequence[DriveFacts]) -> str:

@@ -16,6 +16,8 @@ class PriceTag:
     amount: Decimal
     currency: str
     date: datetime.date
+    # It ranks after the current ones.
+    is_old: bool = False
 
 
 @dataclass(frozen=True)

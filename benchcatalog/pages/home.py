@@ -21,7 +21,7 @@ from runs.rankings.comparison import Comparison, references_for
 from runs.rankings.filters import DEFAULT_ORDERING, drives_with_standings, in_order, shows_the_demo
 from runs.rankings.picks import best_value_by_use
 from runs.rankings.standings import TIERS
-from runs.rankings.value import recommendable
+from runs.rankings.value import priced, recommendable
 
 LIST_LENGTH = 5
 # The front page shows the slowest SSD whose cache lasts long enough to see.
@@ -60,7 +60,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "articles": _pinned_articles(simulated=simulated),
         "picks": best_value_by_use(drives),
         "fastest": _first(ranked, DEFAULT_ORDERING),
-        "best_value": _first(recommendable(ranked), "price_per_sustained_mb_s"),
+        "best_value": _first(recommendable(priced(ranked)), "price_per_sustained_mb_s"),
         "slower": _first(slower, "sustained_bytes_per_second"),
         "provisional": _first(provisional, DEFAULT_ORDERING),
         "random_reads": _first(

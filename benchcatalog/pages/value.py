@@ -10,6 +10,7 @@ from benchcatalog.pages.subjects import facts_of, standing_notes
 from drives.models import Drive, Kind, Role
 from runs.analysis.validity import Status
 from runs.rankings.filters import DriveFilter, drives_with_standings, in_order, shows_the_demo
+from runs.rankings.old_prices import with_old_prices
 from runs.rankings.standings import TIERS
 from runs.rankings.value import frontier, priced
 
@@ -30,7 +31,8 @@ def value(request: HttpRequest) -> HttpResponse:
     drives = found.qs if found.is_valid() else Drive.objects.none()
     ranked = drives.filter(standing__tier=TIERS[Status.RANKED])
     page = page_of(request, in_order(priced(ranked), "price_per_sustained_mb_s"))
-    subjects = [_subject(drive) for drive in page]
+    old = with_old_prices(page)
+    subjects = [_subject(drive, price_is_old=drive in old) for drive in page]
     best = [facts_of(drive) for drive in frontier(ranked)]
     charts = [value_chart(subjects), frontier_chart([each.drive for each in subjects], best)]
     others = drives.filter(standing__test_count__gt=0).exclude(
@@ -49,8 +51,8 @@ def value(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _subject(drive: Drive) -> Subject:
-    facts = facts_of(drive)
+def _subject(drive: Drive, *, price_is_old: bool) -> Subject:
+    facts = facts_of(drive, price_is_old=price_is_old)
     kind = "hard drive" if drive.kind == Kind.HDD else None
     notes = filter(None, [kind, ROLE_NOTES.get(drive.role), *standing_notes(drive.standing)])
     return Subject(label_of(facts, *notes), ROLE_STYLES.get(drive.role, styles.PLAIN), facts, None)

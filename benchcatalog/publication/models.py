@@ -89,6 +89,7 @@ class ArticleEntry(models.Model):
     amount = models.DecimalField(max_digits=12, decimal_places=2, null=True)
     currency = models.CharField(max_length=3, blank=True)
     priced_on = models.DateField(null=True)
+    price_is_old = models.BooleanField(default=False)
     site_price = models.FloatField(null=True)
     site_currency = models.CharField(max_length=3)
 

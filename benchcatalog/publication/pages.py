@@ -49,7 +49,7 @@ def summary_of(article: Article) -> str:
 
 def article_context(article: Article, saved: SavedComparison) -> dict[str, Any]:
     contenders = saved.comparison.contenders
-    chosen = [each for each in contenders if not each.is_reference] or contenders
+    chosen = [each for each in contenders if each.is_chosen] or contenders
     query = urlencode([("drive", each.drive.slug) for each in chosen])
     return {
         "article": article,

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchcatalog.publication.models import Article, ArticleEntry, KeptRun
 from drives.models import Drive, Price, Role, site_currency
 from runs.analysis.validity import RANKED_TEST, Status
 from runs.models import Measurement, Standing
 from runs.models.measurements import with_runs
-from runs.rankings.comparison import Comparison
+from runs.rankings.comparison import Comparison, line_up
 from runs.rankings.filters import drives_with_standings
 from runs.rankings.like_for_like import like_for_like
 from runs.rankings.pricing import set_price
@@ -30,17 +30,19 @@ def keep(article: Article, drives: Sequence[Drive], hidden_slugs: Collection[str
     """Replaces what the article kept with these drives and their references, as they stand now."""
     article.entries.all().delete()
     comparison = Comparison.of(drives, hidden_slugs=hidden_slugs)
-    for position, drive in enumerate(each.drive for each in comparison.contenders):
+    for position, contender in enumerate(comparison.contenders):
+        drive = contender.drive
         standing, price = drive.standing, drive.standing.price
         entry = article.entries.create(
             position=position,
             drive=drive,
             simulated=drive.simulated,
-            chosen=drive in drives,
+            chosen=contender.is_chosen,
             role=drive.role if drive in comparison.references else Role.NONE,
             amount=price.amount if price else None,
             currency=price.currency if price else "",
             priced_on=price.date if price else None,
+            price_is_old=contender.price_is_old,
             site_price=standing.site_price,
             site_currency=site_currency(),
         )
@@ -75,7 +77,13 @@ def load(article: Article) -> SavedComparison:
         drive.role, drive.standing = entry.role, _standing(drive, entry, results)
         shown.append(drive)
     references = [drive for drive in shown if drive.role != Role.NONE]
-    return SavedComparison(Comparison.of(shown, references), updated, has_gaps)
+    entry_of = {entry.drive_id: entry for entry in entries}
+    contenders = [
+        replace(each, is_chosen=entry.chosen, price_is_old=entry.price_is_old)
+        for each in line_up(shown, references)
+        for entry in [entry_of[each.drive.pk]]
+    ]
+    return SavedComparison(Comparison(contenders, references), updated, has_gaps)
 
 
 def _measurements_by_run_and_test(

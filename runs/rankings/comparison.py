@@ -15,6 +15,7 @@ from runs.analysis.verdict import verdict
 from runs.models import Measurement
 from runs.models.measurements import with_runs
 from runs.rankings.filters import drives_with_standings
+from runs.rankings.old_prices import with_old_prices
 from runs.workloads.definitions import fill_fraction_of
 
 MAX_COMPARED = 8
@@ -30,13 +31,21 @@ class Contender:
     drive: Drive
     # The sustained write, if it has one.
     measurement: Measurement | None
+    # It is drawn as a reference. It can be chosen too.
     is_reference: bool
     # The steps of each other test.
     results: Mapping[str, Sequence[Measurement]] = field(default_factory=dict)
+    # False for a reference that came along by itself.
+    is_chosen: bool = True
+    price_is_old: bool = False
 
     @property
     def curve(self) -> CurveFigures | None:
         return self.measurement.shown_figures["curve"] if self.measurement else None
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.drive.standing.provisional
 
     @property
     def is_baseline(self) -> bool:
@@ -163,10 +172,20 @@ def line_up(
 ) -> list[Contender]:
     added = [each for each in references if each not in drives and each.slug not in hidden_slugs]
     shown = [*drives, *added]
+    old = with_old_prices(shown)
     contenders = []
     for drive, results in zip(shown, _results_of(shown), strict=True):
         write = next(iter(results.pop(RANKED_TEST, [])), None)
-        contenders.append(Contender(drive, write, drive in references, results))
+        contenders.append(
+            Contender(
+                drive,
+                write,
+                drive in references,
+                results,
+                is_chosen=drive in drives,
+                price_is_old=drive in old,
+            )
+        )
     return contenders
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 import django_filters as filters
-from django.db.models import F, QuerySet
+from django.db.models import Case, F, Q, QuerySet, When
 
 from drives.models import Dram, Drive, DriveQuerySet, FlashType, Interface, Kind, Price, Role
 from drives.search import search
@@ -22,6 +22,7 @@ from runs.rankings.filter_kinds import (
     IntegerFilter,
     NumberFilter,
 )
+from runs.rankings.old_prices import has_old_price
 from runs.rankings.standings import TIERS
 from runs.workloads.identify import OTHER
 
@@ -46,6 +47,7 @@ STANDING_ORDERINGS = (
     "sync_p99_seconds",
     "sync_iops",
 )
+PRICE_ORDERINGS = ("price", "price_per_tb", "price_per_sustained_mb_s")
 ORDERING_COLUMNS = {name: f"standing__{name}" for name in STANDING_ORDERINGS} | {
     "price": "standing__site_price",
     "capacity_bytes": "capacity_bytes",
@@ -70,13 +72,20 @@ def shows_the_demo() -> bool:
 
 
 def in_order(drives: QuerySet[Drive], ordering: str) -> QuerySet[Drive]:
-    """Ranked drives come before provisional ones, and unknown figures last either way."""
+    """Ranked drives come before provisional ones, and current prices before old ones.
+
+    Unknown figures come last. All of that holds in either direction.
+    """
     name = ordering.removeprefix("-")
-    column = F(ORDERING_COLUMNS[name])
-    order = column.desc(nulls_last=True) if ordering != name else column.asc(nulls_last=True)
+    path = ORDERING_COLUMNS[name]
+    column = F(path)
+    order = [column.desc(nulls_last=True) if ordering != name else column.asc(nulls_last=True)]
+    if name in PRICE_ORDERINGS:
+        after_current = has_old_price() | Q(**{f"{path}__isnull": True})
+        order.insert(0, Case(When(after_current, then=1), default=0).asc())
     if sorts_by_tier(ordering):
-        return drives.order_by("standing__tier", order, "-standing__test_count", "slug")
-    return drives.order_by(order, "slug")
+        return drives.order_by("standing__tier", *order, "-standing__test_count", "slug")
+    return drives.order_by(*order, "slug")
 
 
 def sorts_by_tier(ordering: str) -> bool:

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from drives.models import Drive
 from runs.analysis.uses import RULES, Rating, Unit, Use
 from runs.analysis.validity import RANKED_TEST, Status
+from runs.rankings.value import recommendable
 
 # The test behind each use's figure, whose caveats and credit go with it.
 TESTS_BY_USE = {
@@ -48,7 +49,7 @@ def uses_of(drive: Drive) -> list[RatedUse]:
 
 def best_value_by_use(drives: QuerySet[Drive]) -> list[RatedUse]:
     """Of the drives that are good for a use, or else fair, the cheapest for what it gives."""
-    trusted = drives.filter(standing__runs_disagree=False, standing__price_per_tb__isnull=False)
+    trusted = recommendable(drives)
     picks = []
     for name, rule in RULES.items():
         by_speed = rule.unit is Unit.BYTES_PER_SECOND

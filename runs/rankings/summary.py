@@ -1,16 +1,21 @@
-"""Who wins what in a comparison, in two or three sentences."""
+"""Who wins what in a comparison, in a few sentences."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from drives.models import Drive
 from drives.units import format_seconds, format_speed
 from runs.analysis.verdict import relative_speed
-from runs.rankings.comparison import Comparison
+from runs.rankings.comparison import Comparison, Contender
 
 # Figures this close are within what a repeat of the run would change.
 TIE = 0.05
+# What each contest is called, its test, and the standing's figure that decides it.
+SMALL_IO = [
+    ("random reads", "random-read", "random_read_latency_seconds"),
+    ("sync writes", "sync-write", "sync_latency_seconds"),
+]
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,10 @@ class Contest:
     places: list[tuple[Drive, float]]
 
     @classmethod
-    def of(cls, drives: Sequence[Drive], figure: str, *, highest_wins: bool = False) -> "Contest":
+    def of(
+        cls, rivals: Iterable[Contender], figure: str, *, highest_wins: bool = False
+    ) -> "Contest":
+        drives = (each.drive for each in rivals)
         known = [(drive, value) for drive in drives if (value := getattr(drive.standing, figure))]
         return cls(sorted(known, key=lambda place: place[1], reverse=highest_wins))
 
@@ -38,20 +46,32 @@ class Contest:
 
     def won(self, verb: str, name: Callable[[Drive], str] = str) -> str:
         """Such as "A has", or "A and B have"."""
-        *others, last = map(name, self.winners)
-        if not others:
-            return f"{last} {verb}"
-        return f"{', '.join(others)} and {last} {'are' if verb == 'is' else 'have'}"
+        if len(self.winners) > 1:
+            verb = "are" if verb == "is" else "have"
+        return f"{_listed(map(name, self.winners))} {verb}"
 
 
 def summarise(comparison: Comparison, format_money: Callable[[float], str]) -> list[str]:
-    """The references take part only if fewer than two other drives are compared."""
-    everyone = [each.drive for each in comparison.contenders]
-    chosen = [each.drive for each in comparison.contenders if not each.is_reference]
-    drives = chosen if len(chosen) > 1 else everyone
-    baseline = comparison.baseline.drive if comparison.baseline else None
-    sentences = [_long_writes(drives, baseline), _value(drives, format_money), _small_io(drives)]
-    return [sentence for sentence in sentences if sentence]
+    """One entry for each subject, long writes first.
+
+    Every chosen drive takes part, whatever its role. The references that came along by
+    themselves do so only beside a single drive.
+    """
+    chosen = [each for each in comparison.contenders if each.is_chosen]
+    rivals = chosen if len(chosen) > 1 else comparison.contenders
+    subjects = [_long_writes(rivals, comparison), _value(rivals, format_money), _small_io(rivals)]
+    return [" ".join(filter(None, sentences)) for sentences in subjects if any(sentences)]
+
+
+def _listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _left_out(rivals: Iterable[Contender], why: str) -> str:
+    """Names those that the reader chose, and who would otherwise seem to have lost."""
+    names = [str(each.drive) for each in rivals if each.is_chosen]
+    return f"{_listed(names)} {'is' if len(names) == 1 else 'are'} left out{why}." if names else ""
 
 
 def _with_doubts(drive: Drive) -> str:
@@ -60,46 +80,81 @@ def _with_doubts(drive: Drive) -> str:
     return f"{drive}, provisionally," if drive.standing.provisional else str(drive)
 
 
-def _long_writes(drives: Sequence[Drive], baseline: Drive | None) -> str:
-    contest = Contest.of(drives, "sustained_bytes_per_second", highest_wins=True)
-    if not contest.is_held:
-        return ""
+def _speed(contender: Contender) -> float:
+    return contender.drive.standing.sustained_bytes_per_second or 0
+
+
+def _long_writes(rivals: Sequence[Contender], comparison: Comparison) -> list[str]:
+    # A short write can show that a drive is slow, but not that it beats one that was filled.
+    proven = max((_speed(each) for each in rivals if not each.is_provisional), default=0)
+    unproven = [each for each in rivals if 0 < proven < _speed(each)]
+    counted = [each for each in rivals if each not in unproven]
+    contest = Contest.of(counted, "sustained_bytes_per_second", highest_wins=True)
+    left_out = [
+        _left_out(unproven, ": faster in a short write, which may yet fall"),
+        _left_out((each for each in rivals if not _speed(each)), ", with no comparable long write"),
+    ]
+    if contest.is_held:
+        return [_fastest(contest, comparison), *left_out]
+    if contest.places and any(left_out):
+        drive, speed = contest.places[0]
+        return [f"{_with_doubts(drive)} keeps up {format_speed(speed)} on long writes.", *left_out]
+    return []
+
+
+def _fastest(contest: Contest, comparison: Comparison) -> str:
     fastest, (last, slowest) = format_speed(contest.best), contest.places[-1]
     if last in contest.winners:
         return (
             f"{contest.won('is', _with_doubts)} about as fast on long writes, at up to {fastest}."
         )
+    # The chart beside this sentence shows the other references too.
+    beaten = any(
+        _speed(each) > contest.best for each in comparison.contenders if not each.is_chosen
+    )
     sentence = (
-        f"{contest.won('is', _with_doubts)} fastest on long writes, at {fastest}, while "
+        f"{contest.won('is', _with_doubts)} fastest on long writes"
+        f"{' among those chosen' if beaten else ''}, at {fastest}, while "
         f"{_with_doubts(last)} keeps up only {format_speed(slowest)}"
     )
-    rival = baseline.standing.sustained_bytes_per_second if baseline and baseline != last else None
+    baseline = comparison.baseline
+    rival = _speed(baseline) if baseline and baseline.drive != last else None
     return f"{sentence}: {relative_speed(slowest / rival)}." if rival else f"{sentence}."
 
 
-def _value(drives: Sequence[Drive], format_money: Callable[[float], str]) -> str:
-    trusted = [d for d in drives if not d.standing.provisional and not d.standing.runs_disagree]
-    contest = Contest.of(trusted, "price_per_sustained_mb_s")
-    if not contest.is_held:
-        return ""
+def _value(rivals: Sequence[Contender], format_money: Callable[[float], str]) -> list[str]:
+    figure = "price_per_sustained_mb_s"
+    old = [each for each in rivals if each.price_is_old and getattr(each.drive.standing, figure)]
+    current = [each for each in rivals if each not in old]
+    doubtful = [
+        each for each in current if each.is_provisional or each.drive.standing.runs_disagree
+    ]
+    contest = Contest.of([each for each in current if each not in doubtful], figure)
+    if not (contest.is_held or (contest.places and old)):
+        return []
     sentence = (
         f"{contest.won('has')} the lowest price per sustained MB/s, {format_money(contest.best)}"
     )
-    doubtful = Contest.of([d for d in drives if d not in trusted], "price_per_sustained_mb_s")
-    if doubtful.places and doubtful.best < contest.best:
+    if any(value < contest.best for _, value in Contest.of(doubtful, figure).places):
         sentence = f"Leaving aside provisional figures and runs that disagree, {sentence}"
-    ages = [age for drive in contest.winners if (age := drive.standing.price_age)]
-    return f"{sentence}, on a price that is {ages[0]}." if ages else f"{sentence}."
+    if ages := [age for drive in contest.winners if (age := drive.standing.price_age)]:
+        sentence += f", on a price that is {ages[0]}"
+    unpriced = [each for each in rivals if each in old or not each.drive.standing.site_price]
+    return [f"{sentence}.", _left_out(unpriced, " of that, with no current price to compare")]
 
 
-def _small_io(drives: Sequence[Drive]) -> str:
-    contests = {
-        "random reads": Contest.of(drives, "random_read_latency_seconds"),
-        "sync writes": Contest.of(drives, "sync_latency_seconds"),
-    }
-    wins = defaultdict(list)
-    for what, contest in contests.items():
+def _small_io(rivals: Sequence[Contender]) -> list[str]:
+    wins, left_out = defaultdict(list), []
+    for what, test, figure in SMALL_IO:
+        contest = Contest.of(rivals, figure)
         if contest.is_held:
             wins[contest.won("has")].append(f"{what} ({format_seconds(contest.best)})")
+        lacking = [each for each in rivals if not getattr(each.drive.standing, figure)]
+        if contest.places:
+            unlike = [each for each in lacking if test in each.results]
+            left_out.append(_left_out(unlike, f" of {what}, for an unlike run"))
+        if contest.is_held:
+            untested = [each for each in lacking if test not in each.results]
+            left_out.append(_left_out(untested, f" of {what}, with no run that counts"))
     parts = [f"{winner} the quickest {' and '.join(won)}" for winner, won in wins.items()]
-    return f"{'; '.join(parts)}." if parts else ""
+    return [f"{'; '.join(parts)}." if parts else "", *left_out]

@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from drives.models import Drive
+from runs.rankings.old_prices import has_old_price
 
 MAX_FRONTIER = 40
 
@@ -12,15 +13,16 @@ def priced(drives: QuerySet[Drive]) -> QuerySet[Drive]:
 
 
 def recommendable(drives: QuerySet[Drive]) -> QuerySet[Drive]:
-    """A buyer cannot know which speed they would get from a drive whose runs disagree."""
-    return priced(drives).filter(standing__runs_disagree=False)
+    """Those that may win a pick: a buyer can count on both their price and their speed."""
+    agreeing = drives.filter(standing__site_price__isnull=False, standing__runs_disagree=False)
+    return agreeing.exclude(has_old_price())
 
 
 def frontier(drives: QuerySet[Drive]) -> list[Drive]:
     """Cheapest first. Simulated drives never push a real one off it."""
     if priced(drives).filter(simulated=False).exists():
         drives = drives.filter(simulated=False)
-    drives = recommendable(drives)
+    drives = recommendable(priced(drives))
     speed = "standing__sustained_bytes_per_second"
     kept, fastest = [], 0.0
     for drive_id, bytes_per_second in drives.order_by(
