@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
-from drives.bulk import insert_all, upsert_all
 from drives.locks import lock_table
 from drives.models import Drive, Price
 from drives.signals import drives_changed, prices_added
@@ -84,12 +83,18 @@ def _read_catalog() -> tuple[list[tuple[Any, ...]], list[tuple[Any, ...]]]:
 
 
 def _write(plan: Plan) -> None:
-    upsert_all([drive for drive in plan.drives if drive.pk], DRIVE_FIELDS)
-    insert_all([drive for drive in plan.drives if not drive.pk])
+    # Changes come first, since one may free a role that a new drive takes.
+    Drive.objects.bulk_create(
+        [drive for drive in plan.drives if drive.pk],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=DRIVE_FIELDS,
+    )
+    Drive.objects.bulk_create(drive for drive in plan.drives if not drive.pk)
     for drive, price in plan.prices:
         price.drive = drive
-    insert_all([price for _, price in plan.prices])
-    prices_added.send(Price, prices=[price for _, price in plan.prices])
+    prices = Price.objects.bulk_create(price for _, price in plan.prices)
+    prices_added.send(Price, prices=prices)
     drive_ids = {drive.pk for drive in plan.drives} | {drive.pk for drive, _ in plan.prices}
     if drive_ids:
         drives_changed.send(Drive, drive_ids=sorted(drive_ids))
