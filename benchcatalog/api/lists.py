@@ -13,7 +13,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from drives.spreadsheet.safe_csv import to_csv
-from runs.rankings.paging import KeysFirstPaginator
 
 CSV_PAGE_SIZE = 5000
 MAX_HEADER_CHARACTERS = 1000
@@ -36,7 +35,6 @@ def naming_ignored(response: Response, request: Request, known: Iterable[str]) -
 
 
 class Pagination(PageNumberPagination):
-    django_paginator_class = KeysFirstPaginator
     page_size = 50
     page_size_query_param = "page_size"
     max_page_size = 500

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.core.paginator import Page
+from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
@@ -14,7 +14,6 @@ from benchcatalog.charts.placing import View
 from benchcatalog.charts.plotly import chart_figure
 from benchcatalog.pages.choices import VIEW_OPTIONS
 from benchcatalog.pages.sharing import Preview, Sharing, picture_response, wants_picture
-from runs.rankings.paging import KeysFirstPaginator
 
 PAGE_SIZE = 25
 
@@ -44,7 +43,7 @@ def curve_view(request: HttpRequest) -> tuple[View, list[Toggle]]:
 
 
 def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
-    return KeysFirstPaginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
 
 
 def render_with_charts(
