@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Literal
 
 Numbers = Sequence[float]
@@ -74,6 +75,14 @@ class Table:
     links: Sequence[str] = ()
     # Small print under each row's first cell.
     remarks: Sequence[str] = ()
+
+    @property
+    def labelled_rows(self) -> list[tuple[str, str, str, list[tuple[str, str]]]]:
+        """Each row's name, link and remark, and then its other cells with their headings."""
+        return [
+            (row[0], link, remark, list(zip(self.headings[1:], row[1:], strict=True)))
+            for row, link, remark in zip_longest(self.rows, self.links, self.remarks, fillvalue="")
+        ]
 
     @property
     def is_wordy(self) -> bool:

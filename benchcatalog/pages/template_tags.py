@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 from django import template
 from django.utils.html import format_html
 
-from benchcatalog.charts import html_table, prices, svg, tables
+from benchcatalog.charts import prices, svg, tables
 from benchcatalog.charts.description import Chart
 from benchcatalog.pages.assets import asset_url, plotly_url
 from benchcatalog.publication.markup import opening_of, render_markdown
@@ -33,7 +33,6 @@ register.filter("percentile", describe_percentile)
 register.filter("main_direction", main_direction)
 register.filter("iops_with_latency", tables.iops_with_latency)
 register.filter("longest_stall", tables.longest_stall)
-register.filter("rows_html", html_table.rows_html)
 register.filter("chart_svg", svg.chart_svg)
 register.filter("key_svg", svg.key_svg)
 register.filter("style_svg", svg.style_svg)
