@@ -10,20 +10,17 @@ from django.http import HttpRequest
 ModelT = TypeVar("ModelT", bound=models.Model)
 
 
-class _RememberingField(forms.BoundField):
-    def __init__(self, form: Any, field: forms.Field, name: str) -> None:
-        super().__init__(form, field, name)
-        if form.instance.pk and name in form.base_fields:  # Not those that a formset adds.
-            field.show_hidden_initial = True
-
-
 class ChangesOnlyForm(forms.ModelForm[ModelT]):
     """Saves only what its user changed, and objects if someone else changed the same field.
 
     The page carries what each field held when it was opened, in Django's hidden initial inputs.
     """
 
-    bound_field_class = _RememberingField
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            for field in self.fields.values():
+                field.show_hidden_initial = True
 
     def full_clean(self) -> None:
         clashes = self._catch_up() if self.is_bound and self.instance.pk else {}

@@ -53,13 +53,6 @@ class NumberField(forms.DecimalField):
 
 
 class RateField(NumberField):
-    def get_bound_field(self, form: Any, field_name: str) -> forms.BoundField:
-        """Names the currency that this form's rate converts to."""
-        base = form.instance.base
-        self.label = f"Rate in {base}"
-        self.help_text = f"What one unit of this currency is worth in {base}."
-        return super().get_bound_field(form, field_name)
-
     def prepare_value(self, value: Any) -> Any:
         return f"{value.normalize():f}" if isinstance(value, Decimal) else value
 
@@ -160,6 +153,12 @@ class PriceForm(ChangesOnlyForm[Price]):
 
 class ExchangeRateForm(ChangesOnlyForm[ExchangeRate]):
     rate = RateField()
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        rate, base = self.fields["rate"], self.instance.base
+        rate.label = f"Rate in {base}"
+        rate.help_text = f"What one unit of this currency is worth in {base}."
 
     def clean_currency(self) -> str:
         return str(self.cleaned_data["currency"]).upper()

@@ -43,13 +43,6 @@ class Price(models.Model):
     def __str__(self) -> str:
         return f"{self.amount} {self.currency} on {self.date}"
 
-    def in_site_currency(self) -> Decimal | None:
-        """None without a rate: currencies are never compared by guess."""
-        if self.currency == site_currency():
-            return self.amount
-        rate = ExchangeRate.objects.filter(currency=self.currency, base=site_currency()).first()
-        return self.amount * rate.rate if rate else None
-
 
 class ExchangeRate(models.Model):
     currency = models.CharField(max_length=3, validators=[validate_currency])
