@@ -1,21 +1,21 @@
 """The cells of a workbook's sheets.
 
-openpyxl opens the workbook, but its cell reader is too slow for 10,000 rows, and it needs a
-second pass to tell an empty cell from a formula that was saved without its result.
+openpyxl opens the workbook, but the cells are read here. Its streaming reader silently drops
+cells that are out of order, and cannot tell an empty cell from a formula without a saved result.
 """
 
 import datetime
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache, lru_cache, partial
 from string import digits
 from typing import Any
 from xml.etree.ElementTree import Element, iterparse
 
-import openpyxl
 from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils import column_index_from_string
 from openpyxl.utils.datetime import from_excel
@@ -32,16 +32,21 @@ NO_RESULT = Cell("#VALUE!")
 
 def visible_sheets(content: bytes) -> dict[str, Iterator[list[Cell]]]:
     """By title, each sheet's rows from the first, empty ones included."""
+    reader = ExcelReader(io.BytesIO(content), read_only=True)
     # This also refuses a sheet that declares XML entities, so the plain parser below is safe.
-    workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
-    sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-    return {sheet.title: _rows(sheet) for sheet in sheets}
+    reader.read()
+    paths = {sheet.name: part.target for sheet, part in reader.parser.find_sheets()}
+    return {
+        sheet.title: _rows(reader, sheet, paths[sheet.title])
+        for sheet in reader.wb.worksheets
+        if sheet.sheet_state == "visible"
+    }
 
 
-def _rows(sheet: Any) -> Iterator[list[Cell]]:
-    cell_of = cache(partial(_cell, sheet))  # Most values repeat.
+def _rows(reader: ExcelReader, sheet: Any, path: str) -> Iterator[list[Cell]]:
+    cell_of = cache(partial(_cell, sheet, reader.shared_strings))  # Most values repeat.
     number = 0
-    with sheet._get_source() as source:
+    with reader.archive.open(path) as source:
         for _, row in iterparse(source):
             if row.tag == ROW:
                 previous, number = number, int(float(row.get("r", number + 1)))
@@ -69,7 +74,7 @@ def _inline_text(element: Element) -> str:
     return "".join([part.findtext(TEXT, "") for part in (inline, *inline.findall(RUN))])
 
 
-def _cell(sheet: Any, stored: str, kind: str, style: str) -> Cell:
+def _cell(sheet: Any, shared_strings: Sequence[str], stored: str, kind: str, style: str) -> Cell:
     match kind:
         case "n":
             number_format = ReadOnlyCell(sheet, 1, 1, None, kind, int(style)).number_format
@@ -79,7 +84,7 @@ def _cell(sheet: Any, stored: str, kind: str, style: str) -> Cell:
         case "d":
             return Cell(stored.partition("T")[0])
         case "s":
-            return Cell(unescape(sheet._shared_strings[int(stored)]))
+            return Cell(unescape(shared_strings[int(stored)]))
     return Cell(unescape(stored))
 
 

@@ -2,12 +2,14 @@
 
 import logging
 import secrets
+from contextvars import ContextVar
 
 from django.db import DatabaseError, connection, transaction
 
 from runs.models import Revision
 
 log = logging.getLogger(__name__)
+_is_due = ContextVar("stamp_is_due", default=False)
 
 
 def current_stamp() -> str | None:
@@ -19,12 +21,16 @@ def current_stamp() -> str | None:
 
 
 def mark_changed() -> None:
-    """Once, after the commit, so that writers do not queue up behind the one row."""
-    if not any(callback is _stamp for _, callback, _ in connection.run_on_commit):
-        transaction.on_commit(_stamp)
+    """Renews the stamp after the commit, so that writers do not queue up behind the one row."""
+    _is_due.set(True)
+    transaction.on_commit(_stamp)
 
 
 def _stamp() -> None:
+    # A transaction may mark many changes, and one new stamp serves them all.
+    if not _is_due.get():
+        return
+    _is_due.set(False)
     try:
         Revision.objects.update_or_create(pk=1, defaults={"stamp": secrets.token_hex(8)})
     except DatabaseError:
