@@ -1,9 +1,10 @@
 from datetime import timedelta
+from typing import Any
 
 from django.db import migrations, models
 
 
-def mark_old_prices(apps, schema_editor):
+def mark_old_prices(apps: Any, schema_editor: Any) -> None:
     """By the newest price that the site had when each article was written."""
     Price = apps.get_model("drives", "Price")
     for article in apps.get_model("publication", "Article").objects.all():
