@@ -107,7 +107,7 @@ def _value_label(subject: Subject) -> str:
 
 
 def frontier_chart(shown: Sequence[DriveFacts], frontier: Sequence[DriveFacts]) -> Chart:
-    others = [drive for drive in shown if drive not in frontier]
+    others = [drive for drive in shown if drive not in frontier and not _has_old_price(drive)]
     best = _points("Best value: nothing cheaper is as fast", Style("accent", "diamond"), frontier)
     lines = [
         replace(best, shape="line and points"),
@@ -137,7 +137,7 @@ def frontier_chart(shown: Sequence[DriveFacts], frontier: Sequence[DriveFacts]) 
             links,
             remarks,
         ),
-        notes=["Drives with an old price, or whose runs disagree, are kept off the line."],
+        notes=["Old prices are left out. Drives whose runs disagree are kept off the line."],
         caveats=_remarks([*frontier, *others]),
         subtitle=f"On the line, cheapest first: {'; '.join(named)}." if named else "",
     )
@@ -155,10 +155,7 @@ def _points(label: str, style: Style, drives: Sequence[DriveFacts]) -> Line:
 
 
 def _point_label(drive: DriveFacts) -> str:
-    notes = ["runs disagree"] if drive.standing.runs_disagree else []
-    if _has_old_price(drive):
-        notes.append(f"price of {_day(drive.standing.price)}")
-    return label_of(drive, *notes)
+    return label_of(drive, "runs disagree") if drive.standing.runs_disagree else label_of(drive)
 
 
 def _currency(drives: Sequence[DriveFacts]) -> str:

@@ -140,7 +140,7 @@ def _value(rivals: Sequence[Contender], format_money: Callable[[float], str]) ->
     if ages := [age for drive in contest.winners if (age := drive.standing.price_age)]:
         sentence += f", on a price that is {ages[0]}"
     unpriced = [each for each in rivals if each in old or not each.drive.standing.site_price]
-    return [f"{sentence}.", _left_out(unpriced, " of that, with no current price to compare")]
+    return [f"{sentence}.", _left_out(unpriced, ", with no current price to compare")]
 
 
 def _small_io(rivals: Sequence[Contender]) -> list[str]:

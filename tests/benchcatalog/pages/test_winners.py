@@ -113,9 +113,10 @@ def test_an_old_price_wins_no_pick_and_shows_its_date(client, old_and_current):
     assert list(home["best_value"]) == [current]
     frontier = client.get("/value/").context["charts"]["frontier"]
     assert [row[0] for row in frontier.table.rows] == [current.name]
+    assert [line.point_labels for line in frontier.lines] == [[current.name]]
     assert summary(client, old, current)[1] == (
         f"{current} has the lowest price per sustained MB/s, €0.225. "
-        f"{old} is left out of that, with no current price to compare."
+        f"{old} is left out, with no current price to compare."
     )
     for path in ("/", "/drives/", "/value/", "/compare/", old.get_absolute_url()):
         assert "4 Mar 2021" in client.get(path).text, path
