@@ -14,7 +14,7 @@ from runs.ingest.forms import CorrectionForm
 from runs.models import Device, Host, Measurement, RawFile, Run
 
 ROWS_SHOWN = 20
-FILE_FIELDS = ("name", "size_bytes", "sha256")
+FILE_FIELDS = ("name", "size_bytes", "sha256", "private")
 MEASUREMENT_FIELDS = ("pattern", "block_bytes", "queue_depth", "jobs")
 
 

@@ -86,7 +86,7 @@ class RunSerializer(RecordSerializer[Run]):
 
 class RunDetailSerializer(RunSerializer):
     measurements = MeasurementSerializer(many=True, read_only=True)
-    files = RawFileSerializer(many=True, read_only=True)
+    files = RawFileSerializer(many=True, read_only=True, source="files.public")
     findings = typed_field(Findings)
     skipped = typed_field(list[SkippedFile])
     progress = typed_field(Progress | None)

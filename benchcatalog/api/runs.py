@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 from django.http import FileResponse, StreamingHttpResponse
+from django.utils.cache import add_never_cache_headers
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
@@ -95,7 +96,7 @@ class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
     def archive(self, request: Request, pk: str) -> StreamingHttpResponse:
         """All its raw files as one zip, which `benchcatalog analyze` reads."""
         run = self.get_object()
-        raw_files = list(run.files.all())
+        raw_files = list(run.files.public())
         if not raw_files or not all(default_storage.exists(str(each.file)) for each in raw_files):
             raise NotFound("This run has no files, or some are missing from storage.")
         disposition = f'attachment; filename="{run.drive.slug}-run-{run.pk}.zip"'
@@ -114,14 +115,13 @@ class FileDownloadView(APIView):
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> FileResponse:
-        """A raw file, byte for byte as it was uploaded. Always a download, never a page."""
-        visible = RawFile.objects.filter(run__in=Run.objects.visible_to(request.user))
-        raw_file = get_object_or_404(visible, pk=pk)
+        """A raw file, byte for byte as it is stored. Always a download, never a page."""
+        raw_file = get_object_or_404(RawFile.objects.visible_to(request.user), pk=pk)
         try:
             stream = open_for_download(str(raw_file.file))
         except FileNotFoundError as error:
             raise NotFound("This file is missing from storage.") from error
-        return FileResponse(
+        response = FileResponse(
             stream,
             as_attachment=True,
             # A browser keeps no folders, and logs in two folders may share a name.
@@ -129,3 +129,6 @@ class FileDownloadView(APIView):
             content_type="application/octet-stream",
             headers={"ETag": f'"{raw_file.sha256}"', "Content-Length": str(raw_file.size_bytes)},
         )
+        if raw_file.private:
+            add_never_cache_headers(response)
+        return response

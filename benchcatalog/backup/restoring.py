@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -36,6 +37,7 @@ SIGNS_OF_DAMAGE = (
     *(AttributeError, LookupError, TypeError, ValueError),
     *(DataError, IntegrityError, SuspiciousFileOperation, ValidationError),
 )
+PRIVATE_ORIGINALS = "0013_private_originals"
 WAS_QUEUED = "It was queued when the backup was made, and may have run since. Retry it if not."
 
 
@@ -48,6 +50,7 @@ def restore_backup(path: Path) -> Manifest:
             with _all_or_nothing() as added_files:
                 models = _load_tables(archive, manifest)
                 _stop_test_hosts_runs(models)
+                _hide_owners_names(models, manifest)
                 _load_files(archive, manifest, models, added_files)
     except SIGNS_OF_DAMAGE as error:
         raise BackupError(f"it is damaged, or not a backup ({error})") from error
@@ -125,6 +128,12 @@ def _stop_test_hosts_runs(models: Apps) -> None:
     runs = models.get_model("runs.Run").objects
     runs.filter(state=State.QUEUED).update(state=State.CANCELLED, error=WAS_QUEUED)
     runs.filter(state=State.RUNNING).update(state=State.LOST)
+
+
+def _hide_owners_names(models: Apps, manifest: Manifest) -> None:
+    """A site that is running would show them until the migrations reach that step."""
+    if f"runs.{PRIVATE_ORIGINALS}" not in manifest.migrations:
+        import_module(f"runs.migrations.{PRIVATE_ORIGINALS}").hide_names(models)
 
 
 def _load_files(archive: ZipFile, manifest: Manifest, models: Apps, added: list[str]) -> None:

@@ -28,7 +28,7 @@ from benchcatalog.api.errors import RefusalError
 from benchcatalog.checks import admission, files
 from benchcatalog.checks.matching import note_of, same_model
 from benchcatalog.checks.models import Check, CheckMeasurement, CheckQuerySet, CheckState
-from benchcatalog.checks.reading import sources_in
+from benchcatalog.checks.reading import originals_in
 from drives.units import MB, format_bytes
 from runs.fio.records import InputError
 from runs.ingest.intake import survey
@@ -160,9 +160,9 @@ def _interpret(status: int, printed: bytes) -> Any:
 
 def _store(check: Check, ours: CheckQuerySet, answer: dict[str, Any], kept: IO[bytes]) -> None:
     with zipfile.ZipFile(kept) as bundle:
-        fingerprint = survey(sources_in(bundle)).fingerprint
+        fingerprint = survey(originals_in(bundle)).fingerprint
     size_bytes = max(answer["size_bytes"] + kept.seek(0, io.SEEK_END), admission.LEAST_BYTES)
-    found = {name: answer[name] for name in ("note", "skipped", "files", "private_texts")}
+    found = {name: answer[name] for name in ("note", "skipped", "files")}
     found["drive"] = same_model(note_of(answer["note"]))
     if answer["unix_seconds"]:
         reported_at = datetime.fromtimestamp(answer["unix_seconds"], UTC)

@@ -61,5 +61,5 @@ def _about_the_files(offer: Offer) -> Iterator[str]:
     twins = Offer.objects.waiting().filter(parent__fingerprint=check.fingerprint)
     if twin := twins.exclude(pk=offer.pk).first():
         yield f"Offer {twin.pk} holds the same files."
-    if check.private_texts:
-        yield f"The files may name a person or a unit: {', '.join(check.private_texts)}"
+    if not check.files:
+        yield "No file would be published, as a cleaned copy does not give the same figures."

@@ -41,7 +41,7 @@ class Check(models.Model):
         max_length=10, choices=CheckState, default=CheckState.ANALYSING, db_index=True
     )
     error = models.TextField(blank=True)
-    # A zip: first of the files as they were sent, then of fio's files among them, unpacked.
+    # A zip: first of the files as they were sent, then of fio's files among them and their copy.
     bundle = models.CharField(max_length=64, blank=True)
     # What it takes of the total for all checks, its rows included.
     size_bytes = models.PositiveBigIntegerField()
@@ -57,7 +57,7 @@ class Check(models.Model):
     # What `benchcatalog check` noted about the drive.
     note = models.JSONField(null=True)
     skipped = models.JSONField(default=list)
-    private_texts = models.JSONField(default=list)
+    # Those of the public copy.
     files = models.JSONField(default=list)
 
     objects = CheckQuerySet.as_manager()

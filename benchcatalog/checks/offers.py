@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 
 from benchcatalog.checks import files
 from benchcatalog.checks.models import LICENCE, Check, Offer, OfferQuerySet, OfferState
-from benchcatalog.checks.reading import sources_in
+from benchcatalog.checks.reading import originals_in
 from drives.models import Drive
 from runs.fio.sources import Source
 from runs.ingest.intake import accept_upload
@@ -92,4 +92,4 @@ def _unchanged(offer: Offer) -> OfferQuerySet:
 @contextmanager
 def _sources_of(check: Check) -> Iterator[list[Source]]:
     with files.open_stored(check.bundle) as stored, zipfile.ZipFile(stored) as bundle:
-        yield sources_in(bundle)
+        yield originals_in(bundle)

@@ -139,10 +139,10 @@ def file_as_text(check: Check, number: int, most_bytes: int | None = None) -> Ht
     if 0 < number <= len(check.files):
         described = check.files[number - 1]
         with suppress(FileNotFoundError):
-            blocks = files.blocks_of(check.bundle, described["name"], most_bytes)
+            blocks = files.blocks_of(check.bundle, described["entry"], most_bytes)
             text: Iterator[str] = codecs.iterdecode(blocks, described["encoding"], "replace")
             if most_bytes and described["size_bytes"] > most_bytes:
                 size = format_bytes(described["size_bytes"])
-                text = chain(text, [f"\n\n… and so on for {size}, as you sent it."])
+                text = chain(text, [f"\n\n… and so on for {size}."])
             return StreamingHttpResponse(text, content_type="text/plain; charset=utf-8")
     raise Http404

@@ -1,17 +1,15 @@
 """What the analysing process does with a visitor's zip. It knows nothing of Django.
 
-Only fio's own files are kept, each unchanged and unpacked. The figures are read from those, so
-they are what the catalog would show, and nothing that an archive hid can become public.
+Only fio's own files are kept, each unchanged and unpacked, and the figures are read from those.
+Their public copy is kept beside them, so that the visitor can see it before they offer it.
 """
 
 import base64
 import io
-import re
 import shutil
 import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 from typing import IO, Any, TypedDict
 
 from runs.analysis.figures import MeasurementFigures, is_sequential_write, main_direction
@@ -19,22 +17,18 @@ from runs.analysis.measure import measure
 from runs.analysis.series import Series
 from runs.fio.inventory import as_text, take_inventory
 from runs.fio.limits import Budget, LimitError, Limits
-from runs.fio.names import parse_log_name
 from runs.fio.reader import MAX_FILES_NAMED, explain_skipped, read_fio
-from runs.fio.records import InputError, Recording, Skipped
-from runs.fio.sources import Source, printable, visit_files
+from runs.fio.records import InputError, Reading, Recording, Skipped
+from runs.fio.sources import Source, sources_in, visit_files
+from runs.ingest.cleaning.public_copy import public_copy
 
 MAX_MEASUREMENTS = 200
 MAX_CURVES = 4
 MAX_NAME_CHARACTERS = 1000
 OPENING_CHARACTERS = 1500
-MAX_PRIVATE_TEXTS = 10
 ONLY_A_SIGNAL = "holds no results, only that fio was stopped by a signal"
-# A home folder holds a user's name, and a link to a disk its serial number.
-PRIVATE_TEXT = re.compile(
-    r"(?i)(?:[\\/](?:home|users|media)[\\/]{1,2}|/dev/disk/by-id/)[^\s\"\\/]{1,100}"
-    r"|(?<![\w.-])[\w.-]{1,40}@[a-z][\w.-]{1,60}"
-)
+# No name of a file that was sent begins with a slash.
+COPY_FOLDER = "/public/"
 
 
 class KeptFile(TypedDict):
@@ -42,6 +36,8 @@ class KeptFile(TypedDict):
     size_bytes: int
     opening: str
     is_whole: bool
+    # Its name in the check's zip.
+    entry: str
     encoding: str
 
 
@@ -55,20 +51,16 @@ def answer_for(sent: IO[bytes], kept: IO[bytes], limits: dict[str, int]) -> dict
         return {"error": str(error)}
 
 
-def sources_in(bundle: zipfile.ZipFile) -> list[Source]:
-    return [
-        Source(entry.filename, entry.file_size, partial(bundle.open, entry))
-        for entry in bundle.infolist()
-    ]
+def originals_in(bundle: zipfile.ZipFile) -> list[Source]:
+    return [each for each in sources_in(bundle) if not each.name.startswith(COPY_FOLDER)]
 
 
 def _analyse(sent: IO[bytes], kept: IO[bytes], limits: Limits) -> dict[str, Any]:
     with zipfile.ZipFile(sent) as bundle:
         left_out = _keep_fio_files(sources_in(bundle), kept, limits)
-    with zipfile.ZipFile(kept) as bundle:
-        sources = sources_in(bundle)
+    with zipfile.ZipFile(kept, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
         try:
-            reading = read_fio(sources, limits)
+            reading = read_fio(sources_in(bundle), limits)
         except LimitError:
             raise
         except InputError as error:
@@ -79,9 +71,16 @@ def _analyse(sent: IO[bytes], kept: IO[bytes], limits: Limits) -> dict[str, Any]
             "unix_seconds": max(each.unix_seconds or 0 for each in reading.recordings),
             "note": asdict(reading.check_note) if reading.check_note else None,
             "skipped": [asdict(each) for each in [*left_out, *reading.skipped]],
-            "files": [_describe(source) for source in sources],
-            "private_texts": _private_texts(sources),
+            "files": _add_public_copy(bundle, reading, limits),
         }
+
+
+def _add_public_copy(bundle: zipfile.ZipFile, reading: Reading, limits: Limits) -> list[KeptFile]:
+    with public_copy(sources_in(bundle), reading, limits, io.BytesIO()) as copy:
+        for source in copy.sources:
+            with source.open() as stream, bundle.open(COPY_FOLDER + source.name, "w") as packed:
+                shutil.copyfileobj(stream, packed)
+        return [_describe(source) for source in copy.sources]
 
 
 def _keep_fio_files(sources: Sequence[Source], kept: IO[bytes], limits: Limits) -> list[Skipped]:
@@ -148,17 +147,6 @@ def _describe(source: Source) -> KeptFile:
             size_bytes=source.size_bytes,
             opening=text.read(OPENING_CHARACTERS),
             is_whole=not text.read(1),
+            entry=COPY_FOLDER + source.name,
             encoding=text.encoding,
         )
-
-
-def _private_texts(sources: Sequence[Source]) -> list[str]:
-    """What the visitor may not have meant to publish. Logs hold only numbers."""
-    found: dict[str, None] = {}
-    for source in sources:
-        found |= dict.fromkeys(PRIVATE_TEXT.findall(f"/{source.name}"))
-        if not parse_log_name(source.name):
-            with source.open() as stream:
-                text = _text_of(stream).read(2**20)
-            found |= dict.fromkeys(map(printable, PRIVATE_TEXT.findall(text)))
-    return list(found)[:MAX_PRIVATE_TEXTS]

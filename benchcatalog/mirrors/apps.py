@@ -14,10 +14,13 @@ class MirrorsConfig(AppConfig):
 
 def _before_migrating(plan: Any = (), **_: Any) -> None:
     """A trigger would keep a migration from changing the tables that it names."""
+    from benchcatalog.mirrors.download import discard_download
     from benchcatalog.mirrors.triggers import remove_triggers
 
     if plan:
         remove_triggers()
+        # A migration may take something out of the public catalog.
+        discard_download()
 
 
 def _after_migrating(**_: Any) -> None:

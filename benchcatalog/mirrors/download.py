@@ -42,9 +42,17 @@ class Download:
     cursor: str
 
 
-def open_download() -> Download:
+def _path() -> Path:
     # In a folder of its own, since an owner may keep a backup under this very name.
-    path = Path(settings.DATA_DIR, "download", "catalog.zip")
+    return Path(settings.DATA_DIR, "download", "catalog.zip")
+
+
+def discard_download() -> None:
+    _path().unlink(missing_ok=True)
+
+
+def open_download() -> Download:
+    path = _path()
     path.parent.mkdir(exist_ok=True)
     cursor = latest_cursor()
     if kept := _kept(path, cursor):

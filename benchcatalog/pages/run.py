@@ -65,6 +65,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     }
     if request.user.is_staff:
         context |= {"twins": twins_of(run), "edits": Edit.objects.filter(run=run)[:PAGE_SIZE]}
+        context["originals"] = run.files.filter(private=True)
     response = render_with_charts(
         request,
         "run.html",

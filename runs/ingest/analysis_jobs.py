@@ -4,9 +4,10 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
@@ -16,8 +17,9 @@ from django.utils import timezone
 from runs import nudges
 from runs.analysis.figures import ANALYSIS_VERSION
 from runs.fio.records import InputError
-from runs.ingest.raw_files import damage, source_of
-from runs.ingest.results import Result, analyse_sources, lock_drive_of, storable, store_result
+from runs.ingest.owners_runs import analysed_for_owner
+from runs.ingest.raw_files import intact_sources
+from runs.ingest.results import analyse_sources, lock_drive_of, storable, store_result
 from runs.models import RawFile, Run, State
 from runs.models.runs import OPEN_STATES, RunQuerySet
 from runs.outages import database_is_down
@@ -95,13 +97,14 @@ def _claim(run_id: int, nonce: str) -> bool:
 def _analyse_claimed(run_id: int, ours: RunQuerySet) -> None:
     try:
         run = Run.objects.get(pk=run_id)
-        with _renewing_lease(ours):
-            result = _analyse(run)
-        with transaction.atomic():
-            lock_drive_of(run_id)
-            if not ours.update(analysis_nonce=""):
-                return
-            store_result(run, result)
+        with ExitStack() as stack:
+            with _renewing_lease(ours):
+                store = stack.enter_context(_analysed(run))
+            with transaction.atomic():
+                lock_drive_of(run_id)
+                if not ours.update(analysis_nonce=""):
+                    return
+                store()
         log.info("run %s: analysed", run_id)
     except InputError as error:
         give_up(ours, str(error))
@@ -137,12 +140,12 @@ def give_up(runs: RunQuerySet, cause: str) -> None:
             mark_changed()
 
 
-def _analyse(run: Run) -> Result:
-    raw_files = list(run.files.all())
-    for raw_file in raw_files:
-        if problem := damage(raw_file):
-            raise InputError(f"{raw_file.name} {problem}.")
-    return analyse_sources([source_of(raw_file) for raw_file in raw_files], run)
+def _analysed(run: Run) -> AbstractContextManager[Callable[[], None]]:
+    """Yields what stores the result."""
+    if run.from_owner:
+        return analysed_for_owner(run)
+    result = analyse_sources(intact_sources(run.files.all()), run)
+    return nullcontext(partial(store_result, run, result))
 
 
 def _lease_end() -> datetime:

@@ -117,8 +117,11 @@ def _same_files(run: Run, found: Survey) -> Run | None:
 
 def _create(run: Run, found: Survey, host_name: str, then: Callable[[], None]) -> tuple[Run, bool]:
     run.state, run.fingerprint = State.ANALYSING, found.fingerprint
-    run.skipped = [asdict(each) | {"stored": False} for each in found.left_out]
+    if not run.from_owner:
+        run.skipped = [asdict(each) | {"stored": False} for each in found.left_out]
     with storing(found.sources) as raw_files:
+        for raw_file in raw_files:
+            raw_file.private = run.from_owner
         try:
             with transaction.atomic():
                 if run.drive.pk is None:

@@ -7,7 +7,7 @@ import tempfile
 import time
 import uuid
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from io import BufferedIOBase
@@ -23,6 +23,7 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils.text import get_valid_filename
 
+from runs.fio.records import InputError
 from runs.fio.sources import Source
 from runs.models import RawFile
 from runs.outages import StorageError, disk_is_full
@@ -115,6 +116,15 @@ def _bundled(sources: Sequence[Source]) -> Iterator[Source]:
 def source_of(raw_file: RawFile) -> Source:
     opener = partial(default_storage.open, str(raw_file.file), "rb")
     return Source(raw_file.name, raw_file.size_bytes, opener)
+
+
+def intact_sources(raw_files: Iterable[RawFile]) -> list[Source]:
+    sources = []
+    for raw_file in raw_files:
+        if problem := damage(raw_file):
+            raise InputError(f"{raw_file.name} {problem}.")
+        sources.append(source_of(raw_file))
+    return sources
 
 
 def checksum(source: Source) -> str:

@@ -13,7 +13,7 @@ from runs.analysis.figures import ANALYSIS_VERSION
 from runs.analysis.measure import measure
 from runs.analysis.series import Series
 from runs.fio.reader import read_fio
-from runs.fio.records import Recording, Skipped
+from runs.fio.records import Reading, Recording, Skipped
 from runs.fio.sources import Source
 from runs.models import Measurement, Run, State
 from runs.rankings.judging import rejudge
@@ -45,7 +45,10 @@ def storable(value: Any) -> Any:
 
 
 def analyse_sources(sources: Sequence[Source], run: Run) -> Result:
-    reading = read_fio(sources, settings.LIMITS, run.stated_workload())
+    return result_of(read_fio(sources, settings.LIMITS, run.stated_workload()))
+
+
+def result_of(reading: Reading) -> Result:
     return Result(
         measurements=[_measurement(*each) for each in enumerate(reading.recordings)],
         skipped=reading.skipped[:MAX_SKIPPED_LISTED],

@@ -1,21 +1,37 @@
+from typing import Any, Self
+
 from django.db import models
 from django.urls import reverse
 
 from runs.models.runs import Run
 
 
+class RawFileQuerySet(models.QuerySet["RawFile"]):
+    def public(self) -> Self:
+        return self.filter(private=False)
+
+    def visible_to(self, user: Any) -> Self:
+        return self if user.is_staff else self.public().filter(run__published=True)
+
+
 class RawFile(models.Model):
-    """A file exactly as it was given. Every figure can be recomputed from these."""
+    """A file exactly as it was given, or the cleaned copy of a visitor's."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="files")
     name = models.TextField()
     size_bytes = models.PositiveBigIntegerField()
     sha256 = models.CharField(max_length=64)
     file = models.FileField(max_length=200)
+    # A visitor's original, which only maintainers may see. Not even its name is public.
+    private = models.BooleanField(default=False)
+
+    objects = RawFileQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["run", "name"], name="one_file_per_name")]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "private", "name"], name="one_file_per_name")
+        ]
 
     def __str__(self) -> str:
         return self.name

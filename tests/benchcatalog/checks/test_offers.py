@@ -51,7 +51,7 @@ def test_an_accepted_result_stands_beside_the_sites_own(client, maintainer):
     assert "was accepted" in client.get(page).text
     assert "Thanks!" in client.get(page).text
     client.post(f"{page}delete/")
-    assert client.get(run.files.get().get_absolute_url()).getvalue() == OWN[LOG_NAME]
+    assert client.get(run.files.public().get().get_absolute_url()).getvalue() == OWN[LOG_NAME]
 
 
 def test_exactly_what_the_preview_shows_becomes_public(client, maintainer):
@@ -62,27 +62,26 @@ def test_exactly_what_the_preview_shows_becomes_public(client, maintainer):
     assert not Offer.objects.exists()
     for shown in ("Newco Two 20 GB", "Sent in by an owner, Kim (CC BY 4.0)", "Provisional"):
         assert shown in preview.text
-    assert "may name you or your drive: /home/kim." in text_of(preview)
     assert "diary" not in preview.text
+    assert "/home/kim" not in preview.text
     names = [each["name"] for each in Check.objects.get().files]
     assert all(name in preview.text for name in names)
-    texts = [client.get(f"{page}files/{n}/").getvalue().decode() for n in (1, 2, 3)]
-    assert texts == [
-        OWN[LOG_NAME].decode(),
-        *map(bytes.decode, noted().values()),
-        report.decode("utf-16"),
-    ]
+    shown = [client.get(f"{page}files/{n}/").getvalue() for n in (1, 2, 3)]
 
     offer(page)
     decide(maintainer)
     run = Run.objects.get()
-    assert {each.name: each.sha256 for each in run.files.all()} == {
-        name: hashlib.sha256(sent[name.removeprefix("mine.tar/")]).hexdigest() for name in names
+    assert {each.name: each.sha256 for each in run.files.public()} == {
+        name: hashlib.sha256(text).hexdigest() for name, text in zip(names, shown, strict=True)
+    }
+    assert {each.name: each.sha256 for each in run.files.filter(private=True)} == {
+        f"mine.tar/{name}": hashlib.sha256(sent[name]).hexdigest() for name in names
     }
     assert (run.status, run.skipped) == ("provisional", [])
-    assert [each.figures for each in run.measurements.all()] == preview.context[
-        "report"
-    ].measurements
+    assert [each.figures for each in run.measurements.all()] == [
+        each | {"file": each["file"].removeprefix("mine.tar/")}
+        for each in preview.context["report"].measurements
+    ]
     assert (
         "come from these very files"
         in client.post(f"{page}drive/", {"drive": run.drive.slug}, follow=True).text
@@ -104,10 +103,9 @@ def test_an_offer_needs_a_drive_and_the_licence(fields, said):
     assert not Offer.objects.exists()
 
 
-def test_a_name_in_a_path_is_pointed_out_and_a_failed_verify_is_a_doubt(maintainer):
+def test_a_failed_verify_is_a_doubt(maintainer):
     files = {f"home/alice/{name}": text for name, text in verify(bad_blocks=9).items()}
     page = page_of({"mine.tar.gz": tarred(files)})
-    assert "your drive: /home/alice." in text_of(offer(page, step="preview"))
     offer(page)
     assert "a unit failed verify" in maintainer.get("/manage/offers/").text
 
@@ -118,7 +116,7 @@ def test_only_a_maintainer_is_sent_all_of_a_large_file(client, maintainer, monke
     offer(page := page_of({LOG_NAME: log}))
     shown = client.get(f"{page}files/1/").getvalue()
     assert len(shown) < len(log) / 2
-    assert shown.endswith(b"as you sent it.")
+    assert b"and so on for" in shown
     assert maintainer.get(f"{form_in_queue(maintainer)[0]}files/1/").getvalue() == log
 
 

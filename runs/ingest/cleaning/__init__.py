@@ -1,0 +1,1 @@
+"""The public copy of a visitor's files. It knows nothing of Django."""
