@@ -17,11 +17,17 @@ from runs.analysis.against_catalog import Judgement, against_catalog, is_fair_wr
 from runs.analysis.figures import CurveFigures, MeasurementFigures, main_direction
 from runs.analysis.hard_drives import as_hard_drive, comes_in_waves
 from runs.analysis.measured import Measured, Provenance
-from runs.analysis.own_uses import rate_own_uses
+from runs.analysis.own_uses import UNKNOWN_CAPACITY_BYTES, rate_own_uses, size_to_try_bytes
 from runs.analysis.ranking_rules import MIN_COVERAGE, SHORT, coverage
 from runs.analysis.series import Series
-from runs.analysis.uses import Uses, rate_uses
-from runs.analysis.validity import NO_SEQUENTIAL_WRITE, Evidence, Status, Validity, judge_run
+from runs.analysis.uses import Uses
+from runs.analysis.validity import (
+    NO_SEQUENTIAL_WRITE,
+    OTHER_HARDWARE,
+    Evidence,
+    Validity,
+    judge_run,
+)
 from runs.analysis.verdict import verdict
 from runs.fio.records import CheckNote
 from runs.models import Measurement
@@ -29,8 +35,6 @@ from runs.rankings.comparison import MAX_REFERENCES, Comparison
 from runs.rankings.filters import drives_with_standings
 
 OWN_STYLE = Style("series-1", marker="square", width=2.5)
-# No write covers a drive of unknown size.
-UNKNOWN_CAPACITY_BYTES = 2**62
 MAX_WARNINGS = 20
 
 
@@ -58,10 +62,14 @@ class Report:
         known = self.drive.capacity_bytes if self.drive else self.note.capacity_bytes
         return known or UNKNOWN_CAPACITY_BYTES
 
+    @property
+    def interface(self) -> str:
+        return self.drive.interface if self.drive else ""
+
     @cached_property
     def validity(self) -> Validity:
         """What it would be as a run of that drive."""
-        return judge_run(Evidence(self.measurements, self.capacity_bytes))
+        return judge_run(Evidence(self.measurements, self.capacity_bytes, interface=self.interface))
 
     @property
     def write(self) -> MeasurementFigures | None:
@@ -74,7 +82,8 @@ class Report:
 
     @property
     def is_fair(self) -> bool:
-        return bool(self.write and is_fair_write(self.write))
+        is_other = any(reason["code"] in OTHER_HARDWARE for reason in self.validity.reasons)
+        return bool(self.write and is_fair_write(self.write) and not is_other)
 
     @property
     def covered_drive(self) -> bool:
@@ -87,10 +96,10 @@ class Report:
         return not (self.curve["cliff"] or self.covered_drive or comes_in_waves(self.write))
 
     @property
-    def larger_size_bytes(self) -> float:
-        """What to try next, if it never left the cache."""
+    def size_to_try_bytes(self) -> int | None:
+        """What to try next, if it never left the cache. `check` advises the same."""
         written_bytes = main_direction(self.write)["bytes"] if self.write else 0
-        return min(max(4 * written_bytes, 50_000 * MB), self.capacity_bytes / 2)
+        return size_to_try_bytes(written_bytes, self.note.capacity_bytes or self.capacity_bytes)
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -115,7 +124,8 @@ class Report:
 
     @property
     def judgement(self) -> Judgement:
-        return against_catalog(self.write, self.published.shown_figures if self.published else None)
+        published = self.published.shown_figures if self.published else None
+        return against_catalog(self.write if self.is_fair else None, published)
 
     @property
     def verdict(self) -> str:
@@ -137,16 +147,7 @@ class Report:
 
     @property
     def uses(self) -> Uses:
-        uses = rate_own_uses(self.measurements)
-        if not (self.curve and self.validity.status == Status.RANKED):
-            return uses
-        # A write of the whole drive is sustained, with or without a cliff.
-        return rate_uses(
-            sustained_bytes_per_second=self.curve["sustained_bytes_per_second"],
-            longest_stall_seconds=self.curve["longest_stall_seconds"],
-            sync_p99_seconds=uses["databases"]["figure"],
-            random_read_seconds=uses["system_disk"]["figure"],
-        )
+        return rate_own_uses(self.measurements, self.capacity_bytes, self.interface)
 
     @property
     def faults(self) -> list[str]:

@@ -6,7 +6,7 @@ from drives.units import format_bytes
 from runs.analysis.figures import MeasurementFigures, Note, is_sequential_write, main_direction
 from runs.fio.warnings import WarningCode
 from runs.workloads.conditions import Conditions
-from runs.workloads.definitions import workload_naming
+from runs.workloads.definitions import WORKLOADS
 
 HOT_CELSIUS = 70
 # A drive sold as 120 GB may hold 128.
@@ -18,12 +18,14 @@ CAVEAT_LABELS = {
     "options_unknown": "options unknown",
     "ramp": "start not recorded",
     "over_capacity": "wrote more than the drive holds",
-    "not_filled": "drive not filled first",
     "raid": "behind RAID",
     "slow_link": "slow link",
     "hot": "ran hot",
     WarningCode.WAVES: "speed comes in waves",
 }
+# A run with one of these stands for its drive only if there is none without.
+HOST_HINDRANCES = {"raid", "slow_link", "hot"}
+NO_TRIM = "no_trim"
 
 
 def caveats_of(
@@ -34,14 +36,6 @@ def caveats_of(
         caveats.append(note("file_target", "It used a file, so the file system is measured too."))
     if is_sequential_write(figures) and not figures["workload"]["flushes"]:
         caveats += _write_caveats(figures, capacity_bytes, conditions)
-    # A workload that is known by its jobs' names reads only what it has written.
-    if (
-        figures["read"]
-        and conditions.filled_first is False
-        and not workload_naming(figures["name"])
-    ):
-        message = "The drive was not filled first. Reads of trimmed flash look too fast."
-        caveats.append(note("not_filled", message))
     return [*caveats, *_host_caveats(conditions)]
 
 
@@ -50,7 +44,7 @@ def _write_caveats(
 ) -> Iterator[Note]:
     workload, written_bytes = figures["workload"], main_direction(figures)["bytes"]
     if conditions.trimmed is False:
-        yield note("no_trim", "There was no TRIM beforehand, so an SSD's cache may look smaller.")
+        yield note(NO_TRIM, "There was no TRIM beforehand, so an SSD's cache may look smaller.")
     if workload["direct"] is None:
         yield note("options_unknown", "fio's options are unknown; direct writes are assumed.")
     if workload["ramp"]:
@@ -71,11 +65,17 @@ def _host_caveats(conditions: Conditions) -> Iterator[Note]:
         yield note("hot", f"The drive reached {celsius:.0f} °C and may have throttled.")
 
 
+def is_hindered(caveats: Iterable[Note], test: str) -> bool:
+    """Whether something is known to count against a run's result in this test."""
+    against = HOST_HINDRANCES | ({NO_TRIM} if WORKLOADS[test].discards else set())
+    return any(each["code"] in against for each in caveats)
+
+
 def note(code: str, message: str) -> Note:
     return Note(code=code, message=message)
 
 
 def in_brief(caveats: Iterable[Note], credit_line: str) -> str:
     """One short line, such as "Through a file, ran hot. Measured by A. Person."."""
-    labels = ", ".join(CAVEAT_LABELS.get(each["code"], each["code"]) for each in caveats)
+    labels = ", ".join(filter(None, (CAVEAT_LABELS.get(each["code"]) for each in caveats)))
     return " ".join(f"{part[0].upper()}{part[1:]}." for part in (labels, credit_line) if part)

@@ -2,35 +2,44 @@
 
 from collections.abc import Sequence
 
-from runs.analysis.against_catalog import is_fair_write
-from runs.analysis.figures import CurveFigures, MeasurementFigures, main_direction
+from drives.units import GB
+from runs.analysis.figures import CurveFigures, MeasurementFigures
 from runs.analysis.hard_drives import as_hard_drive, comes_in_waves
-from runs.analysis.ranking_rules import faults_of
-from runs.analysis.uses import Uses, rate_uses
+from runs.analysis.uses import LongWrite, Uses, rate_uses
+from runs.analysis.validity import Evidence, Status, findings_of, judge_run
 from runs.workloads.steps import KIB
 
-NEVER_LEFT_CACHE = "The write may never have left the cache, so its speed is not rated."
+# No write covers a drive of unknown size.
+UNKNOWN_CAPACITY_BYTES = 2**62
+NEXT_TRY_FACTOR = 4
+LEAST_NEXT_TRY_BYTES = 50 * GB
+WORTH_ANOTHER_TRY = 1.2
 
 
-def rate_own_uses(measurements: Sequence[MeasurementFigures]) -> Uses:
-    write = max(
-        filter(is_fair_write, measurements),
-        key=lambda each: main_direction(each)["bytes"],
-        default=None,
-    )
-    curve = sustained_curve(write) if write else None
-    sound = [each for each in measurements if not faults_of(each)]
+def rate_own_uses(
+    measurements: Sequence[MeasurementFigures],
+    capacity_bytes: int = UNKNOWN_CAPACITY_BYTES,
+    interface: str = "",
+) -> Uses:
+    """By the rules that a run of the catalog is held to."""
+    evidence = Evidence(measurements, capacity_bytes, interface=interface)
+    if (verified := findings_of(evidence)["verify"]) and verified["bad_bytes"]:
+        return rate_uses()
+    validity = judge_run(evidence)
+    sound = [measurements[index] for index in sorted(validity.sound_indexes)]
     sync = next((each["sync"] for each in sound if each["test"] == "sync-write"), None)
     read = next((each["read"] for each in sound if _is_single_random_read(each)), None)
-    uses = rate_uses(
-        sustained_bytes_per_second=curve["sustained_bytes_per_second"] if curve else None,
-        longest_stall_seconds=curve["longest_stall_seconds"] if curve else None,
+    write, figures = None, measurements[validity.measurement_index or 0] if measurements else None
+    if figures and (validity.status != Status.UNRANKED or validity.at_most_bytes_per_second):
+        curve = figures["curve"] if validity.status == Status.RANKED else sustained_curve(figures)
+        write = (
+            LongWrite.of(curve) if curve else LongWrite.at_most(validity.at_most_bytes_per_second)
+        )
+    return rate_uses(
+        write=write,
         sync_p99_seconds=sync["latency_seconds"]["p99"] if sync else None,
         random_read_seconds=read["latency_seconds"]["mean"] if read else None,
     )
-    if write and not curve:
-        uses["big_copies"]["sentence"] = uses["network_storage"]["sentence"] = NEVER_LEFT_CACHE
-    return uses
 
 
 def sustained_curve(write: MeasurementFigures) -> CurveFigures | None:
@@ -41,6 +50,22 @@ def sustained_curve(write: MeasurementFigures) -> CurveFigures | None:
         if curve and (curve["cliff"] or comes_in_waves(write))
         else None
     )
+
+
+def size_to_try_bytes(written_bytes: int, capacity_bytes: int | None) -> int | None:
+    """For a write that met no cliff. None if a larger one would hardly show more.
+
+    Three-bit flash can use at most a third of itself as a one-bit cache, so half is enough.
+    """
+    wanted_bytes = max(NEXT_TRY_FACTOR * written_bytes, LEAST_NEXT_TRY_BYTES)
+    size_bytes = rounded_down(min(wanted_bytes, (capacity_bytes or UNKNOWN_CAPACITY_BYTES) / 2))
+    return size_bytes if size_bytes > WORTH_ANOTHER_TRY * written_bytes else None
+
+
+def rounded_down(size_bytes: float) -> int:
+    """To two digits, so that the size reads well and still fits when it is typed back."""
+    step: int = 10 ** max(len(str(int(size_bytes))) - 2, 0)
+    return int(size_bytes) // step * step
 
 
 def _is_single_random_read(figures: MeasurementFigures) -> bool:

@@ -12,6 +12,7 @@ MIN_COVERAGE = 0.9
 MIN_BLOCK_BYTES = 128 * 1024
 SHORT = "short"
 WRONG_DRIVE = "wrong_drive"
+NO_CURVE = note("no_curve", "Without a usable bandwidth log, the cliff cannot be found.")
 SOUNDNESS = {code.value: code.soundness for code in WarningCode}
 
 
@@ -41,7 +42,7 @@ def reasons_not_to_rank(
 ) -> Iterator[Note]:
     yield from faults_of(figures)
     if not figures["curve"]:
-        yield note("no_curve", "Without a usable bandwidth log, the cliff cannot be found.")
+        yield NO_CURVE
     yield from _size_reasons(figures, capacity_bytes)
     yield from _option_reasons(figures)
     if conditions.filled_first:

@@ -8,8 +8,18 @@ from itertools import combinations
 from posixpath import dirname
 
 from runs.analysis.caveats import caveats_of, note
+from runs.analysis.ceilings import TOO_FAST, ceiling_faults
 from runs.analysis.figures import MeasurementFigures, Note, is_sequential_write, main_direction
-from runs.analysis.ranking_rules import WRONG_DRIVE, faults_of, is_only_short, reasons_not_to_rank
+from runs.analysis.findings import Findings, find
+from runs.analysis.ranking_rules import (
+    MIN_COVERAGE,
+    NO_CURVE,
+    WRONG_DRIVE,
+    coverage,
+    faults_of,
+    is_only_short,
+    reasons_not_to_rank,
+)
 from runs.fio.warnings import WarningCode
 from runs.workloads.conditions import Conditions
 from runs.workloads.definitions import WORKLOADS, workload_naming
@@ -18,17 +28,25 @@ from runs.workloads.identify import OTHER
 RANKED_TEST = "sustained-write"
 # Sustained speeds that differ by more than this may be of different hardware.
 DISAGREEMENT = 0.15
+# A briefer write may have been slow only in getting started.
+LEAST_BOUNDING_SECONDS = 2
 
 SEVERAL_DRIVES = note(
     "several_drives", "Its files seem to be of several drives, so it counts for none."
 )
 FAILED_UNIT = note("failed_unit", "This unit failed verify: it does not keep what is written.")
 NO_SEQUENTIAL_WRITE = note("not_sequential_write", "Only a sustained write can be ranked.")
+NOT_FILLED = note(
+    "not_filled", "The drive was not filled first, and reads of trimmed flash never touch it."
+)
+PARTIAL_VERIFY = note(
+    "partial_verify", "It verified only part of the drive, which cannot show that the rest is real."
+)
 UNFINISHED = note(WarningCode.INTERRUPTED.value, "The run did not finish.")
 # The reasons which say that the figures may not be of this product at all.
 OTHER_HARDWARE = {
     *(SEVERAL_DRIVES["code"], FAILED_UNIT["code"]),
-    *(WRONG_DRIVE, WarningCode.SEVERAL_TARGETS),
+    *(WRONG_DRIVE, TOO_FAST, WarningCode.SEVERAL_TARGETS),
 }
 
 
@@ -49,6 +67,8 @@ class Evidence:
     unit_failed: bool = False
     # The name of the measurement that a maintainer says is of this drive.
     picked: str = ""
+    interface: str = ""
+    is_hard_drive: bool = False
 
     @cached_property
     def own(self) -> dict[int, MeasurementFigures]:
@@ -83,6 +103,16 @@ class Evidence:
             return self.own
         return {index: each for index, each in self.own.items() if each["test"] != "cache-by-fill"}
 
+    @cached_property
+    def reads_trimmed_flash(self) -> bool:
+        """fio fills a test file before it reads it, and so may a write of the run itself."""
+        filled = any(
+            is_sequential_write(each) and coverage(each, self.capacity_bytes) >= MIN_COVERAGE
+            for each in self.own.values()
+        )
+        is_exempt = filled or self.is_hard_drive or self.conditions.target == "file"
+        return self.conditions.began_empty and not is_exempt
+
 
 def distinct_name(figures: MeasurementFigures) -> str:
     """What a maintainer picks by. A staged workload's steps have the same names on every drive."""
@@ -100,6 +130,8 @@ class Validity:
     measurement_index: int | None = None
     # The measurements of other tests that may stand for the drive.
     sound_indexes: frozenset[int] = frozenset()
+    # Of a write that is sound but may be all cache. The drive sustains no more than this.
+    at_most_bytes_per_second: float | None = None
 
 
 def judge_run(run: Evidence) -> Validity:
@@ -116,20 +148,65 @@ def judge_run(run: Evidence) -> Validity:
     )
     best = writes[0] if writes else Validity(Status.UNRANKED, [NO_SEQUENTIAL_WRITE], caveats)
     if obstacles := _obstacles(run, writes):
-        kept = [reason for reason in best.reasons if reason != NO_SEQUENTIAL_WRITE]
-        return replace(best, status=Status.UNRANKED, reasons=[*obstacles, *kept])
+        said = {NO_SEQUENTIAL_WRITE["code"], TOO_FAST}
+        kept = [reason for reason in best.reasons if reason["code"] not in said]
+        return Validity(Status.UNRANKED, [*obstacles, *kept], best.caveats, best.measurement_index)
     if any(reason["code"] == WRONG_DRIVE for reason in best.reasons):
         return best  # Its other tests are of that other drive too.
-    sound = (
-        index
+    faults = {
+        index: _faults_of_test(figures, run)
         for index, figures in run.usable.items()
-        if run.completed and figures["test"] not in (RANKED_TEST, OTHER) and not faults_of(figures)
-    )
-    return replace(best, sound_indexes=frozenset(sound))
+        if run.completed and figures["test"] not in (RANKED_TEST, OTHER)
+    }
+    sound = frozenset(index for index, found in faults.items() if not found)
+    why_not = _distinct(fault for found in faults.values() for fault in found)
+    if why_not and not writes and not sound:
+        return replace(best, reasons=why_not)
+    return replace(best, sound_indexes=sound, caveats=_distinct([*why_not, *best.caveats]))
+
+
+def findings_of(run: Evidence) -> Findings:
+    """Of the drive's own measurements, with each part pointing to its place among them all."""
+    own = {
+        index: figures
+        for index, figures in run.usable.items()
+        if run.is_of_one_drive and not _ceiling_faults(figures, run)
+    }
+    findings = find(list(own.values()))
+    for part in [*(findings["cache_by_fill"] or []), *(findings["cache_recovery"] or [])]:
+        part["measurement_index"] = list(own)[part["measurement_index"]]
+    if (verified := findings["verify"]) and not verified["bad_bytes"] and not _verified_all(run):
+        findings["verify"] = None
+    return findings
 
 
 def disagree(speeds: Sequence[float]) -> bool:
     return bool(speeds) and max(speeds) > (1 + DISAGREEMENT) * min(speeds)
+
+
+def _faults_of_test(figures: MeasurementFigures, run: Evidence) -> list[Note]:
+    """What keeps a measurement from standing for its drive, in a test that is not ranked."""
+    if figures["test"] == "verify":
+        # Its speed is not what it is for. A part of a drive can fail, but not pass.
+        faults = [each for each in faults_of(figures) if each["code"] != WarningCode.CPU_BOUND]
+        lost_data = any(each["bad_blocks"] for each in run.own.values())
+        return faults if lost_data or _verified_all(run) else [*faults, PARTIAL_VERIFY]
+    faults = [*faults_of(figures), *_ceiling_faults(figures, run)]
+    reads = figures["read"] or figures["mixed"]
+    if reads and run.reads_trimmed_flash and figures["workload"]["target"] != "file":
+        faults.append(NOT_FILLED)
+    return faults
+
+
+def _ceiling_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
+    if figures["test"] in ("verify", OTHER):
+        return []
+    return ceiling_faults(figures, run.interface, run.conditions)
+
+
+def _verified_all(run: Evidence) -> bool:
+    steps = (each for each in run.own.values() if each["test"] == "verify")
+    return all(coverage(each, run.capacity_bytes) >= MIN_COVERAGE for each in steps)
 
 
 def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
@@ -142,7 +219,8 @@ def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
     obstacles = [FAILED_UNIT] if run.unit_failed else []
     if not run.is_of_one_drive or any(map(_contradict, combinations(ranked, 2))):
         obstacles.append(SEVERAL_DRIVES)
-    return obstacles
+    faults = (fault for each in run.own.values() for fault in _ceiling_faults(each, run))
+    return [*obstacles, *_distinct(fault for fault in faults if fault["code"] == TOO_FAST)]
 
 
 def _contradict(pair: Sequence[MeasurementFigures]) -> bool:
@@ -167,6 +245,7 @@ def _is_plain_write(figures: MeasurementFigures) -> bool:
 def _judge_write(index: int, run: Evidence) -> Validity:
     figures = run.measurements[index]
     reasons = list(reasons_not_to_rank(figures, run.capacity_bytes, run.conditions_of_writes))
+    reasons += _ceiling_faults(figures, run)
     ended_early = {WarningCode.INTERRUPTED, WarningCode.IO_ERROR} & {r["code"] for r in reasons}
     if not run.completed and not ended_early:
         reasons.insert(0, UNFINISHED)
@@ -176,15 +255,27 @@ def _judge_write(index: int, run: Evidence) -> Validity:
     passed_cliff = figures["curve"] and figures["curve"]["cliff"]
     if reasons and passed_cliff and all(map(is_only_short, reasons)):
         status = Status.PROVISIONAL
-    return Validity(status, reasons, caveats_of(figures, run.capacity_bytes, run.conditions), index)
+    caveats, totals = (
+        caveats_of(figures, run.capacity_bytes, run.conditions),
+        main_direction(figures),
+    )
+    is_bound = (
+        status == Status.UNRANKED
+        and figures["test"] == RANKED_TEST
+        and totals["seconds"] >= LEAST_BOUNDING_SECONDS
+        and all(is_only_short(reason) or reason == NO_CURVE for reason in reasons)
+    )
+    at_most = totals["bytes_per_second"] if is_bound else None
+    return Validity(status, reasons, caveats, index, at_most_bytes_per_second=at_most)
 
 
 def _preference(write: Validity, run: Evidence) -> tuple[int, bool, int]:
-    """Of ranked writes, the standard one. Otherwise the longest."""
+    """Of ranked writes, the standard one. Otherwise the longest, a sound one first."""
     figures = run.measurements[write.measurement_index or 0]
     standard = WORKLOADS[RANKED_TEST].jobs[0]
     is_standard = _setup(figures) == (standard.block_bytes, standard.queue_depth, 1)
-    is_first_choice = is_standard and write.status == Status.RANKED
+    is_bound = write.at_most_bytes_per_second is not None
+    is_first_choice = is_bound or (is_standard and write.status == Status.RANKED)
     return list(Status).index(write.status), not is_first_choice, -main_direction(figures)["bytes"]
 
 

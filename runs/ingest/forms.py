@@ -90,7 +90,7 @@ class StatedForm(forms.ModelForm[Run]):
 
 class CorrectionForm(ChangesOnlyForm[Run]):
     measured_at = MeasuredOnField(
-        required=False, help_text="Of a drive's ranked runs, the newest is published."
+        required=False, help_text="Of a drive's equally good runs, the newest is published."
     )
 
     def clean_measured_at(self) -> datetime:

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from drives.models import Drive, Kind, one_of, validate_not_ancient, validate_not_future
 from runs.analysis.caveats import in_brief
+from runs.analysis.ceilings import link_is_below_best
 from runs.analysis.findings import Findings
 from runs.analysis.measured import credit_line
 from runs.analysis.validity import OTHER_HARDWARE, SEVERAL_DRIVES, Status
@@ -133,6 +134,8 @@ class Run(models.Model):
     caveats = models.JSONField(default=list, editable=False)
     judged_position = models.PositiveIntegerField(null=True, editable=False)
     sustained_bytes_per_second = models.FloatField(null=True, editable=False)
+    # Of a write that is sound but may be all cache. The drive sustains no more than this.
+    at_most_bytes_per_second = models.FloatField(null=True, editable=False)
     tests = models.JSONField(default=list, editable=False)
     has_curve = models.BooleanField(default=False, editable=False)
     # It has a result that may stand for its drive, of a test other than the sustained write.
@@ -323,4 +326,8 @@ class Run(models.Model):
         if self.drive.kind == Kind.HDD:
             # Most hard drives have no TRIM to leave out.
             conditions.trimmed = None
+        if self.link_below_best is None and link_is_below_best(
+            self.link_speed, self.drive.interface, self.drive.advertised_write_bytes_per_second or 0
+        ):
+            conditions.link_below_best = True
         return conditions

@@ -9,7 +9,7 @@ from drives.price_age import price_age
 from runs.analysis.caveats import in_brief
 from runs.analysis.figures import Note
 from runs.analysis.measured import credit_line
-from runs.analysis.uses import Rating, Uses, rate_uses
+from runs.analysis.uses import LongWrite, Rating, Uses, rate_uses
 from runs.analysis.validity import RANKED_TEST, Status
 from runs.models.measurements import Measurement
 from runs.models.runs import STATUS_CHOICES, Run
@@ -44,6 +44,10 @@ class Standing(models.Model):
     sustained_bytes_per_second = models.FloatField(null=True)
     burst_bytes_per_second = models.FloatField(null=True)
     slowest_phase_bytes_per_second = models.FloatField(null=True)
+    rated_bytes_per_second = models.FloatField(
+        null=True, help_text="What its uses are rated on. For an unranked drive, an upper bound."
+    )
+    has_cliff = models.BooleanField(default=False)
     cache_bytes = models.PositiveBigIntegerField(null=True)
     latency_seconds = models.FloatField(null=True)
     latency_source = models.CharField(max_length=10, blank=True)
@@ -94,12 +98,16 @@ class Standing(models.Model):
 
     @property
     def uses(self) -> Uses:
+        speed = self.rated_bytes_per_second
         return rate_uses(
-            sustained_bytes_per_second=self.sustained_bytes_per_second,
-            longest_stall_seconds=self.longest_stall_seconds,
+            write=None if speed is None else LongWrite(speed, self.longest_stall_seconds),
             sync_p99_seconds=self.sync_p99_seconds,
             random_read_seconds=self.random_read_latency_seconds,
         )
+
+    @property
+    def is_rated(self) -> bool:
+        return bool(self.results) or self.network_storage != Rating.NOT_MEASURED
 
     @property
     def site_currency(self) -> str:

@@ -10,6 +10,7 @@ from runs.analysis.figures import CurveFigures
 from runs.analysis.findings import Findings
 from runs.analysis.hard_drives import comes_in_waves
 from runs.analysis.measured import Copy
+from runs.analysis.series import Series
 from runs.analysis.validity import RANKED_TEST
 from runs.analysis.verdict import verdict
 from runs.models import Measurement
@@ -97,12 +98,17 @@ class Contender:
     def break_even_bytes(self, baseline: "Contender | None") -> float | None:
         if not baseline or baseline.drive == self.drive:
             return None
-        ours, theirs = (each.measurement and each.measurement.series for each in (self, baseline))
+        ours, theirs = (_from_its_start(each.measurement) for each in (self, baseline))
         return break_even_bytes(ours, theirs) if ours and theirs else None
 
 
+def _from_its_start(write: Measurement | None) -> Series | None:
+    """After a ramp the curve lacks its beginning, which is where a copy would begin."""
+    return write.series if write and not write.figures["workload"]["ramp"] else None
+
+
 def _time_along(write: Measurement | None, size_bytes: float, free_bytes: int) -> CopyTime | None:
-    if not (write and (curve := write.figures["curve"]) and (series := write.series)):
+    if not (write and (curve := write.figures["curve"]) and (series := _from_its_start(write))):
         return None
     last_speed = curve["phases"][-1]["bytes_per_second"]
     return copy_time(

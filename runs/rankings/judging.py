@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from runs.analysis.findings import Findings, find
-from runs.analysis.validity import Evidence, Status, judge_run
+from drives.models import Kind
+from runs.analysis.validity import Evidence, Status, findings_of, judge_run
 from runs.models import Measurement, Run
 
 T = TypeVar("T")
@@ -46,17 +46,20 @@ def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
         completed=run.completed,
         unit_failed=run.unit_failed,
         picked=run.picked_measurement,
+        interface=run.drive.interface,
+        is_hard_drive=run.drive.kind == Kind.HDD,
     )
     validity = judge_run(evidence)
     rated = validity.status != Status.UNRANKED
     curve = figures[validity.measurement_index or 0]["curve"] if rated else None
-    findings = _findings(evidence)
+    findings = findings_of(evidence)
     verdict = {
         "status": validity.status.value,
         "reasons": validity.reasons,
         "caveats": validity.caveats,
         "judged_position": validity.measurement_index,
         "sustained_bytes_per_second": curve["sustained_bytes_per_second"] if curve else None,
+        "at_most_bytes_per_second": validity.at_most_bytes_per_second,
         "sound": bool(validity.sound_indexes),
         "tests": list(dict.fromkeys(each["test"] for each in figures)),
         "findings": findings,
@@ -72,15 +75,6 @@ def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
         )
         for batch in in_batches(changed):
             Measurement.objects.filter(pk__in=batch).update(sound=sound)
-
-
-def _findings(evidence: Evidence) -> Findings:
-    """Of the drive's own measurements, with each part pointing to its place among them all."""
-    own = evidence.usable if evidence.is_of_one_drive else {}
-    findings = find(list(own.values()))
-    for part in [*(findings["cache_by_fill"] or []), *(findings["cache_recovery"] or [])]:
-        part["measurement_index"] = list(own)[part["measurement_index"]]
-    return findings
 
 
 def mark_failed_units(drive_ids: Sequence[int]) -> None:

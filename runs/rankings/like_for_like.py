@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import F
 
+from runs.analysis.caveats import is_hindered
 from runs.analysis.figures import main_direction
 from runs.models import Measurement, Origin
 from runs.models.measurements import with_runs
@@ -15,6 +16,7 @@ from runs.workloads.definitions import WORKLOADS
 
 class _Rival(NamedTuple):
     is_the_sites_own: bool
+    is_unhindered: bool
     measured_at: datetime
     run_id: int
 
@@ -27,9 +29,13 @@ def published_results(drive_ids: Sequence[int]) -> dict[int, dict[str, list[Meas
     rivals: dict[tuple[int, str], dict[_Rival, list[Measurement]]]
     rivals = defaultdict(lambda: defaultdict(list))
     for each in sound.defer("figures").annotate(
-        drive_id=F("run__drive"), origin=F("run__origin"), measured_at=F("run__measured_at")
+        drive_id=F("run__drive"),
+        origin=F("run__origin"),
+        measured_at=F("run__measured_at"),
+        caveats=F("run__caveats"),
     ):
-        run = _Rival(each.origin != Origin.OWNER, each.measured_at, each.run_id)
+        is_unhindered = not is_hindered(each.caveats, each.test)
+        run = _Rival(each.origin != Origin.OWNER, is_unhindered, each.measured_at, each.run_id)
         rivals[each.drive_id, each.test][run].append(each)
     chosen = {key: _best_run(by_run) for key, by_run in rivals.items()}
     chosen_ids = [each.pk for steps in chosen.values() for each in steps]
@@ -55,12 +61,15 @@ def has_standard_blocks(measurement: Measurement) -> bool:
 
 
 def _best_run(by_run: dict[_Rival, list[Measurement]]) -> list[Measurement]:
-    """The site's own before an owner's; then standard blocks, the fullest sweep, the newest."""
+    """The site's own first; then unhindered, standard blocks, the fullest sweep, the newest."""
     usual = {run: _most_usual(measurements) for run, measurements in by_run.items()}
 
-    def merit(run: _Rival) -> tuple[bool, bool, int, _Rival]:
-        steps = usual[run]
-        return run.is_the_sites_own, has_standard_blocks(steps[0]), len(set(map(_step, steps))), run
+    def merit(run: _Rival) -> tuple[bool, bool, bool, int, _Rival]:
+        is_standard, step_count = (
+            has_standard_blocks(usual[run][0]),
+            len(set(map(_step, usual[run]))),
+        )
+        return run.is_the_sites_own, run.is_unhindered, is_standard, step_count, run
 
     return usual[max(usual, key=merit)]
 

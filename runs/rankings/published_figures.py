@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from runs.analysis.figures import main_direction, sustained_latency
-from runs.analysis.uses import Use
+from runs.analysis.figures import cache_bytes, main_direction, sustained_latency
+from runs.analysis.uses import LongWrite, Use
 from runs.analysis.validity import RANKED_TEST
 from runs.models import Measurement, Standing
 from runs.models.standings import PublishedResult
@@ -25,9 +25,8 @@ def set_figures(standing: Standing, results: Mapping[str, Sequence[Measurement]]
         standing.sync_p99_seconds = sync["latency_seconds"]["p99"]
         standing.sync_iops = sync["iops"]
     standing.test_count = len(results)
-    if results:
-        for name, use in cast(dict[str, Use], standing.uses).items():
-            setattr(standing, name, use["rating"])
+    for name, use in cast(dict[str, Use], standing.uses).items():
+        setattr(standing, name, use["rating"])
 
 
 def _describe(steps: Sequence[Measurement]) -> PublishedResult:
@@ -50,7 +49,8 @@ def _set_sustained_write(standing: Standing, measurement: Measurement) -> None:
     standing.sustained_bytes_per_second = curve["sustained_bytes_per_second"]
     standing.slowest_phase_bytes_per_second = curve["slowest_phase_bytes_per_second"]
     standing.longest_stall_seconds = curve["longest_stall_seconds"]
-    standing.cache_bytes = curve["cliff"]["at_bytes"] if curve["cliff"] else None
+    standing.rated_bytes_per_second = LongWrite.of(curve).bytes_per_second
+    standing.has_cliff, standing.cache_bytes = bool(curve["cliff"]), cache_bytes(curve)
     standing.burst_bytes_per_second = curve["burst_bytes_per_second"]
     if latency := sustained_latency(measurement.shown_figures):
         standing.latency_seconds = latency["mean"]

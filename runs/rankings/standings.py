@@ -10,8 +10,10 @@ from django.db.models.functions import Cast
 
 from drives.locks import lock_table
 from drives.models import Drive, Price, site_currency
+from runs.analysis.caveats import is_hindered
 from runs.analysis.validity import RANKED_TEST, Status, disagree
 from runs.models import Measurement, Run, Standing
+from runs.models.runs import RunQuerySet
 from runs.models.standings import FailedUnit
 from runs.rankings.judging import in_batches, mark_failed_units, rejudge_runs
 from runs.rankings.like_for_like import published_results
@@ -104,6 +106,9 @@ def _price_of(standing: Standing) -> list[object]:
 
 def _standings_of(drives: Sequence[Drive], tested_ids: Sequence[int]) -> list[Standing]:
     rated = _rated_runs(tested_ids)
+    bounding = _best_first(
+        Run.objects.filter(drive__in=tested_ids, at_most_bytes_per_second__isnull=False)
+    )
     writes = _judged_writes([runs[0].pk for runs in rated.values()])
     other_results, failed_units = published_results(tested_ids), _failed_units(tested_ids)
     standings, tested = [], set(tested_ids)
@@ -114,6 +119,8 @@ def _standings_of(drives: Sequence[Drive], tested_ids: Sequence[int]) -> list[St
         if drive.pk not in tested:
             continue
         write = {RANKED_TEST: [writes[runs[0].pk]]} if runs else {}
+        if not runs and drive.pk in bounding:
+            standing.rated_bytes_per_second = bounding[drive.pk][0].at_most_bytes_per_second
         set_figures(standing, write | other_results.get(drive.pk, {}))
         speeds = [run.sustained_bytes_per_second or 0 for run in runs if run.ranked]
         standing.runs_disagree = disagree(speeds)
@@ -124,16 +131,22 @@ def _standings_of(drives: Sequence[Drive], tested_ids: Sequence[int]) -> list[St
 
 
 def _rated_runs(drive_ids: Sequence[int]) -> dict[int, list[Run]]:
-    """Each drive's ranked runs, newest first, and then its provisional ones.
+    """Each drive's ranked and provisional runs, best evidence first."""
+    return _best_first(Run.objects.filter(drive__in=drive_ids).exclude(status=Status.UNRANKED))
+
+
+def _best_first(runs: RunQuerySet) -> dict[int, list[Run]]:
+    """By drive: ranked before provisional, then those with nothing against them, then the newest.
 
     Those that owners sent in count only while the site has none of its own.
     """
-    runs = Run.objects.published().filter(drive__in=drive_ids).exclude(status=Status.UNRANKED)
-    newest_first = runs.only("drive", "origin", "status", "sustained_bytes_per_second").order_by(
-        "-measured_at", "-id"
-    )
+    speeds = ("sustained_bytes_per_second", "at_most_bytes_per_second")
+    shown = runs.published().only("drive", "origin", "status", "caveats", *speeds)
     by_drive = defaultdict(list)
-    for run in sorted(newest_first, key=lambda run: TIERS[run.status]):
+    for run in sorted(
+        shown.order_by("-measured_at", "-id"),
+        key=lambda run: (TIERS[run.status], is_hindered(run.caveats, RANKED_TEST)),
+    ):
         by_drive[run.drive_id].append(run)
     return {
         drive_id: [run for run in rated if not run.from_owner] or rated

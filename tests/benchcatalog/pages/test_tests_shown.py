@@ -29,11 +29,11 @@ def test_a_caveat_and_a_credit_go_wherever_the_figure_does(client):
         assert "RAID" in text and "Testco labs" in text and "CC BY 4.0" in text, path
 
 
-def test_reads_of_an_unfilled_drive_say_so_on_every_page(client):
-    drive = make_run(make_drive(), sweep("randread"), filled_first=False).drive
+def test_reads_behind_a_raid_controller_say_so_on_every_page(client):
+    drive = make_run(make_drive(), sweep("randread"), behind_raid=True).drive
     compared = f"/compare/?drive={drive.slug}"
     for path in [drive.get_absolute_url(), compared, "/drives/?ordering=-random_read_iops"]:
-        assert "not filled first" in client.get(path).text, path
+        assert "RAID" in client.get(path).text, path
 
 
 @pytest.mark.parametrize(

@@ -167,7 +167,7 @@ def test_a_unit_that_fails_verify_takes_only_its_own_runs_out(client):
 
 def test_an_upload_that_fails_verify_blames_no_other_upload(client):
     drive = make_drive()
-    ranked, passed = make_run(drive), make_run(drive, verify())
+    ranked, passed = make_run(drive), make_run(drive, verify(19_000))
     make_run(drive, verify(bad_blocks=1))
     assert (standing(drive).run, published_run(drive, "verify")) == (ranked, passed.pk)
     assert "passed verify" in client.get(drive.get_absolute_url()).text
