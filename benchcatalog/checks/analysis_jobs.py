@@ -8,7 +8,6 @@ import io
 import json
 import logging
 import os
-import secrets
 import signal
 import subprocess
 import sys
@@ -16,12 +15,11 @@ import threading
 import zipfile
 from contextlib import suppress
 from dataclasses import asdict, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import IO, Any
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import F
 from django.utils import timezone
 
 from benchcatalog.api.errors import RefusalError
@@ -32,6 +30,7 @@ from benchcatalog.checks.reading import originals_in
 from drives.units import MB, format_bytes
 from runs.fio.records import InputError
 from runs.ingest.intake import survey
+from runs.ingest.leases import leased, unleased
 from runs.ingest.results import storable
 from runs.outages import is_outage
 
@@ -65,36 +64,38 @@ def analyse_checks_until(stop: threading.Event) -> None:
 
 def analyse_next_check() -> bool:
     """Returns whether one was waiting. One whose process died is taken when its lease ends."""
-    waiting = Check.objects.live().filter(
-        state=CheckState.ANALYSING, analysis_lease_until__lte=timezone.now()
-    )
-    if not (check := waiting.order_by("pk").only("bundle", "analysis_attempts").first()):
+    analysing = Check.objects.filter(state=CheckState.ANALYSING)
+    waiting = unleased(analysing.live()).order_by("pk")
+    if not (check := waiting.only("bundle", "analysis_attempts").first()):
         return False
-    nonce = secrets.token_hex(16)
-    if waiting.filter(pk=check.pk).update(analysis_nonce=nonce, analysis_lease_until=_lease_end()):
-        ours = Check.objects.filter(pk=check.pk, state=CheckState.ANALYSING, analysis_nonce=nonce)
-        try:
-            _analyse(check, ours)
-        except (InputError, RefusalError) as error:
-            _fail(check, ours, getattr(error, "message", str(error)))
-        except Exception as error:
-            if is_outage(error):
-                raise
-            log.exception("What the analysis of a check found could not be stored")
-            _fail(check, ours, CRASHED)
+    if check.analysis_attempts >= MAX_ATTEMPTS:
+        cause = f"The analysis was cut off {MAX_ATTEMPTS} times. Send the files again."
+        _fail(check, waiting.filter(pk=check.pk), cause)
+        return True
+    with leased(analysing.filter(pk=check.pk), MAX_ATTEMPTS) as ours:
+        if ours is not None:
+            _analyse_or_fail(check, ours)
     return True
 
 
+def _analyse_or_fail(check: Check, ours: CheckQuerySet) -> None:
+    try:
+        _analyse(check, ours)
+    except (InputError, RefusalError) as error:
+        _fail(check, ours, getattr(error, "message", str(error)))
+    except Exception as error:
+        if is_outage(error):
+            raise
+        log.exception("What the analysis of a check found could not be stored")
+        _fail(check, ours, CRASHED)
+
+
 def _analyse(check: Check, ours: CheckQuerySet) -> None:
-    if check.analysis_attempts >= MAX_ATTEMPTS:
-        raise InputError(f"The analysis was cut off {MAX_ATTEMPTS} times. Send the files again.")
     with files.scratch_file() as sent, files.scratch_file() as kept:
         try:
             files.copy_stored(check.bundle, sent)
         except FileNotFoundError as error:
             raise InputError("The site has lost these files. Send them again.") from error
-        # Only now, so that an outage of the store uses up no attempt.
-        ours.update(analysis_attempts=F("analysis_attempts") + 1)
         if answer := _answer_of_child(sent, kept, ours):
             _store(check, ours, answer, kept)
 
@@ -112,7 +113,7 @@ def _answer_of_child(sent: IO[bytes], kept: IO[bytes], ours: CheckQuerySet) -> A
             start_new_session=True,
         )
         try:
-            while child.poll() is None and ours.update(analysis_lease_until=_lease_end()):
+            while child.poll() is None and ours.exists():
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(settings.ANALYSIS_LEASE_SECONDS / 4)
         finally:
@@ -203,7 +204,3 @@ def _fail(check: Check, ours: CheckQuerySet, cause: str) -> None:
         size_bytes=admission.LEAST_BYTES,
     ):
         files.remove(check.bundle)
-
-
-def _lease_end() -> datetime:
-    return timezone.now() + timedelta(seconds=settings.ANALYSIS_LEASE_SECONDS)

@@ -1,28 +1,22 @@
 """Analysing a stored run exactly once, however often it is asked for or its process dies."""
 
 import logging
-import secrets
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from datetime import datetime, timedelta
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
-from django.conf import settings
-from django.db import DatabaseError, connection, transaction
-from django.db.models import Exists, F, OuterRef, Q
-from django.utils import timezone
+from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from runs import nudges
 from runs.analysis.figures import ANALYSIS_VERSION
 from runs.fio.records import InputError
+from runs.ingest.leases import is_not_the_files_fault, leased, unleased
 from runs.ingest.owners_runs import analysed_for_owner
 from runs.ingest.raw_files import intact_sources
 from runs.ingest.results import analyse_sources, lock_drive_of, storable, store_result
 from runs.models import RawFile, Run, State
 from runs.models.runs import OPEN_STATES, RunQuerySet
-from runs.outages import database_is_down
 from runs.rankings.revision import mark_changed
 
 log = logging.getLogger(__name__)
@@ -30,12 +24,10 @@ log = logging.getLogger(__name__)
 MAX_ATTEMPTS = 4
 # After an upgrade, no more than this many old runs stand in an upload's way.
 MAX_WAITING_FOR_UPGRADE = 20
-GIVE_BACK_SECONDS = 60
 
 
 def waiting_for_analysis() -> RunQuerySet:
-    unclaimed = Q(analysis_lease_until=None) | Q(analysis_lease_until__lt=timezone.now())
-    return Run.objects.filter(unclaimed, state=State.ANALYSING)
+    return unleased(Run.objects.filter(state=State.ANALYSING))
 
 
 def request_analysis(run: Run, *, nudge: bool = True) -> bool:
@@ -66,64 +58,33 @@ def request_outdated_analyses() -> None:
 
 
 def analyse_run(run_id: int) -> None:
-    nonce = secrets.token_hex(16)
-    ours = Run.objects.filter(pk=run_id, state=State.ANALYSING, analysis_nonce=nonce)
     try:
-        if _claim(run_id, nonce):
-            log.info("run %s: analysing", run_id)
-            _analyse_claimed(run_id, ours)
+        with leased(Run.objects.filter(pk=run_id, state=State.ANALYSING), MAX_ATTEMPTS) as ours:
+            if ours is not None:
+                log.info("run %s: analysing", run_id)
+                _analyse_claimed(run_id, ours)
     except Exception as error:
-        if not _is_not_the_files_fault(error):
-            raise
-        log.warning("run %s: its analysis waits for the database or storage: %s", run_id, error)
-        _give_attempt_back(ours)
+        if is_not_the_files_fault(error):
+            log.warning("run %s: its analysis waits for the database or storage: %s", run_id, error)
         raise
-
-
-def _is_not_the_files_fault(error: Exception) -> bool:
-    return isinstance(error, OSError) or database_is_down(error)
-
-
-def _claim(run_id: int, nonce: str) -> bool:
-    claimable = waiting_for_analysis().filter(pk=run_id, analysis_attempts__lt=MAX_ATTEMPTS)
-    claimed = claimable.update(
-        analysis_nonce=nonce,
-        analysis_attempts=F("analysis_attempts") + 1,
-        analysis_lease_until=_lease_end(),
-    )
-    return bool(claimed)
 
 
 def _analyse_claimed(run_id: int, ours: RunQuerySet) -> None:
     try:
         run = Run.objects.get(pk=run_id)
-        with ExitStack() as stack:
-            with _renewing_lease(ours):
-                store = stack.enter_context(_analysed(run))
-            with transaction.atomic():
-                lock_drive_of(run_id)
-                if not ours.update(analysis_nonce=""):
-                    return
-                store()
+        with _analysed(run) as store, transaction.atomic():
+            lock_drive_of(run_id)
+            if not ours.update(analysis_nonce=""):
+                return
+            store()
         log.info("run %s: analysed", run_id)
     except InputError as error:
         give_up(ours, str(error))
     except Exception as error:
-        if _is_not_the_files_fault(error):
+        if is_not_the_files_fault(error):
             raise
         log.exception("run %s: the analysis crashed", run_id)
         give_up(ours, "The analysis crashed on these files. The site's log has the details.")
-
-
-def _give_attempt_back(ours: RunQuerySet) -> None:
-    """Or a long outage would fail a good upload. Upkeep tries again when the lease runs out."""
-    for _ in range(GIVE_BACK_SECONDS):
-        try:
-            ours.update(analysis_attempts=F("analysis_attempts") - 1, analysis_nonce="")
-            return
-        except DatabaseError:
-            connection.close()
-            time.sleep(1)
 
 
 def give_up(runs: RunQuerySet, cause: str) -> None:
@@ -146,24 +107,3 @@ def _analysed(run: Run) -> AbstractContextManager[Callable[[], None]]:
         return analysed_for_owner(run)
     result = analyse_sources(intact_sources(run.files.all()), run)
     return nullcontext(partial(store_result, run, result))
-
-
-def _lease_end() -> datetime:
-    return timezone.now() + timedelta(seconds=settings.ANALYSIS_LEASE_SECONDS)
-
-
-@contextmanager
-def _renewing_lease(ours: RunQuerySet) -> Iterator[None]:
-    finished = threading.Event()
-
-    def renew() -> None:
-        while not finished.wait(settings.ANALYSIS_LEASE_SECONDS / 4):
-            with suppress(DatabaseError):
-                ours.update(analysis_lease_until=_lease_end())
-            connection.close()
-
-    threading.Thread(target=renew, daemon=True).start()
-    try:
-        yield
-    finally:
-        finished.set()
