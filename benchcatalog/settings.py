@@ -167,6 +167,8 @@ AXES_SENSITIVE_PARAMETERS = ["username"]
 
 FILE_UPLOAD_HANDLERS = ["benchcatalog.http.uploads.SpoolingUploadHandler"]
 DATA_UPLOAD_MAX_NUMBER_FILES = LIMITS.files
+# A visitor's pasted text is a form field. Elsewhere, strangers may send only a small body.
+DATA_UPLOAD_MAX_MEMORY_SIZE = max(CHECK_LIMITS.upload_bytes, 2_621_440)
 
 # Django
 

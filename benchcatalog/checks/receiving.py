@@ -1,22 +1,19 @@
-"""A visitor's form becomes a stored check. Nothing is unpacked or read as fio's output here.
-
-`request.POST` would hold pasted text in memory and refuse it past 2.5 MB, and `request.FILES`
-drops folders and stops only at a maintainer's number of files. So the parts go straight to a zip.
-"""
+"""A visitor's form becomes a stored check. Nothing is unpacked or read as fio's output here."""
 
 import hashlib
 import io
+import shutil
 import zipfile
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import timedelta
-from itertools import chain, islice
+from functools import partial
 from typing import IO, Any
 
 from django.conf import settings
+from django.core.exceptions import TooManyFieldsSent, TooManyFilesSent
+from django.core.files.uploadhandler import SkipFile
 from django.db import transaction
-from django.http import HttpRequest
-from django.http import multipartparser as multipart
+from django.http import HttpRequest, QueryDict
+from django.http.multipartparser import MultiPartParser, MultiPartParserError
 from django.utils import timezone
 
 from benchcatalog.api.errors import RefusalError
@@ -24,12 +21,16 @@ from benchcatalog.checks import admission, files
 from benchcatalog.checks.keys import key_digest, key_for
 from benchcatalog.checks.middleware import attempt_of
 from benchcatalog.checks.models import Attempt, Check
-from benchcatalog.http.uploads import MAX_NAME_CHARACTERS
+from benchcatalog.http.uploads import MAX_NAME_CHARACTERS, SpooledFile, SpoolingUploadHandler
 from runs.fio.records import BadFileError
-from runs.fio.sources import is_clutter, safe_name
+from runs.fio.sources import Source, is_clutter, safe_name
+from runs.ingest.raw_files import checksum
 
 PASTED_NAME = "pasted.txt"
-MAX_OTHER_PARTS = 20
+# Such as .DS_Store, which do not count.
+MAX_OTHER_FILES = 20
+# This encoding leaves pasted text as it was sent. The analysis tells its real one.
+BYTE_FOR_BYTE = "latin-1"
 NOT_A_FORM = "Send the files as multipart/form-data, in the field `files`."
 NOTHING_SENT = "Choose fio's files or an archive of them, or paste what fio printed."
 
@@ -66,59 +67,64 @@ def _save(check: Check, attempt: Attempt) -> Check:
 
 def _pack(request: HttpRequest, target: IO[bytes]) -> str:
     """Returns the key."""
-    form_key = ""
-    with zipfile.ZipFile(target, "w") as bundle:
-        packer = _Packer(bundle)
-        try:
-            for field_name, file_name, stream in _parts(request):
-                if field_name == "files" and file_name:
-                    packer.add(_name_of(file_name), stream)
-                elif field_name == "text" and (opening := next(filter(bytes.strip, stream), b"")):
-                    packer.add(PASTED_NAME, chain([opening], stream))
-                elif field_name == "form_key":
-                    form_key = stream.read(100).decode(errors="replace")
-        except (multipart.MultiPartParserError, LookupError) as error:
-            raise _bad(NOT_A_FORM) from error
-        if not bundle.namelist():
-            raise _bad(NOTHING_SENT, "required")
-    return key_for(form_key, packer.digest.hexdigest())
-
-
-def _parts(request: HttpRequest) -> Iterator[tuple[str, str, Any]]:
-    """Each part's field, its file's name if it has one, and its contents."""
-    boundary = (request.content_params or {}).get("boundary", "")
-    if request.content_type != "multipart/form-data" or not (boundary and boundary.isascii()):
-        raise _bad(NOT_A_FORM)
-    body = multipart.LazyStream(multipart.ChunkIter(request))
-    parts: Any = iter(multipart.Parser(body, boundary.encode()))
-    for _, headers, stream in islice(parts, settings.CHECK_LIMITS.files + MAX_OTHER_PARTS):
-        given = headers.get("content-disposition", ("", {}))[1]
-        yield given.get("name", b"").decode(), given.get("filename", b"").decode(), stream
-        # The next part is found only once this one has been read to its end.
-        for _ in stream:
-            pass
-    if next(parts, None):
+    fields, sources = _parse(request)
+    if (text := fields.get("text", "").encode(BYTE_FOR_BYTE)).strip():
+        sources.append(Source(PASTED_NAME, len(text), partial(io.BytesIO, text)))
+    if not sources:
+        raise _bad(NOTHING_SENT, "required")
+    if len(sources) > settings.CHECK_LIMITS.files:
         raise _too_many_files()
+    digest = hashlib.sha256()
+    with zipfile.ZipFile(target, "w") as bundle:
+        for source in sources:
+            if (name := source.name) in bundle.namelist():
+                advice = "Send them as an archive, which keeps folders."
+                raise _bad(f"Two files are named {name}. {advice}")
+            digest.update(f"\0{name}\0{checksum(source)}".encode())
+            with source.open() as stream, bundle.open(name, "w") as packed:
+                shutil.copyfileobj(stream, packed)
+    return key_for(fields.get("form_key", ""), digest.hexdigest())
 
 
-@dataclass
-class _Packer:
-    bundle: zipfile.ZipFile
-    digest: Any = field(default_factory=hashlib.sha256)
+def _parse(request: HttpRequest) -> tuple[QueryDict, list[Source]]:
+    """As `request.POST` and `request.FILES`, but with folders and a check's number of files."""
+    handler = _CheckUploadHandler(request)
+    request.upload_handlers = [handler]
+    try:
+        fields, _ = _PathKeepingParser(request.META, request, [handler], BYTE_FOR_BYTE).parse()
+    except (MultiPartParserError, LookupError) as error:
+        raise _bad(NOT_A_FORM) from error
+    except (TooManyFieldsSent, TooManyFilesSent) as error:
+        raise _too_many_files() from error
+    return fields, handler.sources
 
-    def add(self, name: str, blocks: Iterator[bytes]) -> None:
-        if is_clutter(name):
-            return
-        names = self.bundle.namelist()
-        if name in names:
-            raise _bad(f"Two files are named {name}. Send them as an archive, which keeps folders.")
-        if len(names) >= settings.CHECK_LIMITS.files:
+
+class _PathKeepingParser(MultiPartParser):
+    def sanitize_file_name(self, file_name: str) -> str:
+        """The handler makes it safe."""
+        return file_name.encode(BYTE_FOR_BYTE).decode(errors="replace")
+
+
+class _CheckUploadHandler(SpoolingUploadHandler):
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request)
+        self.sources: list[Source] = []
+        self.file_count = 0
+
+    def new_file(self, field_name: str, file_name: str, *more: Any, **named: Any) -> None:
+        self.file_count += 1
+        if self.file_count > settings.CHECK_LIMITS.files + MAX_OTHER_FILES:
             raise _too_many_files()
-        self.digest.update(f"\0{name}\0".encode())
-        with self.bundle.open(name, "w") as packed:
-            for block in blocks:
-                self.digest.update(block)
-                packed.write(block)
+        if field_name not in ("files", "text"):
+            raise SkipFile
+        name = _name_of(file_name) if field_name == "files" else PASTED_NAME
+        super().new_file(field_name, name, *more, **named)
+
+    def file_complete(self, file_size: int) -> SpooledFile:
+        file = super().file_complete(file_size)
+        if self.file_name and not is_clutter(self.file_name):
+            self.sources.append(Source(self.file_name, file_size, file.reopen))
+        return file
 
 
 def _name_of(file_name: str) -> str:

@@ -179,6 +179,24 @@ def test_what_is_no_form_is_refused(client, content_type, body):
     assert client.generic("POST", API, body, content_type).status_code == 400
 
 
+def test_a_form_keeps_its_folders_and_the_bytes_of_its_text(client):
+    log, text = cliff_log(), fio_files("normal-text")["result.txt"].decode().encode("utf-16")
+    parts = {
+        f'name="files"; filename="Über/{LOG_NAME}"': log,
+        f'name="files"; filename="/home/kim/{LOG_NAME}"': log,
+        'name="other"; filename="x"': b"x",
+        'name="text"': text,
+    }
+    body = b"".join(
+        f"--B\r\nContent-Disposition: form-data; {header}\r\n\r\n".encode() + content + b"\r\n"
+        for header, content in parts.items()
+    )
+    reply = client.generic("POST", API, body + b"--B--\r\n", "multipart/form-data; boundary=B")
+    assert analyse_next_check()
+    found = client.get(f"{API}{reply.json()['id']}/").json()["measurements"]
+    assert {each["file"] for each in found} == {f"Über/{LOG_NAME}", LOG_NAME, "pasted.txt"}
+
+
 @pytest.mark.slow
 def test_the_analysis_has_a_process_of_its_own(own_process):
     assert checked()["measurements"][0]["curve"]["cliff"]["at_seconds"] == 20
