@@ -10,12 +10,13 @@ from django.utils import timezone
 from runs import nudges
 from runs.hosts.orders import next_run
 from runs.ingest.analysis_jobs import (
+    DIED,
     MAX_ATTEMPTS,
     give_up,
     request_outdated_analyses,
     waiting_for_analysis,
 )
-from runs.ingest.archive.staging import discard_expired
+from runs.ingest.uploads import tidy_uploads, waiting_uploads
 from runs.models import Host, Run, State
 from runs.rankings.revision import mark_changed
 
@@ -29,16 +30,18 @@ MAX_NUDGES_PER_ROUND = 20
 def keep_up() -> None:
     now = timezone.now()
     _mark_silent_runs_lost()
-    discard_expired()
-    give_up(
-        waiting_for_analysis().filter(analysis_attempts__gte=MAX_ATTEMPTS),
-        f"The analysis died {MAX_ATTEMPTS} times on these files, perhaps for lack of memory.",
-    )
+    tidy_uploads()
+    give_up(waiting_for_analysis().filter(analysis_attempts__gte=MAX_ATTEMPTS), DIED)
     request_outdated_analyses()
     last_nudge = now - timedelta(seconds=ROUNDS_BETWEEN_NUDGES * settings.UPKEEP_SECONDS)
-    overdue = waiting_for_analysis().filter(Q(nudged_at=None) | Q(nudged_at__lt=last_nudge))
-    for run_id in overdue.order_by("id").values_list("pk", flat=True)[:MAX_NUDGES_PER_ROUND]:
-        nudges.nudge_analysis(run_id)
+    overdue = Q(nudged_at=None) | Q(nudged_at__lt=last_nudge)
+    for waiting, nudge in (
+        (waiting_for_analysis(), nudges.nudge_analysis),
+        (waiting_uploads(), nudges.nudge_upload),
+    ):
+        keys = waiting.filter(overdue).order_by("id").values_list("pk", flat=True)
+        for pk in keys[:MAX_NUDGES_PER_ROUND]:
+            nudge(pk)
     for host in Host.objects.filter(runs__state=State.QUEUED).distinct():
         run = next_run(host) if host.online else None
         if run and (run.nudged_at is None or run.nudged_at < last_nudge):

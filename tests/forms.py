@@ -2,6 +2,8 @@
 
 from html.parser import HTMLParser
 
+from runs.ingest.uploads import read_upload, waiting_uploads
+
 
 class _Inputs(HTMLParser):
     def __init__(self):
@@ -29,6 +31,16 @@ class _Inputs(HTMLParser):
 
     def handle_endtag(self, tag):
         self.textarea = None
+
+
+def upload_and_wait(browser, fields):
+    """The page that an upload leads to, once the analyser has read it."""
+    reply = browser.post("/manage/upload/", fields)
+    if reply.status_code != 302:
+        return reply
+    for upload in waiting_uploads():
+        read_upload(upload.pk)
+    return browser.get(reply.url)
 
 
 def inputs_of(response):

@@ -31,6 +31,8 @@ from runs.ingest.raw_files import ALTERED, MISSING, reading, sync
 # Visitors' checks are private, and promised to be gone within days.
 # After a restore, mirrors must start again, as the catalog has gone back in time.
 APPS_LEFT_OUT = ("axes", "sessions", "checks", "mirrors")
+# A row of this only says that the analyser has files to read, which no backup holds.
+TABLE_LEFT_OUT = "runs.upload"
 TRIES = 3
 
 
@@ -62,7 +64,7 @@ def _write(stream: IO[bytes]) -> Manifest:
             row_counts = {
                 label: _add_table(archive, label, table)
                 for label, table in tables.tables_of(models).items()
-                if table._meta.app_label not in APPS_LEFT_OUT
+                if table._meta.app_label not in APPS_LEFT_OUT and label != TABLE_LEFT_OUT
             }
             checksums = dict(models.get_model("runs.RawFile").objects.values_list("file", "sha256"))
         # A file is stored before its row and never changes, so the snapshot need not stay open.

@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 MAX_ATTEMPTS = 4
 # After an upgrade, no more than this many old runs stand in an upload's way.
 MAX_WAITING_FOR_UPGRADE = 20
+CRASHED = "The analysis crashed on these files. The site's log has the details."
+DIED = f"The analysis died {MAX_ATTEMPTS} times on these files, perhaps for lack of memory."
 
 
 def waiting_for_analysis() -> RunQuerySet:
@@ -84,7 +86,7 @@ def _analyse_claimed(run_id: int, ours: RunQuerySet) -> None:
         if is_not_the_files_fault(error):
             raise
         log.exception("run %s: the analysis crashed", run_id)
-        give_up(ours, "The analysis crashed on these files. The site's log has the details.")
+        give_up(ours, CRASHED)
 
 
 def give_up(runs: RunQuerySet, cause: str) -> None:

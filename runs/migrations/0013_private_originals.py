@@ -42,7 +42,8 @@ def hide_names(apps: Any) -> None:
 
 def rename_measurements(run: Any) -> str:
     """Returns the new name of the picked one."""
-    picked, folders = "", {}
+    picked = ""
+    folders: dict[str, int] = {}
     for measurement in run.measurements.order_by("position").defer("series_blob"):
         figures, number = measurement.figures, measurement.position + 1
         old_name = figures["name"]

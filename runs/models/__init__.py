@@ -3,6 +3,7 @@ from runs.models.measurements import Measurement
 from runs.models.raw_files import RawFile
 from runs.models.runs import Origin, Run, State
 from runs.models.standings import Revision, Standing
+from runs.models.uploads import Upload
 
 __all__ = [
     "Device",
@@ -14,4 +15,5 @@ __all__ = [
     "Run",
     "Standing",
     "State",
+    "Upload",
 ]

@@ -22,7 +22,7 @@ from benchcatalog.accounts.models import Invitation
 from benchcatalog.mirrors.models import Change, Feed, Touch
 from drives.models import Drive
 from runs.hosts.orders import next_run, queue_runs
-from runs.models import Measurement, RawFile, Revision, Run
+from runs.models import Measurement, RawFile, Revision, Run, Upload
 from tests.catalog import make_device, make_drive, make_run
 from tests.logs import LOG_NAME, MB
 from tests.mirror import Mirror, public_records
@@ -41,7 +41,7 @@ def command(*arguments):
 
 
 def every_row():
-    left_out = {AccessLog, Revision, Change, Feed, Touch}
+    left_out = {AccessLog, Revision, Change, Feed, Touch, Upload}
     models = set(apps.get_models(include_auto_created=True)) - left_out
     return {model: list(model._base_manager.order_by("pk").values()) for model in models}
 

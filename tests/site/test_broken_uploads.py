@@ -103,7 +103,9 @@ def test_an_upload_on_the_page(site, api, browser):
     drive = {"manufacturer": "Testco", "model": "Page", "capacity": "120 GB", "kind": "ssd"}
     request = form_request(browser, "/manage/upload/", drive, parts_of(JOB_LOGS))
     assert_no_cut_stores_anything(site, request)
-    assert_all_four_jobs(api, browser.send(request).headers["Location"].split("/")[2])
+    waiting = browser.send(request).headers["Location"]
+    run_page = wait_for(lambda: browser.get(waiting).headers.get("Location"), "the upload's run")
+    assert_all_four_jobs(api, run_page.split("/")[2])
 
 
 def test_a_spreadsheet(site, browser):

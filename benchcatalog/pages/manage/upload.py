@@ -6,7 +6,6 @@ from typing import Any, cast
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -20,12 +19,12 @@ from drives.forms import SizeField
 from drives.models import Drive, Kind
 from runs.fio.records import InputError
 from runs.fio.sources import Source
-from runs.ingest.archive.staging import stage
 from runs.ingest.corrections import STATED_FIELDS
 from runs.ingest.forms import StatedForm
-from runs.ingest.intake import accept_upload, import_run
+from runs.ingest.intake import accept_upload
 from runs.ingest.repeats import unsaved_details
-from runs.models import Host, Run
+from runs.ingest.uploads import queue_upload, stored_or_new_drive
+from runs.models import Host, Run, Upload
 
 log = logging.getLogger(__name__)
 
@@ -54,24 +53,26 @@ class UploadForm(StatedForm):
     def _new_drive(self, given: dict[str, Any]) -> Drive:
         if missing := [name for name in NEW_DRIVE if not given[name]]:
             raise forms.ValidationError(dict.fromkeys(missing, "Needed for a new drive."))
-        described = {field: given[name] for name, field in NEW_DRIVE.items()}
-        # The form was sent twice, or another maintainer has added this very drive.
-        if stored := Drive.objects.filter(simulated=False, **described).first():
-            return stored
-        drive = Drive(**described)
         try:
-            drive.full_clean()
+            return stored_or_new_drive({field: given[name] for name, field in NEW_DRIVE.items()})
         except forms.ValidationError as error:
             raise forms.ValidationError({"drive": error.messages}) from error
-        return drive
 
 
 @maintainer_required
 def upload(request: HttpRequest) -> HttpResponse:
     """The page's script posts in the background, to show progress, and gets JSON back."""
-    form = UploadForm(
-        request.POST if request.method == "POST" else None, initial=request.GET.dict()
+    initial = request.GET.dict()
+    sent = (
+        Upload.objects.filter(key=key).first()
+        if (key := initial.get("sent", "")).isalnum()
+        else None
     )
+    if sent and request.method != "POST":
+        if not sent.error:
+            return _follow(request, sent)
+        initial = sent.typed
+    form = UploadForm(request.POST if request.method == "POST" else None, initial=initial)
     url, status = None, 200
     try:
         url = _store(request, form) if form.is_valid() else None
@@ -94,12 +95,19 @@ def upload(request: HttpRequest) -> HttpResponse:
     cast(DriveChoiceField, form.fields["drive"]).offer_newest(form["drive"].value())
     context = {
         "form": form,
+        "unread": sent.error if sent and not form.is_bound else "",
         "new_drive_fields": [form[name] for name in NEW_DRIVE],
         "stated_fields": [form[name] for name in STATED_FIELDS],
         "hosts": Host.objects.filter(simulated=False),
         "limits": settings.LIMITS,
     }
     return render(request, "manage/upload.html", context, status=status)
+
+
+def _follow(request: HttpRequest, sent: Upload) -> HttpResponse:
+    if sent.waiting:
+        return render(request, "manage/upload_waiting.html", {"upload": sent})
+    return redirect(sent.run) if sent.run else redirect("manage-archive", sent.key)
 
 
 def _store(request: HttpRequest, form: UploadForm) -> str | None:
@@ -109,23 +117,22 @@ def _store(request: HttpRequest, form: UploadForm) -> str | None:
         if not files:
             raise InputError("Choose fio's files, their folder or an archive first.")
         sources = sources_of(files, request.POST.get("paths", ""))
-        if not form.cleaned_data["several"]:
+        drive = None if form.cleaned_data["several"] else form.instance.drive
+        if drive and drive.pk:
             return _store_run(request, form, sources).get_absolute_url()
-        stated = {name: request.POST.get(name) for name in StatedForm.base_fields}
-        key = stage(sources, stated, form.instance.stated_workload())
-        return reverse("manage-archive", args=[key])
+        described = (
+            {field: getattr(drive, field) for field in NEW_DRIVE.values()} if drive else None
+        )
+        typed = {name: request.POST.get(name) for name in form.fields}
+        return f"{reverse('manage-upload')}?sent={queue_upload(sources, typed, described).key}"
     except (InputError, forms.ValidationError) as error:
         form.add_error(None, getattr(error, "messages", None) or str(error))
-    except IntegrityError:
-        form.add_error(None, "Someone has just added this drive. Reload the page and choose it.")
     return None
 
 
 def _store_run(request: HttpRequest, form: UploadForm, sources: list[Source]) -> Run:
     sent, host_name = form.instance, form.cleaned_data["host_name"]
-    # A new drive's files are analysed first, so that a failure leaves no drive behind.
-    store = accept_upload if sent.drive.pk else import_run
-    run, created = store(sent, sources, host_name)
+    run, created = accept_upload(sent, sources, host_name)
     if not created:
         messages.info(request, "These files were uploaded before. This is their run.")
         if unsaved := unsaved_details(sent, host_name, run):

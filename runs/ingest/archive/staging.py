@@ -1,7 +1,6 @@
 """An uploaded tree, kept with its plan while a maintainer says which drive each folder is."""
 
 import json
-import secrets
 import shutil
 import time
 import zipfile
@@ -21,6 +20,7 @@ from runs.ingest.archive.plan import contents_of, folders_of
 from runs.ingest.archive.splitting import PlannedRun
 from runs.ingest.archive.unpacking import unpacked
 from runs.ingest.intake import survey
+from runs.ingest.raw_files import sync
 
 KEEP_SECONDS = 86_400
 MAX_FOLDERS = 100
@@ -47,8 +47,9 @@ def _folder() -> Path:
     return Path(settings.DATA_DIR, "staged")
 
 
-def stage(sources: Sequence[Source], stated: Mapping[str, Any], workload: Workload) -> str:
-    """Returns the key that opens it."""
+def stage(
+    key: str, sources: Sequence[Source], stated: Mapping[str, Any], workload: Workload
+) -> None:
     found = survey(sources)
     with unpacked(found.sources) as tree:
         skipped, folders = [*found.left_out, *tree.skipped], []
@@ -70,24 +71,44 @@ def stage(sources: Sequence[Source], stated: Mapping[str, Any], workload: Worklo
             "skipped": list(map(str, skipped[:MAX_SKIPPED_KEPT])),
         }
         needed = {file for folder in folders for run in folder.runs for file in run.files}
-        return _save(plan, [tree.files[file] for file in sorted(needed)])
+        save(key, [tree.files[file] for file in sorted(needed)], plan)
 
 
-def _save(plan: Mapping[str, Any], files: Sequence[Source]) -> str:
+def save(key: str, files: Sequence[Source], plan: Mapping[str, Any] | None = None) -> None:
     _folder().mkdir(exist_ok=True)
-    key = secrets.token_hex(16)
+    path = _folder() / f"{key}.zip"
     try:
-        with zipfile.ZipFile(_folder() / f"{key}.zip", "w") as archive:
-            archive.writestr(PLAN_ENTRY, json.dumps(plan))
+        with zipfile.ZipFile(path, "w") as archive:
+            if plan:
+                archive.writestr(PLAN_ENTRY, json.dumps(plan))
             for file in files:
                 entry = zipfile.ZipInfo(f"files/{file.name}")
                 entry.file_size = file.size_bytes
                 with file.open() as stream, archive.open(entry, "w") as packed:
                     shutil.copyfileobj(stream, packed)
+        for each in (path, path.parent):
+            sync(each)
     except BaseException:
         discard(key)
         raise
-    return key
+
+
+@contextmanager
+def saved_files(key: str) -> Iterator[list[Source]]:
+    try:
+        archive = zipfile.ZipFile(_folder() / f"{key}.zip")
+    except (FileNotFoundError, zipfile.BadZipFile) as error:
+        raise InputError("The site has lost these files. Send them again.") from error
+    with archive:
+        yield list(_files_in(archive).values())
+
+
+def _files_in(archive: zipfile.ZipFile) -> dict[str, Source]:
+    return {
+        name: Source(name, entry.file_size, partial(archive.open, entry))
+        for entry in archive.infolist()
+        if (name := entry.filename.partition("/")[2])
+    }
 
 
 @contextmanager
@@ -104,12 +125,7 @@ def opened(key: str) -> Iterator[Staged | None]:
             StagedFolder(each["path"], [PlannedRun(**run) for run in each["runs"]])
             for each in plan["folders"]
         ]
-        files = {
-            name: Source(name, entry.file_size, partial(archive.open, entry))
-            for entry in archive.infolist()
-            if (name := entry.filename.partition("/")[2])
-        }
-        yield Staged(plan["stated"], folders, plan["skipped"], files)
+        yield Staged(plan["stated"], folders, plan["skipped"], _files_in(archive))
 
 
 def discard(key: str) -> None:

@@ -3,12 +3,14 @@ import os
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from runs.ingest.analysis_jobs import analyse_run
-from runs.models import Run
+from drives.models import Drive
+from runs.ingest.analysis_jobs import MAX_ATTEMPTS, analyse_run
+from runs.ingest.uploads import read_upload
+from runs.models import Run, Upload
 from runs.upkeep import keep_up
 from tests.archives import zipped
 from tests.catalog import make_drive, standing
-from tests.forms import inputs_of
+from tests.forms import inputs_of, upload_and_wait
 from tests.logs import LOG_NAME, cliff_log
 
 TREE = {
@@ -20,7 +22,7 @@ TREE = {
 
 def upload(maintainer, files=TREE, **fields):
     archive = SimpleUploadedFile("all.zip", zipped(files))
-    return maintainer.post("/manage/upload/", {"several": "on", "files": archive} | fields)
+    return upload_and_wait(maintainer, {"several": "on", "files": archive} | fields)
 
 
 @pytest.fixture
@@ -89,8 +91,39 @@ def test_a_cleared_date_is_today_and_an_old_slug_still_counts(maintainer):
     )
 
 
-def test_an_upload_with_a_new_drive_can_be_sent_twice(maintainer):
-    drive = {"manufacturer": "Testco", "model": "New", "capacity": "20 GB", "kind": "ssd"}
-    files = {LOG_NAME: cliff_log()}
-    replies = [upload(maintainer, files, several="", **drive) for _ in range(2)]
-    assert {reply.url for reply in replies} == {Run.objects.get().get_absolute_url()}
+NEW = {"manufacturer": "Testco", "model": "New", "capacity": "20 GB", "kind": "ssd"}
+
+
+def send_for_new_drive(maintainer, content=None):
+    files = SimpleUploadedFile(LOG_NAME, content or cliff_log())
+    return maintainer.post("/manage/upload/", NEW | {"files": files, "credit": "Bo"}).url
+
+
+def test_a_new_drive_is_added_by_the_analyser_and_once(maintainer, settings):
+    pages = [send_for_new_drive(maintainer) for _ in range(2)]
+    assert ("Reading the upload" in maintainer.get(pages[0]).text, Drive.objects.count()) == (
+        True,
+        0,
+    )
+    for pk in [each.pk for each in Upload.objects.all()] * 2:
+        read_upload(pk)
+    assert {maintainer.get(page).url for page in pages} == {Run.objects.get().get_absolute_url()}
+    assert not list(settings.DATA_DIR.glob("staged/*"))
+
+
+def test_an_unreadable_upload_brings_its_form_back(maintainer):
+    page = send_for_new_drive(maintainer, b"Hello")
+    read_upload(Upload.objects.get().pk)
+    back = maintainer.get(page)
+    assert ("No fio results" in back.text, Drive.objects.count()) == (True, 0)
+    assert inputs_of(back).items() >= (NEW | {"credit": "Bo"}).items()
+
+
+def test_upkeep_asks_again_for_an_upload_but_not_for_ever(maintainer, monkeypatch):
+    page, nudged = send_for_new_drive(maintainer), []
+    monkeypatch.setattr("runs.nudges.nudge_upload", nudged.append)
+    keep_up()
+    Upload.objects.update(analysis_attempts=MAX_ATTEMPTS)
+    keep_up()
+    assert nudged == [Upload.objects.get().pk]
+    assert "The analysis died" in maintainer.get(page).text

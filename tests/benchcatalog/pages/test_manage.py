@@ -7,6 +7,7 @@ from django.urls import reverse
 from drives.models import Drive
 from runs.models import Run
 from tests.catalog import make_device, make_drive, make_run
+from tests.forms import upload_and_wait
 from tests.logs import LOG_NAME, cliff_log
 
 pytestmark = pytest.mark.django_db
@@ -24,7 +25,7 @@ def logs(count=1):
 
 
 def test_an_upload_can_make_its_drive_and_host(browser):
-    reply = browser.post("/manage/upload/", NEW_DRIVE | {"host_name": "desk", "files": logs()})
+    reply = upload_and_wait(browser, NEW_DRIVE | {"host_name": "desk", "files": logs()})
     run = Run.objects.get()
     assert (reply.url, run.drive.capacity_bytes, run.host.name) == (
         f"/runs/{run.pk}/",
@@ -45,7 +46,7 @@ def test_a_refused_upload_makes_no_drive(browser):
 @pytest.mark.parametrize(("folder", "stored"), [("b", 2), ("..", 0)])
 def test_a_folders_paths_are_kept_unless_they_leave_it(browser, folder, stored):
     paths = json.dumps([f"a/{LOG_NAME}", f"{folder}/{LOG_NAME}"])
-    browser.post("/manage/upload/", NEW_DRIVE | {"files": logs(2), "paths": paths})
+    upload_and_wait(browser, NEW_DRIVE | {"files": logs(2), "paths": paths})
     assert Run.objects.filter(files__name__endswith=f"/{LOG_NAME}").count() == stored
 
 

@@ -11,7 +11,7 @@ from runs.hosts.orders import queue_runs
 from runs.ingest.analysis_jobs import analyse_run
 from runs.models import Run
 from tests.catalog import make_device, make_drive, make_run, standing
-from tests.forms import inputs_of
+from tests.forms import inputs_of, upload_and_wait
 from tests.logs import FIO_OUTPUT, LOG_NAME, cliff_log, fio_files
 
 pytestmark = pytest.mark.django_db
@@ -116,5 +116,5 @@ def test_the_same_files_under_a_second_drive_get_a_warning(api, maintainer, clie
 def test_files_without_results_leave_no_new_drive(maintainer, stored_files):
     new = {"manufacturer": "Testco", "model": "New", "capacity": "20 GB", "kind": "ssd"}
     files = {"files": SimpleUploadedFile("notes.txt", b"Hello"), "host_name": "desk"}
-    assert "No fio results" in maintainer.post("/manage/upload/", new | files).text
+    assert "No fio results" in upload_and_wait(maintainer, new | files).text
     assert (Drive.objects.count(), stored_files()) == (0, [])
