@@ -2,15 +2,22 @@
 
 import logging
 import sqlite3
+from contextlib import closing
 
 from celery import Celery
 from django.conf import settings
 
-from benchcatalog.embedded_broker import Transport, drop_delivered_and_copies
 from runs.nudges import ANALYSIS_QUEUE
 from runs.worker.protocol import celery_settings
 
 log = logging.getLogger(__name__)
+
+KEEP_FIRST_WAITING_COPIES = """
+    DELETE FROM kombu_message WHERE id NOT IN (
+        SELECT min(id) FROM kombu_message WHERE visible
+        GROUP BY queue_id, json_extract(payload, '$.headers.task'), json_extract(payload, '$.body')
+    )
+"""
 
 app = Celery("benchcatalog", include=["runs.tasks"])
 app.conf.update(
@@ -25,16 +32,22 @@ if settings.REDIS_URL:
     # Only after a large one: on Redis, Celery takes up to 5 s to replace a child. Kilobytes.
     app.conf.worker_max_memory_per_child = 300_000
 else:
-    app.conf.update(broker_url="embedded://localhost", broker_transport=Transport)
+    # By name, so that only a process that uses the broker loads SQLAlchemy.
+    app.conf.update(
+        broker_transport="benchcatalog.embedded_broker:Transport",
+        broker_url=settings.BROKER_URL.removeprefix("sqla+"),
+    )
     app.conf.worker_max_tasks_per_child = 1
     # With any limit this broker hands over one message a second, and a backlog outgrows it.
     app.conf.worker_prefetch_multiplier = 0
 app.set_default()
 
 
-def prepare_embedded_broker() -> None:
-    """Its first use makes its tables, which a local worker must not race to do."""
-    purge_embedded_broker()
+def create_embedded_broker() -> None:
+    """Makes its tables. kombu does that at first use, and fails if two processes try at once."""
+    if not settings.REDIS_URL:
+        with app.connection_for_write() as broker, broker.SimpleQueue(ANALYSIS_QUEUE) as queue:
+            queue.qsize()
 
 
 def purge_embedded_broker() -> None:
@@ -46,6 +59,8 @@ def purge_embedded_broker() -> None:
     if settings.REDIS_URL:
         return
     try:
-        drop_delivered_and_copies()
+        database = sqlite3.connect(settings.EMBEDDED_BROKER_FILE, timeout=30)
+        with closing(database), database:
+            database.execute(KEEP_FIRST_WAITING_COPIES)
     except sqlite3.OperationalError as error:
         log.warning("The embedded broker was not purged: %s", error)

@@ -30,8 +30,8 @@ SITE_CURRENCY = env.str("BENCHCATALOG_CURRENCY", "").upper() or "EUR"
 if not is_currency(SITE_CURRENCY):
     raise ImproperlyConfigured(f"BENCHCATALOG_CURRENCY is not an ISO code: {SITE_CURRENCY!r}")
 LIMITS = Limits.from_environment()
-# BENCHCATALOG_SWEEP_SECONDS is its name in release 0.1.0.
-UPKEEP_SECONDS = SWEEP_SECONDS = whole_number(
+# docs/settings.md gives this setting two names.
+UPKEEP_SECONDS = whole_number(
     "BENCHCATALOG_UPKEEP_SECONDS", whole_number("BENCHCATALOG_SWEEP_SECONDS", 10)
 )
 LOST_AFTER_SECONDS = whole_number("BENCHCATALOG_LOST_AFTER_SECONDS", 120)

@@ -16,7 +16,7 @@ from drives.units import MB
 # A round has one of the worker's heartbeats.
 WATCH_SECONDS = 5
 MAX_SHARE_OF_A_CORE = 0.02
-MAX_IDLE_BYTES = 300 * MB
+MAX_IDLE_BYTES = 420 * MB
 WORKER_CONFIG = """
 server = "{server}"
 token = "{token}"

@@ -11,7 +11,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from benchcatalog.serving.forks import end_with_parent
+from benchcatalog.serving.supervisor import end_with_parent
 
 NICENESS = 10
 

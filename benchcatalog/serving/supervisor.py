@@ -1,22 +1,23 @@
 """Keeps the processes of `serve` running, and stops them together."""
 
+import ctypes
 import logging
+import multiprocessing
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-
-from benchcatalog.serving.forks import STOP_SIGNALS, Fork, end_with_parent
+from dataclasses import dataclass
+from multiprocessing.process import BaseProcess
+from pathlib import Path
 
 log = logging.getLogger(__name__)
 
-Process = subprocess.Popen[bytes] | Fork
-
+PR_SET_PDEATHSIG = 1
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # A process that ends this soon after its first start would only do so again.
 SETTLED_SECONDS = 10
 STOP_SECONDS = 20
@@ -24,36 +25,47 @@ STOP_SECONDS = 20
 
 @dataclass
 class Child:
-    """A new Python process."""
-
     name: str
-    python_arguments: list[str]
+    work: Callable[[], object]
     essential: bool = True
     # The next child starts only once this one is ready.
     is_ready: Callable[[], bool] = lambda: True
-    process: Process | None = None
+    process: BaseProcess | None = None
     first_started_at: float = 0
 
     def start(self) -> None:
-        self.process = self._new_process()
+        self.process = start_process(self.name, self.work)
         self.first_started_at = self.first_started_at or time.monotonic()
 
-    def _new_process(self) -> Process:
-        # -P keeps the current folder, which may hold a `runs` of the user's, off the import path.
-        command = [sys.executable, "-P", *self.python_arguments]
-        return subprocess.Popen(command, start_new_session=True, preexec_fn=end_with_parent)
+
+def start_process(name: str, work: Callable[[], object]) -> BaseProcess:
+    """Forks, so the caller must have no other thread and no open connection."""
+    process = multiprocessing.get_context("fork").Process(target=_run, args=[name, work], name=name)
+    # Until the child has dropped this process's handlers, they would swallow its signals.
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        process.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    return process
 
 
-@dataclass(kw_only=True)
-class ForkedChild(Child):
-    """A copy of this process, which `ps` shows under `title`."""
+def _run(name: str, work: Callable[[], object]) -> None:
+    # In a session of its own, Ctrl-C reaches only the supervisor, which stops the rest in order.
+    os.setsid()
+    end_with_parent()
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    # The name that `ps -e` and `top` show on Linux.
+    with suppress(OSError):
+        Path("/proc/self/comm").write_text(name)
+    work()
 
-    title: str
-    work: Callable[[], object]
-    python_arguments: list[str] = field(default_factory=list)
 
-    def _new_process(self) -> Process:
-        return Fork(self.title, self.work)
+def end_with_parent() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 def stop_requests() -> threading.Event:
@@ -85,10 +97,10 @@ def supervise(
 
 
 def _keep_up(child: Child) -> bool:
-    if not child.process or child.process.poll() is None:
+    if not child.process or (status := child.process.exitcode) is None:
         return True
     _kill_leftovers(child.process)
-    killed = child.process.wait() < 0
+    killed = status < 0
     if killed or time.monotonic() - child.first_started_at > SETTLED_SECONDS:
         log.warning("The %s ended; starting it again.", child.name)
         child.start()
@@ -98,19 +110,22 @@ def _keep_up(child: Child) -> bool:
     return not child.essential
 
 
-def _kill_leftovers(process: Process) -> None:
+def _kill_leftovers(process: BaseProcess) -> None:
     """gunicorn's workers outlive a killed master, and would keep its port from the next."""
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
+    if process.pid:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
-def _stop(processes: list[Process]) -> None:
+def _stop(processes: list[BaseProcess]) -> None:
     """The first goes last: the web server can then still take a stopped worker's result."""
     for together in (processes[1:], processes[:1]):
         for process in together:
             process.terminate()
+        # Not `join`, which ignores its timeout once the child has started another program.
+        deadline = time.monotonic() + STOP_SECONDS
+        while any(each.is_alive() for each in together) and time.monotonic() < deadline:
+            time.sleep(0.02)
         for process in together:
-            try:
-                process.wait(STOP_SECONDS)
-            except subprocess.TimeoutExpired:
+            if process.is_alive():
                 _kill_leftovers(process)

@@ -1,7 +1,8 @@
+from django.apps.registry import Apps
 from django.db import migrations
 
 
-def cancel_withdrawn_runs(apps, schema_editor):
+def cancel_withdrawn_runs(apps: Apps, schema_editor: object) -> None:
     """Release 0.1.0 left a withdrawn run in its host's queue."""
     runs = apps.get_model("runs", "Run").objects
     runs.filter(state="queued", published=False).update(state="cancelled")

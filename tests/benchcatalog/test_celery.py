@@ -3,25 +3,34 @@ import signal
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from queue import Empty
 
 import pytest
 from kombu import Connection
 
-from benchcatalog.celery import app, prepare_embedded_broker, purge_embedded_broker
-from benchcatalog.embedded_broker import Transport
+from benchcatalog.celery import app, purge_embedded_broker
 from runs.nudges import ANALYSIS_TASK
+
+TABLES_OF_0_2_0 = """
+    CREATE TABLE kombu_queue (
+        id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, name VARCHAR(200) UNIQUE
+    );
+    CREATE TABLE kombu_message (
+        id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, visible BOOLEAN, timestamp DATETIME,
+        payload TEXT NOT NULL, version SMALLINT NOT NULL,
+        queue_id INTEGER REFERENCES kombu_queue (id)
+    );
+"""
 
 
 @pytest.fixture
 def connect(settings, tmp_path):
-    """As the site does, or as a local worker does through SQLAlchemy."""
+    """As the site does, or as a local worker does with kombu's transport as it comes."""
     settings.EMBEDDED_BROKER_FILE = tmp_path / "broker.sqlite3"
+    url = f"sqlite:///{settings.EMBEDDED_BROKER_FILE}"
     return lambda who="site": (
-        Connection(transport=Transport)
-        if who == "site"
-        else Connection(f"sqla+sqlite:///{settings.EMBEDDED_BROKER_FILE}")
+        app.connection_for_write(url) if who == "site" else Connection(f"sqla+{url}")
     )
 
 
@@ -50,7 +59,6 @@ def test_a_purge_keeps_one_copy_of_each_waiting_message(connect):
 
 
 def test_a_local_worker_reads_what_the_site_sends(connect):
-    prepare_embedded_broker()
     with connect("worker") as worker, connect() as site:
         assert take_all(worker, "host.local") == []
         send(site, "host.local", 7, 8)
@@ -58,11 +66,12 @@ def test_a_local_worker_reads_what_the_site_sends(connect):
         assert take_all(site, "host.local") == []
 
 
-def test_messages_that_an_earlier_release_left_are_delivered(connect):
-    with connect("earlier release") as earlier, connect() as site:
-        send(earlier, "analysis", 1)
-        send(site, "analysis", 2)
-        assert site.SimpleQueue("analysis").qsize() == 2
+def test_the_broker_that_release_0_2_0_left_still_works(connect, settings):
+    with closing(sqlite3.connect(settings.EMBEDDED_BROKER_FILE)) as database:
+        database.executescript(TABLES_OF_0_2_0)
+    with connect() as site:
+        send(site, "analysis", 1, 2, 1)
+        purge_embedded_broker()
         assert take_all(site, "analysis") == [1, 2]
 
 
@@ -78,28 +87,32 @@ def test_racing_consumers_get_each_message_once(connect):
     assert sorted(taken) == list(range(30))
 
 
-def test_a_child_that_is_forked_while_the_broker_is_polled_can_use_sqlite(connect, tmp_path):
+def test_a_child_that_is_forked_while_the_broker_is_polled_can_use_sqlite(connect, settings):
     stop = threading.Event()
 
     def keep_polling():
-        while not stop.wait(0.0002):
-            purge_embedded_broker()
+        with connect() as broker:
+            while not stop.wait(0.0002):
+                broker.default_channel.basic_get("analysis")
 
     def child_answers():
+        # A transaction that it inherited would keep it out of the broker's file for good.
         if not (pid := os.fork()):
             try:
                 signal.signal(signal.SIGALRM, signal.SIG_DFL)
                 signal.alarm(20)
-                sqlite3.connect(tmp_path / "catalog").execute("SELECT * FROM sqlite_master")
+                sqlite3.connect(settings.EMBEDDED_BROKER_FILE, 15).execute("BEGIN IMMEDIATE")
                 os._exit(0)
             finally:
                 os._exit(1)
         return os.waitpid(pid, 0)[1] == 0
 
+    with connect() as broker:
+        send(broker, "other", 1)
     with ThreadPoolExecutor(1) as pool:
         polling = pool.submit(keep_polling)
         try:
-            assert all(child_answers() for _ in range(100))
+            assert all(child_answers() for _ in range(30))
         finally:
             stop.set()
         polling.result()

@@ -78,7 +78,7 @@ def test_the_rate_limit_follows_the_client_across_gunicorn_workers(stack):
         return visit(stack, "/api/v1/hosts/", f"198.51.100.{forged}, 192.0.2.7").status_code
 
     assert {ask(number) for number in range(REQUESTS_PER_MINUTE)} == {200}
-    workers = processes.children(processes.child_named(stack.web.process.pid, "gunicorn"))
+    workers = processes.children(processes.child_named(stack.web.process.pid, "web server"))
     assert len(workers) == 2
     processes.kill(*workers)
     assert ask(99) == 429

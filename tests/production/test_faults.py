@@ -51,7 +51,7 @@ def start_long_analysis(stack, api, name):
 
 @pytest.mark.parametrize("victim", ["master", "workers", "container"])
 def test_sigkill_of_gunicorn(stack, stack_api, victim):
-    master = processes.child_named(stack.web.process.pid, "gunicorn")
+    master = processes.child_named(stack.web.process.pid, "web server")
     workers = processes.children(master)
     with Traffic(stack_api, f"Gunicorn {victim}") as traffic:
         traffic.wait_for_acknowledged()

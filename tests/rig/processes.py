@@ -25,8 +25,8 @@ def children(pid):
     return [each for each in pids if _state_and_parent(each)[1] == pid and is_running(each)]
 
 
-def child_named(pid, word):
-    [found] = [p for p in children(pid) if word in Path(f"/proc/{p}/cmdline").read_text()]
+def child_named(pid, name):
+    [found] = [p for p in children(pid) if Path(f"/proc/{p}/comm").read_text().strip() == name]
     return found
 
 

@@ -103,7 +103,7 @@ class Site:
         return clients & set(map(str, self._open_files()))
 
     def _open_files(self):
-        for pid in children(child_named(self.process.pid, "gunicorn")):
+        for pid in children(child_named(self.process.pid, "web server")):
             for descriptor in Path(f"/proc/{pid}/fd").iterdir():
                 with suppress(FileNotFoundError):
                     yield descriptor.readlink()

@@ -81,7 +81,7 @@ def test_the_local_worker_runs_fio_on_a_test_file(api):
     )
 
 
-@pytest.mark.parametrize("name", ["scheduler", "analyser", "gunicorn"])
+@pytest.mark.parametrize("name", ["scheduler", "analyser", "web server"])
 def test_a_killed_process_is_started_again(site, api, name):
     before = processes.children(site.process.pid)
     processes.kill(processes.child_named(site.process.pid, name))

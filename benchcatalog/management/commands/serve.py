@@ -1,20 +1,21 @@
 import os
 import socket
+import sys
 import threading
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import connection
 
-from benchcatalog.celery import prepare_embedded_broker
+from benchcatalog.celery import app, create_embedded_broker
 from benchcatalog.demo.catalog import load_demo
 from benchcatalog.maintainers import nobody_can_log_in, setup_path
 from benchcatalog.serving import local_worker
-from benchcatalog.serving.forks import Fork
-from benchcatalog.serving.supervisor import Child, ForkedChild, stop_requests, supervise
+from benchcatalog.serving.supervisor import Child, start_process, stop_requests, supervise
 from benchcatalog.serving.upkeep import run_scheduler
 from benchcatalog.serving.web_server import Address, free_address, run_web_server
 from drives.models import Drive
@@ -50,23 +51,27 @@ class Command(BaseCommand):
         settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, address.host]
         if options["demo"] and not os.environ.get("BENCHCATALOG_VISITOR_UPLOADS"):
             settings.VISITOR_UPLOADS = True
+        # Loaded once for all children: the embedded broker's transport brings SQLAlchemy.
+        app.connection_for_write().get_transport_cls()
         connection.close()
         # Apart, so that no child inherits a connection to the broker or the store.
-        if Fork("prepare", partial(self._prepare, demo=options["demo"])).wait():
+        preparing = start_process("prepare", partial(self._prepare, demo=options["demo"]))
+        try:
+            preparing.join()
+        finally:
+            # After Ctrl-C, Python would otherwise wait for it to finish.
+            preparing.terminate()
+        if preparing.exitcode:
             raise CommandError("The site could not be prepared.")
 
         web_server = partial(run_web_server, address.bind)
         listens = partial(_listens, address.host, address.port)
-        children: list[Child] = [
-            ForkedChild("web server", title="gunicorn", work=web_server, is_ready=listens)
-        ]
+        children = [Child("web server", web_server, is_ready=listens)]
         if not options["web_only"]:
             children += _background_tasks()
         if options["local_worker"]:
-            arguments = ["worker", "--config", str(local_worker.write_config(address.url))]
-            children.append(
-                Child("local worker", ["-m", "benchcatalog", *arguments], essential=False)
-            )
+            worker = partial(_become_worker, local_worker.write_config(address.url))
+            children.append(Child("local worker", worker, essential=False))
         greeting = _greeting(address)
 
         # The whole site is loaded once, here, and the forked children share it.
@@ -82,15 +87,21 @@ class Command(BaseCommand):
         # The site's currency or its templates may have changed since the last start.
         refresh_foreign_prices()
         mark_changed()
-        prepare_embedded_broker()
+        create_embedded_broker()
 
 
 def _background_tasks() -> list[Child]:
     return [
-        ForkedChild("analyser", title="analyser", work=partial(call_command, "analyser")),
+        Child("analyser", partial(call_command, "analyser")),
         # SIGTERM ends it at once, even in the middle of a wait for the database.
-        ForkedChild("scheduler", title="scheduler", work=partial(run_scheduler, threading.Event())),
+        Child("scheduler", partial(run_scheduler, threading.Event())),
     ]
+
+
+def _become_worker(config: Path) -> None:
+    # -P keeps the current folder, which may hold a `runs` of the user's, off the import path.
+    python = [sys.executable, "-P"]
+    os.execv(sys.executable, [*python, "-m", "benchcatalog", "worker", "--config", str(config)])
 
 
 def _greeting(address: Address) -> str:
