@@ -13,6 +13,7 @@ from runs.fio.observed import INTERRUPTED, nearest_block_bytes
 from runs.fio.options import fill_unknown, whole_number, workload_from_options
 from runs.fio.pacing import pacing_warnings
 from runs.fio.pairing import Pairing
+from runs.fio.pauses import without_explained_pauses
 from runs.fio.records import (
     MAX_COUNT,
     Job,
@@ -30,6 +31,7 @@ from runs.fio.trace import (
     throughput_logs,
     trace_of,
     with_latency,
+    with_partial_end_shortened,
     without_ragged_end,
 )
 from runs.fio.tracks import Flow
@@ -71,7 +73,7 @@ def recording_from_logs(pairing: Pairing, logs: GroupLogs, stated: Workload) -> 
         name=name.prefix or "log",
         workload=replace(workload, jobs=workload.jobs or _logged_jobs(pairing, summed)),
         totals=totals,
-        trace=trace,
+        trace=without_explained_pauses(trace, workload),
         warnings=[
             *logs.warnings,
             *unit_warnings,
@@ -95,7 +97,8 @@ def _described(pairing: Pairing, stated: Workload) -> Workload:
 
 def _trace(direction: str, summed: Summed, unit_bytes: int, logs: GroupLogs) -> Trace:
     flow = summed.flows[direction]
-    trace = with_latency(without_ragged_end(trace_of(direction, flow, unit_bytes), flow), logs)
+    trace = without_ragged_end(trace_of(direction, flow, unit_bytes), flow)
+    trace = with_latency(with_partial_end_shortened(trace), logs)
     # The time before a direction's turn is no stall.
     came_second = any(other.start_ms < flow.start_ms for other in summed.flows.values())
     if came_second and not summed.mixes_directions:

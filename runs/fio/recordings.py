@@ -8,6 +8,7 @@ from runs.fio.observed import bad_blocks
 from runs.fio.options import fill_unknown
 from runs.fio.pacing import pacing_warnings
 from runs.fio.pairing import Pairing
+from runs.fio.pauses import without_explained_pauses
 from runs.fio.records import Notice, Recording, Report, Totals, Trace, Workload
 from runs.fio.sources import printable
 from runs.fio.trace import reconcile, throughput_logs, trace_of, with_latency
@@ -67,7 +68,7 @@ def _from_report(
         name=group.name,
         workload=workload,
         totals=group.totals,
-        trace=with_latency(trace, logs) if trace else None,
+        trace=with_latency(without_explained_pauses(trace, workload), logs) if trace else None,
         warnings=group.warnings + pacing + logs.warnings + log_warnings,
         fio_version=".".join(map(str, report.version)) or None,
         unix_seconds=report.unix_seconds,

@@ -7,9 +7,10 @@ import numpy as np
 from drives.units import format_bytes, format_seconds
 from runs.fio.grid import HISTOGRAM_GRID
 from runs.fio.log_set import GroupLogs, Summed
+from runs.fio.pauses import least_stall_seconds, pace_before, queue_bytes_of
 from runs.fio.records import Floats, Histograms, LatencyTrace, Notice, Totals, Trace, Workload
 from runs.fio.rhythm import MERGED_WINDOWS
-from runs.fio.tracks import MIN_STALL_MS, Flow
+from runs.fio.tracks import Flow
 from runs.fio.warnings import WarningCode
 
 GROSS_MISMATCH = 0.1
@@ -17,6 +18,7 @@ ROUNDING = 0.02
 # fio drops the last partial window, and often a full one that ends with the job.
 LOST_WINDOWS = 2
 FEWEST_BINS_TO_TRIM = 3
+PARTIAL_SHARE = 0.9
 
 
 def throughput_logs(logs: GroupLogs, block_bytes: int | None) -> tuple[Summed, int] | None:
@@ -56,6 +58,24 @@ def without_ragged_end(trace: Trace, flow: Flow) -> Trace:
     return trace
 
 
+def with_partial_end_shortened(trace: Trace) -> Trace:
+    """fio stops counting within its last window, which would look like a fall.
+
+    That bin keeps its bytes, and lasts as long as they took at the speed before it.
+    """
+    if len(trace.seconds) <= FEWEST_BINS_TO_TRIM + 1:
+        return trace
+    amounts = np.diff(trace.bytes[-4:])
+    *earlier, last = amounts / np.diff(trace.seconds[-4:])
+    if not 0 < last < PARTIAL_SHARE * min(earlier):
+        return trace
+    end_seconds = trace.seconds[-2] + amounts[-1] / min(earlier)
+    # A stall in that bin is why it is slow.
+    if end_seconds <= trace.stalls.max(initial=trace.seconds[-2]):
+        return trace
+    return replace(trace, seconds=np.append(trace.seconds[:-1], end_seconds))
+
+
 def starting_at(trace: Trace, start_seconds: float) -> Trace:
     """Without the bins that end before this, in which nothing was done."""
     first = int(trace.seconds[1:-1].searchsorted(start_seconds, side="right"))
@@ -81,7 +101,7 @@ def reconcile(
     """fio drops the last window and the last queue of blocks; any more is a mismatch."""
     share = trace.bytes[-1] / logged_bytes if logged_bytes else 1
     rates = np.diff(trace.bytes) / np.diff(trace.seconds)
-    queue_bytes = (workload.queue_depth or 1) * (workload.block_bytes or 0) * (workload.jobs or 1)
+    queue_bytes = queue_bytes_of(workload)
     allowed_bytes = LOST_WINDOWS * rates.max() / (share or 1) * trace.window_seconds + queue_bytes
     missing_bytes = totals.bytes - logged_bytes
     unexplained = max(missing_bytes - allowed_bytes, -missing_bytes) / max(totals.bytes, 1)
@@ -100,25 +120,30 @@ def reconcile(
     )
     if missing_bytes < 0:
         trace = replace(trace, bytes=trace.bytes * totals.bytes / logged_bytes)
+    trace = with_partial_end_shortened(trace)
     if missing_bytes <= allowed_bytes + ROUNDING * totals.bytes:
-        trace = _with_tail(trace, max(missing_bytes, 0) * share, totals.seconds, rates[-1])
+        trace = _with_tail(trace, max(missing_bytes, 0) * share, totals.seconds)
     return trace, warnings
 
 
-def _with_tail(trace: Trace, missing_bytes: float, end_seconds: float, last_rate: float) -> Trace:
-    """Draw what the log lacks at the end, never faster than its last row."""
-    tail_seconds = end_seconds - trace.seconds[-1]
-    if tail_seconds < trace.window_seconds / 2:
+def _with_tail(trace: Trace, missing_bytes: float, end_seconds: float) -> Trace:
+    """Draw what the log lacks, such as the queue's draining, never faster than its last row."""
+    start_seconds, window_seconds = float(trace.seconds[-1]), trace.window_seconds
+    tail_seconds = end_seconds - start_seconds
+    if tail_seconds < window_seconds / 2:
         return trace
+    last_rate = (trace.bytes[-1] - trace.bytes[-2]) / (start_seconds - trace.seconds[-2])
+    [pace] = np.fmin(last_rate, pace_before(trace, np.array([len(trace.seconds)])))
     tail_bytes = min(missing_bytes, last_rate * tail_seconds)
-    busy_seconds = tail_bytes / last_rate if last_rate else 0
-    edges, stalls = [end_seconds], trace.stalls
+    busy_seconds = min(tail_bytes / pace, tail_seconds) if pace else 0
+    least_seconds = max(MERGED_WINDOWS * window_seconds, float(least_stall_seconds(busy_seconds)))
+    edges, stalls = [start_seconds + busy_seconds], trace.stalls
     # A stall at the very end only shortens the log.
-    if tail_seconds - busy_seconds > max(
-        MERGED_WINDOWS * trace.window_seconds, MIN_STALL_MS / 1000
-    ):
-        stall_start = trace.seconds[-1] + max(busy_seconds, trace.window_seconds / 2)
+    if tail_seconds - busy_seconds > least_seconds:
+        stall_start = start_seconds + max(busy_seconds, window_seconds / 2)
         edges, stalls = [stall_start, end_seconds], np.vstack((stalls, (stall_start, end_seconds)))
+    elif edges[0] <= start_seconds:
+        return trace
     return replace(
         trace,
         seconds=np.append(trace.seconds, edges),
