@@ -1,4 +1,4 @@
-"""The plain fio command for each system. It writes one file in the current folder, no device."""
+"""The plain fio command for each system. It writes in the current folder, to no device."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ class System(NamedTuple):
     install: str
     own_options: str
     delete: str
+    files: str = f"--filename={TEST_FILE}"
 
     @property
     def command(self) -> str:
@@ -21,10 +22,11 @@ class System(NamedTuple):
         It has one job, because a job that reads would have fio fill the file, and the cache, first.
         """
         return (
-            f"fio --name=sustained-write --filename={TEST_FILE} --size={SIZE_GIB}g "
+            f"fio --name=sustained-write {self.files} --size={SIZE_GIB}g "
             f"--runtime={LONGEST_MINUTES * 60} --rw=write --bs=1m --direct=1 {self.own_options} "
             "--refill_buffers=1 --thread=1 --unlink=1 --write_bw_log=check --write_lat_log=check "
-            "--log_avg_msec=500 --output-format=json --output=check.json --eta=always"
+            "--log_avg_msec=500 --lat_percentiles=1 --output-format=json --output=check.json "
+            "--eta=always"
         )
 
 
@@ -35,11 +37,12 @@ SYSTEMS = [
         "--ioengine=libaio --iodepth=32",
         f"rm {TEST_FILE}",
     ),
-    # macOS lets one process have only 16 requests in flight.
+    # macOS lets one process have only 16 requests in flight. On some of its file systems, giving
+    # the file its length beforehand writes zeros.
     System(
         "macOS",
         "Install it with brew install fio.",
-        "--ioengine=posixaio --iodepth=16",
+        "--ioengine=posixaio --iodepth=16 --fallocate=none",
         f"rm {TEST_FILE}",
     ),
     # Making the file beforehand would write it full of zeros, and so use up the cache unseen.
@@ -48,5 +51,13 @@ SYSTEMS = [
         "Get the installer from github.com/axboe/fio/releases. PowerShell and cmd both take this.",
         "--ioengine=windowsaio --iodepth=32 --fallocate=none",
         f"del {TEST_FILE}",
+    ),
+    # These write zeros to lengthen a file, take one write at a time, and hold no file of 4 GiB.
+    System(
+        "A stick, card or portable drive with exFAT or FAT32",
+        "Most come formatted so. On any system, use this command in place of those above.",
+        "--iodepth=1 --fallocate=none",
+        "rm sustained-write.0.*",
+        files="--nrfiles=100 --file_service_type=sequential --create_on_open=1",
     ),
 ]

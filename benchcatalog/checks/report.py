@@ -15,6 +15,7 @@ from drives.models import Drive, Kind
 from drives.units import MB, format_bytes, format_speed
 from runs.analysis.against_catalog import Judgement, against_catalog, is_fair_write
 from runs.analysis.figures import CurveFigures, MeasurementFigures, main_direction
+from runs.analysis.findings import NO_FIGURE, doubts_of, find, lost_data_verdict
 from runs.analysis.hard_drives import as_hard_drive, comes_in_waves
 from runs.analysis.measured import Measured, Provenance
 from runs.analysis.own_uses import UNKNOWN_CAPACITY_BYTES, rate_own_uses, size_to_try_bytes
@@ -78,7 +79,11 @@ class Report:
 
     @property
     def curve(self) -> CurveFigures | None:
-        return self.write["curve"] if self.write else None
+        return self.write["curve"] if self.write and not self.is_doubted else None
+
+    @property
+    def is_doubted(self) -> bool:
+        return bool(self.write and doubts_of(self.write))
 
     @property
     def is_fair(self) -> bool:
@@ -129,6 +134,10 @@ class Report:
 
     @property
     def verdict(self) -> str:
+        if lost_data := lost_data_verdict(find(self.measurements)):
+            return lost_data
+        if self.is_doubted:
+            return NO_FIGURE
         if not self.write:
             return "These files hold no sequential write, so they cannot show a write cliff."
         if not self.curve:
@@ -154,13 +163,14 @@ class Report:
         """What puts the figures in doubt. That the write is short, the verdict says already."""
         said_elsewhere = (SHORT, "no_curve", NO_SEQUENTIAL_WRITE["code"])
         reasons = [r["message"] for r in self.validity.reasons if r["code"] not in said_elsewhere]
-        return [*reasons, *self.note.doubts]
+        doubts = (each["message"] for figures in self.measurements for each in doubts_of(figures))
+        return list(dict.fromkeys([*reasons, *doubts]))
 
     @property
     def remarks(self) -> list[str]:
         """The caveats, and the warnings that are no reason against it."""
         warnings = [each for figures in self.measurements for each in figures["warnings"]]
-        reasons = {each["message"] for each in self.validity.reasons}
+        reasons = {*self.faults, *(each["message"] for each in self.validity.reasons)}
         messages = dict.fromkeys(each["message"] for each in [*self.validity.caveats, *warnings])
         return [each for each in messages if each not in reasons][:MAX_WARNINGS]
 
@@ -183,6 +193,8 @@ class Report:
             return self.own_chart(name, view)
         if self.curve:
             return speed_chart([self.subject(name), *others], view)
+        if self.is_doubted:
+            return speed_chart(others, view)
         chart, speed = speed_chart(others, view), main_direction(self.write)["bytes_per_second"]
         style = replace(styles.CLIFF, width=OWN_STYLE.width)
         average = Guide(f"{name}, {format_speed(speed)} on average", style, "y", speed / MB)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from runs.analysis.ascii_output import allow_any_encoding
 from runs.analysis.figures import ANALYSIS_VERSION
+from runs.analysis.findings import find
 from runs.analysis.measure import measure
 from runs.fio.limits import Limits
 from runs.fio.reader import read_fio
@@ -37,6 +38,7 @@ def main(argv: list[str]) -> int:
     if arguments.json:
         document = {
             "analysis_version": ANALYSIS_VERSION,
+            "findings": find([figures for figures, _ in results]),
             "measurements": [figures for figures, _ in results],
             "skipped": [asdict(skipped) for skipped in reading.skipped],
         }

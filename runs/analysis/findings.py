@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from math import inf
 from typing import TypedDict
 
-from runs.analysis.figures import MeasurementFigures
+from drives.units import format_bytes
+from runs.analysis.ceilings import LINK_BOUND
+from runs.analysis.figures import MeasurementFigures, Note
 from runs.analysis.part_cache import Bound, part_cache, two_speeds
 from runs.analysis.ranking_rules import faults_of
+from runs.fio.doubts import MESSAGES
 from runs.fio.warnings import WarningCode
 from runs.workloads.definitions import (
     FILL_PERCENTS,
@@ -16,6 +19,8 @@ from runs.workloads.definitions import (
     fill_fraction_of,
     pause_of,
 )
+
+NO_FIGURE = "The write did not measure the drive alone, so there is no figure for it."
 
 
 class PartFinding(TypedDict):
@@ -54,7 +59,7 @@ def find(measurements: Sequence[MeasurementFigures]) -> Findings:
     return Findings(
         cache_by_fill=_cache_by_fill(measurements),
         cache_recovery=_cache_recovery(measurements),
-        verify=_verify(measurements),
+        verify=_lost_in_check(measurements) or _verify(measurements),
     )
 
 
@@ -135,6 +140,34 @@ def _is_sound(part: MeasurementFigures) -> bool:
         and not workload["ramp"]
         and not faults_of(part)
     )
+
+
+def doubts_of(figures: MeasurementFigures) -> list[Note]:
+    """What `check` found that makes this no measurement of a drive. It then shows no figure."""
+    spoiling = {*MESSAGES, WarningCode.DATA_LOST, LINK_BOUND}
+    return [each for each in figures["warnings"] if each["code"] in spoiling]
+
+
+def lost_data_verdict(findings: Findings) -> str | None:
+    """It stands in place of any word on speed."""
+    if not (found := findings["verify"]) or not found["bad_bytes"]:
+        return None
+    written = format_bytes(found["good_bytes"] + found["bad_bytes"])
+    kept = f"only about {format_bytes(found['good_bytes'])}" if found["good_bytes"] else "nothing"
+    return (
+        f"This drive loses data: of {written} written, {kept} was kept. "
+        "It is a fake or it is failing, so trust no file on it."
+    )
+
+
+def _lost_in_check(measurements: Sequence[MeasurementFigures]) -> VerifyFinding | None:
+    """`check` reads back only samples, which can fail a drive but never pass it."""
+    for figures in measurements:
+        write, block_bytes = figures["write"], figures["workload"]["block_bytes"]
+        if write and block_bytes and (bad_blocks := figures.get("bad_blocks")):
+            bad_bytes = min(bad_blocks * block_bytes, write["bytes"])
+            return VerifyFinding(good_bytes=write["bytes"] - bad_bytes, bad_bytes=bad_bytes)
+    return None
 
 
 def _verify(measurements: Sequence[MeasurementFigures]) -> VerifyFinding | None:

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import cast
 
+from runs.analysis.ceilings import ceiling_faults
 from runs.analysis.curve import measure_curve
 from runs.analysis.figures import (
     DirectionFigures,
@@ -14,6 +15,7 @@ from runs.analysis.figures import (
 )
 from runs.analysis.latency import histogram_bars, whole_latency
 from runs.fio.records import Latency, Recording, Totals
+from runs.workloads.conditions import Conditions
 from runs.workloads.definitions import workload_naming
 from runs.workloads.identify import identify
 
@@ -46,6 +48,9 @@ def measure(recording: Recording) -> MeasurementFigures:
     if recording.workload.ramp and (curve := figures["curve"]) and curve["cliff"]:
         # The ramp took an unknown share of the cache, and may have taken all its fastest part.
         curve["cliff"]["at_bytes"] = curve["burst_bytes_per_second"] = None
+    if recording.slow_link:
+        link = Conditions(link_speed=recording.slow_link, link_below_best=True)
+        figures["warnings"] += ceiling_faults(figures, "", link)
     return figures
 
 

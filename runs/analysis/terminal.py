@@ -21,6 +21,7 @@ from runs.analysis.figures import (
     is_sequential_write,
     main_direction,
 )
+from runs.analysis.findings import doubts_of, find, lost_data_verdict
 from runs.analysis.verdict import verdict
 from runs.analysis.wording import describe_percentile, describe_workload
 from runs.fio.reader import with_progress
@@ -54,6 +55,8 @@ def showing_progress(sources: Sequence[Source]) -> Iterator[list[Source]]:
 
 def print_measurements(results: list[tuple[MeasurementFigures, Trace | None]]) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
+    measurements = [figures for figures, _ in results]
+    results = [each for each in results if not doubts_of(each[0])]
     many = len(results) > MAX_DETAILED
     brief = [r for r in results if many and not (r[1] and _shows_cache(r[0]))]
     for figures, trace in results:
@@ -65,9 +68,13 @@ def print_measurements(results: list[tuple[MeasurementFigures, Trace | None]]) -
             console.print()
     if brief:
         console.print(_summary(brief))
-    for figures, _ in results:
+    for figures in filter(doubts_of, measurements):
+        console.print(f"{figures['name']}: no figures. The warnings say why.", style="bold")
+    for figures in measurements:
         for warning in figures["warnings"]:
             console.print(f"Warning, {figures['name']}: {warning['message']}", style="yellow")
+    if sentence := lost_data_verdict(find(measurements)):
+        console.print(sentence, style="bold red")
 
 
 def sparkline(trace: Trace, width: int) -> str:

@@ -47,7 +47,7 @@ class Inventory:
     skipped: list[Skipped] = field(default_factory=list)
     # fio leaves empty logs in good runs too, so they matter only if nothing else can be read.
     empty_logs: list[Skipped] = field(default_factory=list)
-    check_notes: list[CheckNote] = field(default_factory=list)
+    check_notes: dict[str, CheckNote] = field(default_factory=dict)
     # The files that made a folder one of `interrupted_folders`.
     interruptions: list[str] = field(default_factory=list)
 
@@ -58,7 +58,7 @@ class Inventory:
         self.interrupted_folders |= other.interrupted_folders
         self.skipped += other.skipped
         self.empty_logs += other.empty_logs
-        self.check_notes += other.check_notes
+        self.check_notes |= other.check_notes
         self.interruptions += other.interruptions
 
 
@@ -124,7 +124,7 @@ class _Sorter:
         elif CONTROL_CHARACTER.search(head):
             raise BadFileError("is binary data, not fio output or an archive")
         elif is_check_note(file):
-            self.found.check_notes.append(parse_check_note(read_text(stream, self.limits)))
+            self.found.check_notes[file] = parse_check_note(read_text(stream, self.limits))
         else:
             self._add_text(file, read_text(stream, self.limits))
 

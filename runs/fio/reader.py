@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
-from runs.fio.check_note import with_stop_explained
+from runs.fio.check_note import with_notes
 from runs.fio.inventory import LogFile, as_text, take_inventory
 from runs.fio.labels import with_distinct_names, with_drive_labels
 from runs.fio.limits import Budget, Limits
@@ -42,9 +42,10 @@ def read_fio(sources: Sequence[Source], limits: Limits, stated: Workload | None 
         raise InputError(explain_skipped(skipped + inventory.empty_logs))
     recordings.sort(key=lambda recording: natural_order(recording.name.partition(": ")[0]))
     recordings = with_distinct_names(with_drive_labels(recordings))
-    # With several checks in one input, nothing says which note is whose.
-    note = inventory.check_notes[0] if len(inventory.check_notes) == 1 else None
-    recordings = [with_stop_explained(each, note) for each in recordings]
+    recordings = with_notes(recordings, inventory.check_notes)
+    # Several checks in one input name no one drive.
+    notes = list(inventory.check_notes.values())
+    note = notes[0] if len(notes) == 1 else None
     return Reading(recordings, skipped, inventory.job_files, note)
 
 

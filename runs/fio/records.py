@@ -212,8 +212,10 @@ class Recording:
     # The flushes, or under O_SYNC and O_DSYNC the writes themselves.
     sync: Totals | None = None
     flush_count: float = 0
-    # Set only for a read that checks what it finds.
+    # Set only for a read that checks what it finds, and for a write of which `check` lost some.
     bad_blocks: int | None = None
+    # The speed of a link that `check` found to be slow.
+    slow_link: str = ""
 
 
 @dataclass(frozen=True)
@@ -224,8 +226,14 @@ class CheckNote:
     model: str = ""
     capacity_bytes: int | None = None
     stopped_past_cliff: bool = False
-    # What may have flattered the result, such as compression, in sentences.
+    # What the check warned of, in sentences for its owner. No figure depends on them.
     doubts: tuple[str, ...] = ()
+    # What may have flattered the result, as the codes of `doubts.py`.
+    doubt_codes: tuple[str, ...] = ()
+    # Such as "USB 480 Mb/s", if the drive may be faster than that.
+    slow_link: str = ""
+    # The share of the write's samples that did not read back.
+    lost_fraction: float = 0
 
 
 @dataclass(frozen=True)

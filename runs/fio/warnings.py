@@ -28,6 +28,7 @@ class WarningCode(StrEnum):
     LOG_EMPTY = "log_empty", Soundness.SOUND
     LOG_MISMATCH = "log_mismatch", Soundness.SOUND
     LOG_UNUSABLE = "log_unusable", Soundness.SOUND
+    SLOW_LINK = "slow_link", Soundness.SOUND
     WAVES = "waves", Soundness.SOUND
 
     INTERRUPTED = "interrupted", Soundness.CUT_SHORT
@@ -43,3 +44,19 @@ class WarningCode(StrEnum):
     REPORT_INCOMPLETE = "report_incomplete", Soundness.UNSOUND
     SEVERAL_TARGETS = "several_targets", Soundness.UNSOUND
     UNLIKE_JOBS = "unlike_jobs", Soundness.UNSOUND
+
+    # From the note that `check` puts beside fio's files.
+    CACHE_LAYER = "cache_layer", Soundness.UNSOUND
+    COMPRESSION = "compression", Soundness.UNSOUND
+    DATA_LOST = "data_lost", Soundness.UNSOUND
+    FUSE = "fuse", Soundness.UNSOUND
+    LOOP_DEVICE = "loop_device", Soundness.UNSOUND
+    NETWORK_DISK = "network_disk", Soundness.UNSOUND
+    NO_DIRECT_IO = "no_direct_io", Soundness.UNSOUND
+    NO_FLUSHES = "no_flushes", Soundness.UNSOUND
+    OVERLAY = "overlay", Soundness.UNSOUND
+    RAID = "raid", Soundness.UNSOUND
+    SEVERAL_DRIVES = "several_drives", Soundness.UNSOUND
+    UNKNOWN_DOUBT = "unknown_doubt", Soundness.UNSOUND
+    VIRTUAL_DISK = "virtual_disk", Soundness.UNSOUND
+    ZEROED_FIRST = "zeroed_first", Soundness.UNSOUND

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +15,10 @@ from runs.worker.config import DeviceConfig, DirectoryConfig, DiskConfig
 from runs.worker.controllers import Controller, find_controller
 from runs.worker.errors import Refusal
 from runs.worker.fills import Fill, Fills
+from runs.worker.jobfile import Target
 from runs.worker.progress import Progress
-from runs.worker.targets import LockedDisk, locked_disk, scratch_file
+from runs.worker.scratch import scratch_files
+from runs.worker.targets import LockedDisk, check_directory, locked_disk
 from runs.worker.tuning import Tuning, tune
 from runs.workloads.conditions import Conditions
 from runs.workloads.estimates import estimate_step
@@ -53,6 +55,8 @@ class Benchmark:
     _clock_start: float = 0
     # Asked while a job fills a test file. Once true, that job ends there and is no failure.
     has_written_enough: Callable[[], bool] = lambda: False
+    # Given what a job has filled, before the next job can write over it.
+    after_fill: Callable[[Job, Target, Tuning], None] = lambda *_: None
 
     def run(self, claim: Claim, device: DeviceConfig) -> None:
         on_file = isinstance(device, DirectoryConfig)
@@ -67,22 +71,32 @@ class Benchmark:
             self._run_on_disk(steps, claim, device)
 
     def run_on_directory(self, steps: Sequence[Step], device: DirectoryConfig) -> None:
-        """All the steps share one test file. It cannot be discarded, so that step is left out."""
+        """All the steps share the test files. A discard is left out, as files have none."""
         self._begin("file", steps, device.size_bytes)
-        with scratch_file(device) as fd:
+        check_directory(device)
+        with scratch_files(device.directory, device.size_bytes) as target:
             sysfs = disks.sysfs_folder_under(device.directory)
             controller = find_controller(sysfs)
             self._note_connection(controller, controller)
             tuning = tune(sysfs, controller.link_speed, writes=_writes(steps))
-            size_bytes = device.size_bytes
             for step in steps:
                 if isinstance(step, Rest):
                     self._rest(step)
                 elif isinstance(step, Job):
-                    # Reads of what was never written would not reach the drive.
-                    size_bytes = self._run_job(step, fd, size_bytes, tuning)
+                    target = self._run_on_files(step, target, tuning)
                 if step is LAYOUT_JOB:
                     self.conditions.filled_first = True
+
+    def _run_on_files(self, job: Job, target: Target, tuning: Tuning) -> Target:
+        """Returns as much of the target as is written, since a read of the rest skips the drive."""
+        if not job.fills:
+            self._run_job(job, target, tuning)
+            return target
+        # Writes that make a file longer are done one by one. A queue would only hide when.
+        ran = replace(job, queue_depth=1) if target.grows and job is not LAYOUT_JOB else job
+        target = replace(target, size_bytes=self._run_job(ran, target, tuning))
+        self.after_fill(job, target, tuning)
+        return target
 
     def _run_on_disk(self, steps: Sequence[Step], claim: Claim, device: DiskConfig) -> None:
         self._begin("device", steps, claim.size_bytes or 0)
@@ -116,7 +130,7 @@ class Benchmark:
                         note = partial(self._note_temperature, disk.node)
                         thermometer.enter_context(repeating(note, TEMPERATURE_SECONDS))
                     fill.begin(step)
-                    self._run_job(step, target.fd, disk.size_bytes, tuning)
+                    self._run_job(step, Target(target.fd, disk.size_bytes), tuning)
                     fill.finish(step)
 
     def _begin(self, target: str, steps: Sequence[Step], size_bytes: int) -> None:
@@ -175,9 +189,10 @@ class Benchmark:
         else:
             self._plot(0)
 
-    def _run_job(self, job: Job, fd: int, size_bytes: int, tuning: Tuning) -> int:
+    def _run_job(self, job: Job, target: Target, tuning: Tuning) -> int:
         """Returns the target's size or, if a fill was ended early, the size that it wrote."""
         self._check_stop()
+        size_bytes = target.size_bytes
         if not job.span_bytes(size_bytes):
             raise Refusal(f"The device is too small for {job.name}.")
         counts = job is not LAYOUT_JOB
@@ -185,10 +200,10 @@ class Benchmark:
         self.progress.begin(step, _planned_seconds(job, size_bytes))
         if counts and not self._clock_start:
             self._clock_start = time.monotonic()
-        may_end_early = job.fills and self.conditions.target == "file"
+        may_end_early = job.fills and target.is_folder
         ended_early = False
         try:
-            with fio.running(job, fd, size_bytes, self.folder, tuning) as process:
+            with fio.running(job, target, self.folder, tuning) as process:
                 for sample in watching.samples(process, job, job.span_bytes(size_bytes)):
                     self._check_stop()
                     self.progress.advance(sample.fraction, sample.seconds_left)

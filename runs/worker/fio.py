@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from runs.worker.errors import RunError
-from runs.worker.jobfile import UNTUNED, job_text, log_window_msec
-from runs.worker.system import fd_path, find_tool, read_attribute
+from runs.worker.jobfile import UNTUNED, Target, job_text, log_window_msec
+from runs.worker.system import find_tool, read_attribute
 from runs.worker.tuning import Tuning
 from runs.workloads.steps import Job
 
@@ -35,10 +35,10 @@ def require_fio() -> str:
 
 @contextmanager
 def running(
-    job: Job, fd: int, size_bytes: int, folder: Path, tuning: Tuning = UNTUNED
+    job: Job, target: Target, folder: Path, tuning: Tuning = UNTUNED
 ) -> Iterator[subprocess.Popen[bytes]]:
     """fio at work on an open target. It inherits the descriptor, and with it the lock."""
-    (folder / f"{job.name}.fio").write_text(job_text(job, fd_path(fd), size_bytes, tuning))
+    (folder / f"{job.name}.fio").write_text(job_text(job, target, tuning))
     command = [require_fio(), "--output-format=json+", "--eta=never"]
     if not job.write_share:
         command.append("--readonly")
@@ -50,7 +50,7 @@ def running(
             stdin=subprocess.DEVNULL,
             stdout=report,
             stderr=subprocess.PIPE,
-            pass_fds=(fd,),
+            pass_fds=(target.fd,),
             start_new_session=True,
             preexec_fn=_dying_with_this_process(),
         )

@@ -1,9 +1,11 @@
 """A job as the text that fio reads."""
 
+from dataclasses import dataclass
 from math import ceil
 
-from runs.worker.tuning import Tuning
-from runs.workloads.steps import KIB, Job
+from runs.worker.system import fd_path
+from runs.worker.tuning import HEADER_BYTES, Tuning
+from runs.workloads.steps import KIB, MIB, Job
 
 Options = dict[str, int | str]
 
@@ -21,28 +23,71 @@ SHORT_PART_LOG_MSEC = 100
 # Filling a smaller block takes less time than submitting it.
 COSTLY_REFILL_BYTES = 64 * KIB
 UNTUNED = Tuning()
+FILE_PREFIX = "data-"
+# FAT32 holds no file of 4 GiB. With a prime, a fake drive whose addresses wrap cannot put one
+# file's block on the block at the same offset in another, which has the same stamp.
+GROWING_FILE_BYTES = 4093 * MIB
+STAMPED_BYTES = 4 * KIB
+SECTOR_BYTES = 512
 
 
-def job_text(job: Job, filename: str, size_bytes: int, tuning: Tuning = UNTUNED) -> str:
+@dataclass(frozen=True)
+class Target:
+    """An open disk, or an open folder of test files. fio knows it only by its descriptor."""
+
+    fd: int
+    size_bytes: int
+    is_folder: bool = False
+    # The files start empty, and each write makes one longer.
+    grows: bool = False
+
+    @property
+    def file_names(self) -> list[str]:
+        count = ceil(self.size_bytes / GROWING_FILE_BYTES) if self.grows else 1
+        return [f"{FILE_PREFIX}{number}" for number in range(count)]
+
+
+def job_text(job: Job, target: Target, tuning: Tuning = UNTUNED) -> str:
+    size_bytes = target.size_bytes
     options = {
-        "filename": filename,
+        **_target_options(job, target),
         "allow_file_create": 0,
         # Forked jobs would outlive a killed fio and go on writing.
         "thread": 1,
-        "ioengine": "libaio",
+        # From fio 3.41, libaio turns fdatasync into a full fsync.
+        "ioengine": "psync" if job.flushes else "libaio",
         "direct": int(job.direct),
         "rw": job.pattern,
         "bs": job.block_bytes,
         "iodepth": job.queue_depth,
         "numjobs": 1,
-        "size": job.span_bytes(size_bytes),
         "ramp_time": 0,
         "randrepeat": 0,
+        "lat_percentiles": 1,
         **_pattern_options(job, size_bytes),
         **_data_options(job, tuning),
         **_log_options(job, size_bytes, tuning),
     }
     return f"[{job.name}]\n" + "".join(f"{key}={value}\n" for key, value in options.items())
+
+
+def _target_options(job: Job, target: Target) -> Options:
+    path, span_bytes = fd_path(target.fd), job.span_bytes(target.size_bytes)
+    if not target.is_folder:
+        return {"filename": path, "size": span_bytes}
+    # Else fio would remove a file that is too short, and make it anew at its full length.
+    options: Options = {"create_on_open": 1} if target.grows and job.fills else {}
+    if (count := len(target.file_names)) == 1:
+        return options | {"filename": f"{path}/{target.file_names[0]}", "size": span_bytes}
+    if job.fills:
+        options |= {"filesize": GROWING_FILE_BYTES, "io_size": span_bytes}
+    return options | {
+        # Without the dot, fio sees a link and no directory.
+        "directory": f"{path}/.",
+        "filename_format": f"{FILE_PREFIX}$filenum",
+        "nrfiles": count,
+        "file_service_type": "random" if job.pattern.startswith("rand") else "sequential",
+    }
 
 
 def _pattern_options(job: Job, size_bytes: int) -> Options:
@@ -66,9 +111,27 @@ def _data_options(job: Job, tuning: Tuning) -> Options:
         return _verify_options(job, tuning)
     if not job.write_share:
         return {}
+    if job.stamps and tuning.refills_buffers:
+        # Fresh random data too, with a header that holds the offset and no checksum.
+        return {
+            "verify": "meta",
+            "verify_interval": STAMPED_BYTES,
+            "verify_offset": stamp_place(tuning).start,
+            "verify_state_save": 0,
+            "do_verify": 0,
+        }
     if tuning.refills_buffers or job.block_bytes < COSTLY_REFILL_BYTES:
         return {"refill_buffers": 1}
+    # To alter a buffer, fio puts each sector's offset into it, so these are stamped as well.
     return {"refill_buffers": 0, "scramble_buffers": 1}
+
+
+def stamp_place(tuning: Tuning) -> slice:
+    """Where in each 4 KiB of a stamped write its offset stands."""
+    if not tuning.refills_buffers:
+        return slice(0, SECTOR_BYTES)
+    start = tuning.header_offset_bytes % STAMPED_BYTES
+    return slice(start, start + HEADER_BYTES)
 
 
 def _verify_options(job: Job, tuning: Tuning) -> Options:

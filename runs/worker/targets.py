@@ -1,20 +1,17 @@
-"""What fio is pointed at: a checked and locked disk, or a test file."""
+"""What fio is pointed at: a checked and locked disk, or a directory with room for test files."""
 
-import ctypes
-import errno
 import fcntl
 import logging
 import os
 import shutil
 import struct
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from drives.units import GB, format_bytes
-from runs.worker import disks, safety
+from runs.worker import disks, safety, scratch
 from runs.worker.claim import Claim
 from runs.worker.config import DirectoryConfig, DiskConfig
 from runs.worker.disks import Disk
@@ -109,6 +106,7 @@ def locked_disk(config: DiskConfig, claim: Claim) -> Iterator[LockedDisk]:
 def check_directory(config: DirectoryConfig) -> None:
     if not os.access(config.directory, os.W_OK | os.X_OK) or not config.directory.is_dir():
         raise Refusal("The directory is missing, or the worker may not write to it.", config)
+    scratch.remove_leftovers(config.directory)
     usage = shutil.disk_usage(config.directory)
     needed_bytes = config.size_bytes + min(RESERVE_BYTES, usage.total // 20)
     if usage.free < needed_bytes:
@@ -117,27 +115,3 @@ def check_directory(config: DirectoryConfig) -> None:
             f"need {format_bytes(needed_bytes)}.",
             config,
         )
-
-
-@contextmanager
-def scratch_file(config: DirectoryConfig) -> Iterator[int]:
-    """A test file with no name: the kernel frees it however the worker ends."""
-    check_directory(config)
-    with tempfile.TemporaryFile(dir=config.directory, prefix="benchcatalog-") as file:
-        _allocate(file.fileno(), config.size_bytes)
-        yield file.fileno()
-
-
-def _allocate(fd: int, size_bytes: int) -> None:
-    """ext4 and XFS finish each write that extends a file before they take the next.
-
-    Not posix_fallocate: where it cannot reserve blocks it writes them, and so fills the cache.
-    """
-    libc = ctypes.CDLL(None, use_errno=True)
-    # musl has only the plain name, and 64-bit offsets everywhere.
-    fallocate = getattr(libc, "fallocate64", libc.fallocate)
-    if fallocate(fd, 0, ctypes.c_int64(0), ctypes.c_int64(size_bytes)) == 0:
-        return
-    if (number := ctypes.get_errno()) != errno.EOPNOTSUPP:
-        raise OSError(number, os.strerror(number))
-    os.ftruncate(fd, size_bytes)

@@ -60,6 +60,8 @@ class Job:
     flushes: bool = False
     # A write puts a checksum and its offset in each block, and a read checks them.
     verifies: bool = False
+    # Each 4 KiB that it writes holds its own offset, so that samples can be read back.
+    stamps: bool = False
     # False only for a test file on a file system that has no O_DIRECT.
     direct: bool = True
 

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 
 PACE = Pace(
     size_bytes=3000 * MIB,
-    kept_bytes=32 * MIB,
+    kept_bytes=3000 * MIB,
     cache_bytes=300 * MB,
     burst_bytes_per_second=50e6,
     sustained_bytes_per_second=10e6,

@@ -7,9 +7,11 @@ from django.db.models.functions import Coalesce
 
 from benchcatalog.checks.models import Offer
 from drives.models import Drive
+from runs.analysis.findings import doubts_of
 from runs.models import Measurement, Origin
 
 register = template.Library()
+register.filter(doubts_of)
 
 MAX_OWNERS_SHOWN = 20
 MAX_OVERLAID = 7
@@ -29,7 +31,11 @@ def owner_results(drive: Drive) -> dict[str, Any]:
         return {"rows": []}
     published = Measurement.objects.filter(pk__in=[drive.standing.measurement_id])
     own = list(published.exclude(run__origin=Origin.OWNER).select_related("run__drive"))
-    curves = [each.run_id for each in [*own, *owners[:MAX_OVERLAID]] if each.figures["curve"]]
+    curves = [
+        each.run_id
+        for each in [*own, *owners[:MAX_OVERLAID]]
+        if each.figures["curve"] and not doubts_of(each.figures)
+    ]
     return {"rows": [*own, *owners], "has_own": bool(own), "overlaid_ids": curves}
 
 

@@ -13,13 +13,15 @@ from typing import TypeVar
 from rich.console import Console
 
 from runs.analysis.ascii_output import allow_any_encoding
-from runs.analysis.caveats import note
-from runs.analysis.figures import Note
 from runs.fio import check_note
+from runs.fio.doubts import MESSAGES
 from runs.fio.records import CheckNote, InputError
 from runs.fio.sources import printable
+from runs.fio.warnings import WarningCode
+from runs.worker import scratch
 from runs.worker.check import archive, catalog, live, report
 from runs.worker.check.measuring import Interrupted, Measuring, takes_direct_writes
+from runs.worker.check.other_files import files_are_at_risk
 from runs.worker.check.plan import Plan, make_plan, parse_size
 from runs.worker.check.result import read_result
 from runs.worker.errors import Refusal, RunError
@@ -29,11 +31,6 @@ Value = TypeVar("Value")
 
 # As a shell reports a command that a signal ended.
 SIGNAL_EXIT_BASE = 128
-NO_DIRECT_WRITES = note(
-    "no_direct_io",
-    "This file system has no O_DIRECT, so the computer's memory caches the test file. That "
-    "flatters writes and reads, and only the sync writes are rated.",
-)
 
 
 def main(argv: list[str]) -> int:
@@ -45,7 +42,7 @@ def main(argv: list[str]) -> int:
     except (KeyboardInterrupt, Interrupted) as stop:
         # After a hang-up there is no terminal left to tell.
         with suppress(OSError):
-            console.print("\nStopped. There is no result, and no test file is left.")
+            console.print("\nStopped. There is no result.")
         number = stop.signal_number if isinstance(stop, Interrupted) else signal.SIGINT
         return SIGNAL_EXIT_BASE + number
     except BrokenPipeError:
@@ -54,9 +51,9 @@ def main(argv: list[str]) -> int:
     except Refusal as refusal:
         message = str(refusal)
     except (RunError, InputError) as error:
-        message = f"The check failed, and no test file is left. {error}"
+        message = f"The check failed. {error}"
     except OSError as error:
-        message = f"The check failed, and no test file is left: {error.strerror or error}."
+        message = f"The check failed: {error.strerror or error}."
     console.print(printable(" ".join(message.splitlines())), style="red")
     return 1
 
@@ -65,7 +62,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="benchcatalog check",
         description="Measure the drive that holds a folder, through a test file: its write "
-        "cliff, sync writes and random reads. Nothing in the folder changes.",
+        "cliff, sync writes and random reads, and whether it keeps what is written.",
         epilog="With --deploy, this is instead Django's check of a site's settings.",
         allow_abbrev=False,
     )
@@ -73,6 +70,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add("folder", nargs="?", type=_path, default=".", metavar="FOLDER", help="default: this one")
     add("--size", type=_explained(parse_size), help="such as 50GB; default: half the free space")
     add("--yes", "-y", action="store_true", help="do not ask before writing")
+    add("--backed-up", action="store_true", help="the drive's other files have a copy elsewhere")
     add("--json", action="store_true", help="print the result as JSON")
     add(
         "--catalog", type=_explained(catalog.site_url), metavar="URL", help="compare with this site"
@@ -106,27 +104,31 @@ def _explained(parse: Callable[[str], Value]) -> Callable[[str], Value]:
 
 def _check(arguments: argparse.Namespace, console: Console) -> int:
     plan = _prepare(arguments)
-    report.print_plan(console, plan)
-    if not arguments.yes and not (sys.stdin and sys.stdin.isatty()):
-        raise Refusal("Nothing was written: there is no terminal to ask on. Add --yes to go on.")
+    at_risk = files_are_at_risk(plan.folder, plan.storage)
+    report.print_plan(console, plan, files_at_risk=at_risk)
+    question = _question(arguments, needs_backup=at_risk and not arguments.backed_up)
     lookup = None
     if arguments.catalog:
         lookup = catalog.look_up(arguments.catalog, plan.storage.drive, arguments.drive)
         report.print_lookup(console, lookup)
-    if not arguments.yes and not _agrees(console):
+    if question and not _agrees(console, question):
         raise Refusal("Nothing was written.")
+    if arguments.out:
+        # Only now, because it tries a write.
+        archive.require_savable(arguments.out)
 
-    measuring, doubts = _measure(plan, console)
+    measuring, facts = _measure(plan, console)
     name = printable(arguments.out.name) if arguments.out else archive.DEFAULT_NAME
-    packed = archive.pack(measuring.files | _note_file(measuring, doubts), name)
-    result = read_result(packed, name, plan, doubts, lookup)
+    note_file = {check_note.FILE_NAME: check_note.note_text(facts).encode()}
+    packed = archive.pack(measuring.files | note_file, name)
+    result = read_result(packed, name, plan, measuring.later_failure, lookup)
     # Saved first, so that a closed pipe cannot cost the files, and the other way round.
     is_saved = not arguments.out or _save(packed, arguments.out, console)
     if arguments.json:
         print(json.dumps(result.as_json(), indent=2, allow_nan=False))
     else:
         report.print_result(report.plain_console(stderr=False), result)
-    return 0 if is_saved and not measuring.later_failure else 1
+    return 0 if is_saved and not (measuring.later_failure or measuring.lost_fraction) else 1
 
 
 def _prepare(arguments: argparse.Namespace) -> Plan:
@@ -140,39 +142,53 @@ def _prepare(arguments: argparse.Namespace) -> Plan:
         raise Refusal(
             "fio is not installed. Install it, as with `sudo apt install fio`, and retry."
         )
-    if arguments.out:
-        archive.require_savable(arguments.out)
     return plan
 
 
-def _agrees(console: Console) -> bool:
+def _question(arguments: argparse.Namespace, *, needs_backup: bool) -> str:
+    """Empty if the options have answered it. Refuses if it is open and cannot be asked."""
+    can_ask = not arguments.yes and sys.stdin and sys.stdin.isatty()
+    if needs_backup and not can_ask:
+        options = "--backed-up" if arguments.yes else "--yes --backed-up"
+        raise Refusal(
+            "Nothing was written: this drive may hold other files. "
+            f"Copy them to another drive, then add {options}."
+        )
+    if arguments.yes:
+        return ""
+    if not can_ask:
+        raise Refusal("Nothing was written: there is no terminal to ask on. Add --yes to go on.")
+    return "Are this drive's files backed up elsewhere? Yes starts." if needs_backup else "Start?"
+
+
+def _agrees(console: Console, question: str) -> bool:
     # Not input(), whose prompt could land in the JSON, or stay unseen in a redirected stream.
-    console.print("Start? [y/N] ", end="")
+    console.print(f"{question} [y/N] ", end="")
     return sys.stdin.buffer.readline().strip().lower() in (b"y", b"yes")
 
 
-def _measure(plan: Plan, console: Console) -> tuple[Measuring, list[Note]]:
+def _measure(plan: Plan, console: Console) -> tuple[Measuring, CheckNote]:
     measuring = Measuring(plan, direct=takes_direct_writes(plan.folder))
-    doubts = list(plan.storage.doubts)
+    storage, drive = plan.storage, plan.storage.drive
+    doubts = list(storage.doubts)
     if not measuring.direct:
-        doubts.append(NO_DIRECT_WRITES)
-        report.print_warnings(console, [NO_DIRECT_WRITES])
-    with live.showing(measuring, console):
-        measuring.run()
-    if measuring.later_failure:
-        doubts.append(note("unfinished", f"The check did not finish. {measuring.later_failure}"))
-    return measuring, doubts
-
-
-def _note_file(measuring: Measuring, doubts: list[Note]) -> dict[str, bytes]:
-    drive = measuring.plan.storage.drive
-    facts = CheckNote(
+        doubts.append(WarningCode.NO_DIRECT_IO)
+        report.print_doubts(console, [WarningCode.NO_DIRECT_IO])
+    try:
+        with live.showing(measuring, console):
+            measuring.run()
+    finally:
+        for folder in scratch.leftovers(plan.folder):
+            console.print(f"Could not remove {printable(str(folder))}. Delete it.", style="yellow")
+    return measuring, CheckNote(
         model=drive.model if drive else "",
         capacity_bytes=drive.capacity_bytes if drive else None,
         stopped_past_cliff=measuring.stopped_past_cliff,
-        doubts=tuple(each["message"] for each in doubts),
+        doubts=tuple(MESSAGES[code] for code in doubts),
+        doubt_codes=tuple(doubts),
+        slow_link=storage.slow_link,
+        lost_fraction=measuring.lost_fraction,
     )
-    return {check_note.FILE_NAME: check_note.note_text(facts).encode()}
 
 
 def _save(packed: bytes, path: Path, console: Console) -> bool:

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from drives.units import format_bytes
-from runs.analysis.caveats import note
-from runs.analysis.figures import Note
 from runs.fio.sources import printable
+from runs.fio.warnings import WarningCode
 from runs.worker import disks, links
 from runs.worker.check import mounts
 from runs.worker.check.mounts import Mount
@@ -26,6 +25,8 @@ VIRTUAL_MODEL = re.compile(r"QEMU|VBOX|VMware|Virtual|Elastic Block|PersistentDi
 # The names that bcache and LVM give to the parts of a cached volume.
 CACHE_LAYER = re.compile(r"bcache\d+|.*_(cdata|cmeta|cvol|corig|wcorig)")
 VDO_LAYER = re.compile(r".*_vdata")
+# Intel's RAID mode has no cache, and Linux speaks to each drive behind it by these drivers.
+PLAIN_DRIVER = re.compile(r"\b(ahci|nvme) driver")
 LAYER_BY_UUID = {"CRYPT-LUKS": "LUKS", "CRYPT": "dm-crypt", "LVM": "LVM"}
 
 
@@ -52,7 +53,11 @@ class Storage:
     file_system: str
     drives: list[Drive] = field(default_factory=list)
     layers: list[str] = field(default_factory=list)
-    doubts: list[Note] = field(default_factory=list)
+    doubts: list[WarningCode] = field(default_factory=list)
+    # The speed of a link that may be slower than the drive.
+    slow_link: str = ""
+    # Whether other partitions or volumes may lie on its drives.
+    shares_drive: bool = False
 
     @property
     def drive(self) -> Drive | None:
@@ -61,7 +66,8 @@ class Storage:
     @property
     def is_virtual(self) -> bool:
         """Whether it may be a file on another drive, which grows as it is written."""
-        return any(each["code"] in ("virtual_disk", "loop_device") for each in self.doubts)
+        is_loop = any(each.kernel_name.startswith("loop") for each in self.drives)
+        return is_loop or WarningCode.VIRTUAL_DISK in self.doubts
 
 
 def storage_under(folder: Path) -> Storage:
@@ -69,11 +75,14 @@ def storage_under(folder: Path) -> Storage:
     top = mounts.mount_of(folder)
     mount = mounts.written_through(top)
     mounts.require_a_local_drive(mount)
-    doubts = [*mounts.file_system_doubts(top), *mounts.file_system_doubts(mount)]
+    # An overlay hands direct writes and flushes down unchanged, unless it is told to skip those.
+    doubts = list(mounts.file_system_doubts(mount))
+    if mounts.skips_flushes(top):
+        doubts.append(WarningCode.NO_FLUSHES)
     return storage_on(mount.name, _devices_of(mount), doubts)
 
 
-def storage_on(file_system: str, devices_sysfs: list[Path], doubts: list[Note]) -> Storage:
+def storage_on(file_system: str, devices_sysfs: list[Path], doubts: list[WarningCode]) -> Storage:
     stack = list(dict.fromkeys(each for top in devices_sysfs for each in _downwards(top)))
     bottom = [each for each in stack if not _beneath(each)]
     for disk in bottom:
@@ -83,11 +92,15 @@ def storage_on(file_system: str, devices_sysfs: list[Path], doubts: list[Note]) 
     doubts = [*doubts, *_layer_doubts(stack, drives)]
     for sysfs, drive in zip(bottom, drives, strict=True):
         doubts += _drive_doubts(sysfs, drive)
+    layers = list(dict.fromkeys(filter(None, map(_layer_name, stack))))
+    has_partitions = any(len(list(each.glob("*/partition"))) > 1 for each in bottom)
     return Storage(
         file_system,
         drives,
-        layers=list(dict.fromkeys(filter(None, map(_layer_name, stack)))),
-        doubts=list({each["code"]: each for each in doubts}.values()),
+        layers,
+        doubts=list(dict.fromkeys(doubts)),
+        slow_link=next(filter(None, map(_slow_link, bottom)), ""),
+        shares_drive=has_partitions or "LVM" in layers,
     )
 
 
@@ -157,32 +170,30 @@ def _model(sysfs: Path) -> str:
     return printable(" ".join(model.split() if " " in model else model.split("_")).strip())
 
 
-def _layer_doubts(stack: list[Path], drives: list[Drive]) -> Iterator[Note]:
+def _layer_doubts(stack: list[Path], drives: list[Drive]) -> Iterator[WarningCode]:
     names = [read_attribute(each / "dm/name") or each.name for each in stack]
     if any(map(CACHE_LAYER.fullmatch, names)):
-        message = "A cache (bcache or dm-cache) lies before the drive and can flatter the result."
-        yield note("cache_layer", message)
+        yield WarningCode.CACHE_LAYER
     if any(map(VDO_LAYER.fullmatch, names)):
-        yield note("compression", "VDO compresses what is written, which can flatter the result.")
+        yield WarningCode.COMPRESSION
     if len(drives) > 1:
-        message = f"The folder lies on {len(drives)} drives, so the result is not of any one."
-        yield note("several_drives", message)
+        yield WarningCode.SEVERAL_DRIVES
 
 
-def _drive_doubts(sysfs: Path, drive: Drive) -> Iterator[Note]:
-    if (sysfs / "loop").exists():
-        message = "A loop device is a file on another drive, whose cache can flatter the result."
-        yield note("loop_device", message)
+def _drive_doubts(sysfs: Path, drive: Drive) -> Iterator[WarningCode]:
+    if (sysfs / "loop").exists() and read_attribute(sysfs / "loop/dio") != "1":
+        yield WarningCode.LOOP_DEVICE
     maker_and_model = f"{read_attribute(sysfs / 'device/vendor')} {drive.model}"
     if any(map(VIRTUAL_DISK.fullmatch, sysfs.parts)) or VIRTUAL_MODEL.search(maker_and_model):
-        message = "This is a virtual machine's disk. Its host's cache can flatter the result."
-        yield note("virtual_disk", message)
+        yield WarningCode.VIRTUAL_DISK
     if any(map(NETWORK_DISK.fullmatch, sysfs.parts)):
-        message = "The disk is reached over a network. Its server's cache can flatter the result."
-        yield note("network_disk", message)
+        yield WarningCode.NETWORK_DISK
     controller = find_controller(sysfs)
-    if controller.behind_raid:
-        message = "The drive is behind a RAID controller, whose cache can flatter the result."
-        yield note("raid", message)
-    if controller.link_below_best or re.fullmatch(r"USB \S+ Mb/s", controller.link_speed):
-        yield note("slow_link", f"The link ({controller.link_speed}) may hold the drive back.")
+    if controller.behind_raid and not PLAIN_DRIVER.search(controller.description):
+        yield WarningCode.RAID
+
+
+def _slow_link(sysfs: Path) -> str:
+    controller = find_controller(sysfs)
+    is_slow = controller.link_below_best or re.fullmatch(r"USB \S+ Mb/s", controller.link_speed)
+    return controller.link_speed if is_slow else ""

@@ -14,7 +14,7 @@ from drives.units import format_seconds, format_speed
 from runs.analysis.terminal import BARS
 from runs.fio.records import Floats
 from runs.worker.background import repeating
-from runs.worker.check.measuring import Measuring
+from runs.worker.check.measuring import READING_BACK, Measuring
 from runs.worker.check.plan import RANDOM_READ, SYNC_WRITE, WRITE
 from runs.worker.progress import Point
 
@@ -72,6 +72,8 @@ def _status(measuring: Measuring) -> str:
     if measuring.signal_number:
         return "Stopping, as soon as the drive has finished what it was given."
     progress, job_name = measuring.progress, measuring.job_name
+    if progress.step == READING_BACK:
+        return "Reading back samples of what was written"
     parts = [TITLES[job_name]]
     if job_name == WRITE.name and progress.curve:
         parts.append(format_speed(progress.curve[-1][1]))

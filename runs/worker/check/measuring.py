@@ -4,7 +4,6 @@ import errno
 import fcntl
 import os
 import signal
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from runs.worker import read_back, scratch
 from runs.worker.benchmark import Benchmark, Stopped
 from runs.worker.check import plan as plans
 from runs.worker.check.plan import Plan
@@ -19,10 +19,15 @@ from runs.worker.check.stopping import cliff_has_lasted
 from runs.worker.config import DirectoryConfig
 from runs.worker.errors import RunError
 from runs.worker.fills import Fills
+from runs.worker.jobfile import Target
 from runs.worker.progress import Progress
+from runs.worker.tuning import Tuning
+from runs.workloads.steps import Job
 
 SHARED_MEMORY = "/dev/shm"
 JUDGE_EVERY_SECONDS = 2
+READING_BACK = "Reading back"
+DISKS = Path("/sys/block")
 
 
 class Interrupted(Exception):
@@ -39,6 +44,8 @@ class Measuring:
     progress: Progress = field(default_factory=Progress)
     files: dict[str, bytes] = field(default_factory=dict)
     stopped_past_cliff: bool = False
+    # The share of the write's samples that did not read back.
+    lost_fraction: float = 0
     # Why a job after the write failed. The write's result still stands.
     later_failure: str = ""
     signal_number: int = 0
@@ -49,6 +56,7 @@ class Measuring:
         with self._noting_signals(), _folder_for_logs() as folder:
             benchmark = Benchmark(folder, Fills(folder), self._stop_reason, self.progress)
             benchmark.has_written_enough = self._has_written_enough
+            benchmark.after_fill = self._read_back
             try:
                 benchmark.run_on_directory(plans.jobs(direct=self.direct), device)
             except Stopped:
@@ -63,8 +71,22 @@ class Measuring:
 
     @property
     def job_name(self) -> str:
-        """Of the job that runs, or ran last. Empty before the first."""
+        """Of the job that runs, or ran last. Empty before the first, and in the read-back."""
         return next((job.name for job in plans.JOBS if job.name in self.progress.step), "")
+
+    def _read_back(self, job: Job, target: Target, tuning: Tuning) -> None:
+        self.progress.begin(READING_BACK, 0)
+        kept = []
+        for is_kept in read_back.samples_kept(job, target, tuning):
+            if reason := self._stop_reason():
+                raise Stopped(reason)
+            kept.append(is_kept)
+        if all(kept):
+            return
+        if not all((DISKS / each.kernel_name).exists() for each in self.plan.storage.drives):
+            raise RunError("The drive was disconnected.")
+        self.lost_fraction = kept.count(False) / len(kept)
+        raise Stopped("The other jobs would only rate a drive that loses data.")
 
     def _stop_reason(self) -> str:
         return "Stopped by a signal." if self.signal_number else ""
@@ -107,12 +129,8 @@ def takes_direct_writes(folder: Path) -> bool:
 
 @contextmanager
 def _folder_for_logs() -> Iterator[Path]:
-    """In memory, since the usual place may be the folder under test, or on its full drive.
-
-    A shell removes it once its input closes, which also happens when this process is killed.
-    """
+    """In memory, since the usual place may be the folder under test, or on its full drive."""
     parent = SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK | os.X_OK) else None
-    folder = tempfile.mkdtemp(prefix="benchcatalog-check-", dir=parent)
-    command = ["/bin/sh", "-c", 'read -r _; command -p rm -rf -- "$1"', "tidy", folder]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, cwd="/", start_new_session=True):
-        yield Path(folder)
+    folder = Path(tempfile.mkdtemp(prefix="benchcatalog-check-", dir=parent))
+    with scratch.removed_afterwards(folder, "*"):
+        yield folder

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from runs.analysis.caveats import note
-from runs.analysis.figures import Note
+from runs.fio.warnings import WarningCode
 from runs.worker.errors import Refusal
 
 IN_MEMORY = {"tmpfs", "ramfs", "devtmpfs", "hugetlbfs", "rootfs"}
@@ -17,8 +16,6 @@ OVER_NETWORK = {
     *("davfs", "curlftpfs", "smbnetfs", "mfs", "seaweedfs"),
 }
 SHARED_BY_HOST = {"9p", "virtiofs", "vboxsf", "vmhgfs-fuse", "prl_fs", "drvfs"}
-FAT = {"vfat", "msdos"}
-LARGEST_FAT_FILE_BYTES = 2**32 - 1
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,9 @@ class Mount:
     source: str
     device_number: int
     options: dict[str, str]
+    # Where it is mounted, and which folder of its file system is seen there.
+    point: str = ""
+    root: str = "/"
 
     @property
     def name(self) -> str:
@@ -51,7 +51,8 @@ def mount_of(folder: Path) -> Mount:
 
 def parse_mount(mountinfo_line: str) -> Mount:
     before, _, after = mountinfo_line.partition(" - ")
-    major, minor = before.split(" ")[2].split(":")
+    number, root, point = before.split(" ")[2:5]
+    major, minor = number.split(":")
     type_name, source, options = after.split(" ")[:3]
     pairs = (each.partition("=") for each in options.split(","))
     return Mount(
@@ -59,6 +60,8 @@ def parse_mount(mountinfo_line: str) -> Mount:
         _unescaped(source),
         os.makedev(int(major), int(minor)),
         {key: _unescaped(value) for key, _, value in pairs},
+        _unescaped(point),
+        _unescaped(root),
     )
 
 
@@ -96,27 +99,18 @@ def in_memory(kind: str) -> Refusal:
     )
 
 
-def file_system_doubts(mount: Mount) -> Iterator[Note]:
-    if mount.options.get("compress", mount.options.get("compress-force", "no")) != "no" or any(
-        key in mount.options for key in ("compress_algorithm", "compression")
-    ):
-        message = f"This {mount.name} compresses what is written, which can flatter the result."
-        yield note("compression", message)
+def file_system_doubts(mount: Mount) -> Iterator[WarningCode]:
+    """The compression of btrfs and F2FS is none, since the test's data is random."""
     if mount.type == "zfs":
-        message = "ZFS usually compresses, and caches in memory, which can flatter the result."
-        yield note("compression", message)
+        yield WarningCode.COMPRESSION
     if mount.type.startswith("fuse"):
-        message = "The folder is on a FUSE file system, whose own cache can flatter the result."
-        yield note("fuse", message)
+        yield WarningCode.FUSE
     if mount.type in ("overlay", "aufs", "ecryptfs"):
-        message = f"The folder is on a layer ({mount.type}) whose caching can flatter the result."
-        yield note("overlay", message)
-    if {"nobarrier", "volatile"} & mount.options.keys() or mount.options.get("barrier") == "0":
-        message = "This file system is mounted to skip flushes, which flatters the sync writes."
-        yield note("no_flushes", message)
-    if mount.type in (*FAT, "exfat"):
-        message = (
-            f"{mount.type} may fill the test file with zeros first. That takes time and uses up "
-            "the drive's cache, so the cliff may not show."
-        )
-        yield note("zeroed_first", message)
+        yield WarningCode.OVERLAY
+    if skips_flushes(mount):
+        yield WarningCode.NO_FLUSHES
+
+
+def skips_flushes(mount: Mount) -> bool:
+    pairs = {("barrier", "0"), ("fsync", "volatile"), ("fsync_mode", "nobarrier")}
+    return bool({"nobarrier", "volatile"} & mount.options.keys() or pairs & mount.options.items())

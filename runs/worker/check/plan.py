@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from drives.units import GB, MB, format_bytes, parse_bytes
+from runs.worker import scratch
 from runs.worker.check.drive import Storage, storage_under
-from runs.worker.check.mounts import FAT, LARGEST_FAT_FILE_BYTES
 from runs.worker.errors import Refusal
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.estimates import estimate_job
 from runs.workloads.steps import Job
 
 SHORT_JOB_SECONDS = 5
-WRITE = WORKLOADS["sustained-write"].jobs[0]
+WRITE = replace(WORKLOADS["sustained-write"].jobs[0], stamps=True)
 SYNC_WRITE = WORKLOADS["sync-write"].jobs[0].lasting(SHORT_JOB_SECONDS)
 RANDOM_READ = WORKLOADS["random-read"].jobs[0].lasting(SHORT_JOB_SECONDS)
 JOBS = (WRITE, SYNC_WRITE, RANDOM_READ)
@@ -74,8 +74,8 @@ def make_plan(folder: Path, asked_bytes: int | None) -> Plan:
         is_read_only = os.statvfs(folder).f_flag & os.ST_RDONLY
         cause = "is mounted read-only" if is_read_only else "is not yours to write to"
         raise Refusal(f"{folder} {cause}. Name a folder on the drive that you may write to.")
-    usage = shutil.disk_usage(folder)
-    return sized_plan(folder, storage, asked_bytes, free_bytes=usage.free, total_bytes=usage.total)
+    free_bytes, total_bytes = scratch.free_bytes(folder), shutil.disk_usage(folder).total
+    return sized_plan(folder, storage, asked_bytes, free_bytes=free_bytes, total_bytes=total_bytes)
 
 
 def sized_plan(
@@ -84,8 +84,6 @@ def sized_plan(
     reserve_bytes = min(int(RESERVE_SHARE * total_bytes), LARGEST_RESERVE_BYTES)
     largest_bytes = free_bytes - reserve_bytes
     room = f"{format_bytes(free_bytes)} is free, and {format_bytes(reserve_bytes)} must stay so"
-    if storage.file_system in FAT and largest_bytes > LARGEST_FAT_FILE_BYTES:
-        largest_bytes, room = LARGEST_FAT_FILE_BYTES, "FAT32 holds no file of 4 GiB"
     if largest_bytes < 2 * SMALLEST_BYTES:
         raise Refusal(f"There is no room for a test file: {room}.")
     if asked_bytes and asked_bytes > largest_bytes:

@@ -11,7 +11,9 @@ from drives.units import format_bytes, format_seconds, format_speed
 from runs.analysis.against_catalog import Outcome
 from runs.analysis.figures import Note
 from runs.analysis.uses import Rating, Use
+from runs.fio import doubts
 from runs.fio.sources import printable
+from runs.fio.warnings import WarningCode
 from runs.worker.check.catalog import Entry, Figures, Lookup
 from runs.worker.check.drive import Storage
 from runs.worker.check.live import WIDEST_CHART, chart
@@ -46,7 +48,7 @@ def plain_console(*, stderr: bool) -> Console:
     return console
 
 
-def print_plan(console: Console, plan: Plan) -> None:
+def print_plan(console: Console, plan: Plan, *, files_at_risk: bool) -> None:
     storage = plan.storage
     drives = "; ".join(map(str, storage.drives)) or "Not known: this file system names no drive"
     layers = " on ".join((storage.file_system, *storage.layers))
@@ -57,22 +59,31 @@ def print_plan(console: Console, plan: Plan) -> None:
     facts = {
         "Drive": drives,
         "Folder": f"{printable(str(plan.folder))} ({layers}, {format_bytes(plan.free_bytes)} free)",
-        "Writes": f"Up to {format_bytes(plan.size_bytes)}, to a test file that is then removed. "
-        "Your files are not touched.",
+        "Writes": f"Up to {format_bytes(plan.size_bytes)}, to a test file that is then removed.",
         "Takes": f"About {usual}, or {slow}. It stops early once a cliff has lasted.",
     }
     for label, text in facts.items():
         console.print(Text.assemble((f"{label}: ", "bold"), text))
-    for risk in _risks(storage):
+    for risk in _risks(storage, files_at_risk=files_at_risk):
         console.print(Text.assemble(("Take care: ", "bold yellow"), risk))
-    print_warnings(console, storage.doubts)
+    print_doubts(console, storage.doubts)
+    if storage.slow_link:
+        message = doubts.slow_link(storage.slow_link).message
+        console.print(f"Warning: {message} A speed at its limit is not rated.", style="yellow")
 
 
-def _risks(storage: Storage) -> Iterator[str]:
-    if any(drive.transport in ("usb", "mmc") for drive in storage.drives):
+def print_doubts(console: Console, codes: Iterable[WarningCode]) -> None:
+    for code in codes:
+        spoilt = doubts.SPOILS.get(code, doubts.ALL_JOBS)
+        what = "Nothing" if spoilt == doubts.ALL_JOBS else f"No {' or '.join(spoilt)}"
+        console.print(f"Warning: {doubts.MESSAGES[code]} {what} will be rated.", style="yellow")
+
+
+def _risks(storage: Storage, *, files_at_risk: bool) -> Iterator[str]:
+    if files_at_risk:
         yield (
-            "If this drive may be a fake, copy your files off it first. A fake holds less than "
-            "it claims, and any large write can overwrite what is on it."
+            "This drive may hold other files. If it is a fake, which holds less than it claims, "
+            "the test can destroy them."
         )
     if storage.is_virtual:
         yield (
@@ -87,18 +98,20 @@ def print_lookup(console: Console, lookup: Lookup) -> None:
     console.print(f"Catalog: {found}")
 
 
-def print_warnings(console: Console, warnings: Iterable[Note]) -> None:
+def _print_warnings(console: Console, warnings: Iterable[Note]) -> None:
     for each in warnings:
         console.print(f"Warning: {each['message']}", style="yellow")
 
 
 def print_result(console: Console, result: Result) -> None:
     console.print()
-    if trace := result.trace:
+    if (trace := result.trace) and result.shows_curve:
         for row in chart(trace.seconds, trace.bytes, min(console.width, WIDEST_CHART)):
             console.print(row)
-    console.print(result.verdict, style="bold")
+    console.print(result.verdict, style="bold red" if result.lost_data else "bold")
     console.print(result.outlook["message"])
+    if result.lost_data:
+        return
     console.print()
     for use in result.uses.values():
         _print_use(console, cast(Use, use))
@@ -107,7 +120,7 @@ def print_result(console: Console, result: Result) -> None:
         _print_comparison(console, result.figures, comparison)
     if result.warnings:
         console.print()
-        print_warnings(console, result.warnings)
+        _print_warnings(console, result.warnings)
 
 
 def _print_use(console: Console, use: Use) -> None:

@@ -9,11 +9,13 @@ from drives.units import format_bytes, format_speed
 from runs.analysis.against_catalog import against_catalog, is_fair_write, not_comparable
 from runs.analysis.caveats import note
 from runs.analysis.figures import ANALYSIS_VERSION, MeasurementFigures, Note, main_direction
+from runs.analysis.findings import NO_FIGURE, doubts_of, find, lost_data_verdict
 from runs.analysis.hard_drives import as_hard_drive, comes_in_waves
 from runs.analysis.measure import measure
 from runs.analysis.own_uses import rate_own_uses, sustained_curve
 from runs.analysis.uses import Uses
 from runs.analysis.verdict import verdict
+from runs.fio.doubts import MESSAGES
 from runs.fio.limits import Limits
 from runs.fio.reader import read_fio
 from runs.fio.records import Trace
@@ -25,8 +27,8 @@ from runs.worker.check.plan import WRITE, Plan, as_typed
 NEVER_LEFT_CACHE = "never_left_cache"
 MAY_FALL_AGAIN = "may_fall_again"
 NOT_RATED = "not_rated"
-# A stall is timed only to the nearest window of the log.
-QUEUE_SLACK = 1.25
+# These are of the way to the drive, and not of one job.
+OF_THE_DRIVE = {*MESSAGES, WarningCode.SLOW_LINK}
 
 
 class CatalogComparison(TypedDict):
@@ -42,8 +44,8 @@ class Result:
     measurements: list[MeasurementFigures]
     write: MeasurementFigures
     trace: Trace | None
-    # What may have flattered or spoilt the run, besides each measurement's own warnings.
-    doubts: list[Note]
+    # Why a job after the write failed, if one did.
+    later_failure: str
     lookup: Lookup | None
 
     @property
@@ -57,16 +59,19 @@ class Result:
         )
 
     @property
+    def lost_data(self) -> str | None:
+        return lost_data_verdict(find(self.measurements))
+
+    @property
     def verdict(self) -> str:
+        if self.lost_data:
+            return self.lost_data
         totals, curve = main_direction(self.write), self.write["curve"]
-        if not curve or not is_fair_write(self.write):
-            speed = format_speed(totals["bytes_per_second"])
-            why = (
-                "too briefly to show a curve"
-                if is_fair_write(self.write)
-                else "which is not known to be one drive's own speed"
-            )
-            return f"Writes {format_bytes(totals['bytes'])} at {speed}, {why}."
+        if not is_fair_write(self.write):
+            return self._unrated_verdict
+        if not curve:
+            size, speed = format_bytes(totals["bytes"]), format_speed(totals["bytes_per_second"])
+            return f"Writes {size} at {speed}, too briefly to show a curve."
         baseline = self.lookup.baseline if self.lookup else None
         rival = baseline["figures"] if baseline and not baseline["simulated"] else None
         return verdict(
@@ -78,14 +83,30 @@ class Result:
         )
 
     @property
+    def shows_curve(self) -> bool:
+        """A virtual disk's curve is true of that disk, though of no drive."""
+        doubts = {each["code"] for each in doubts_of(self.write)}
+        return is_fair_write(self.write) or doubts == {WarningCode.VIRTUAL_DISK}
+
+    @property
+    def _unrated_verdict(self) -> str:
+        if not (self.shows_curve and (curve := self.write["curve"])):
+            return NO_FIGURE
+        waves = comes_in_waves(self.write)
+        course = verdict(curve, None, from_empty=False, covered_drive=False, waves=waves)
+        return f"The virtual disk {course[0].lower()}{course[1:]}"
+
+    @property
     def outlook(self) -> Note:
         """How far the verdict can be trusted."""
         written = format_bytes(main_direction(self.write)["bytes"])
+        if self.lost_data:
+            return note(NOT_RATED, "Nothing is rated. The test may have overwritten other files.")
+        if not is_fair_write(self.write):
+            return note(NOT_RATED, "The write is not rated. The warnings say why.")
         if self.stopped_past_cliff and sustained_curve(self.write):
             message = f"The write was stopped after {written}, once the cliff had lasted."
             return note(MAY_FALL_AGAIN, f"{message} The drive may fall again later.")
-        if not is_fair_write(self.write):
-            return note(NOT_RATED, "So the write is not rated. The warnings say why.")
         if sustained_curve(self.write):
             return note(MAY_FALL_AGAIN, f"The drive may fall again after the {written} written.")
         message = (
@@ -98,29 +119,28 @@ class Result:
 
     @property
     def warnings(self) -> list[Note]:
-        return [*self.doubts, *self._measurement_warnings(), *self._journal_warnings()]
-
-    def _journal_warnings(self) -> Iterator[Note]:
-        """A journal's commit waits behind the queued writes, and no write ends before it does."""
-        if not (curve := self.write["curve"]) or not curve["stall_count"]:
-            return
-        drained_bytes = curve["longest_stall_seconds"] * curve["slowest_phase_bytes_per_second"]
-        if drained_bytes <= QUEUE_SLACK * WRITE.queue_depth * WRITE.block_bytes:
-            message = "At this speed, freezes this short may be the file system's, not the drive's."
-            yield note("journal_stalls", message)
+        found = list({each["message"]: each for each in self._measurement_warnings()}.values())
+        if self.later_failure:
+            found.append(note("unfinished", f"The check did not finish. {self.later_failure}"))
+        return found
 
     def _measurement_warnings(self) -> Iterator[Note]:
         for figures in self.measurements:
             for each in figures["warnings"]:
-                if each["code"] != WarningCode.STOPPED_PAST_CLIFF:
+                if each["code"] in OF_THE_DRIVE:
+                    yield each
+                elif each["code"] != WarningCode.STOPPED_PAST_CLIFF:
                     yield note(each["code"], f"{figures['name']}: {each['message']}")
 
     @property
     def figures(self) -> Figures:
-        uses, curve = self.uses, as_hard_drive(self.write)["curve"]
+        uses = self.uses
+        curve = as_hard_drive(self.write)["curve"] if is_fair_write(self.write) else None
         cliff = curve["cliff"] if curve else None
+        # Without a cliff, a rating's figure is only an upper bound.
+        is_past_cache = curve and sustained_curve(self.write)
         return Figures(
-            sustained_bytes_per_second=uses["big_copies"]["figure"],
+            sustained_bytes_per_second=uses["big_copies"]["figure"] if is_past_cache else None,
             burst_bytes_per_second=curve["burst_bytes_per_second"] if curve else None,
             cache_bytes=cliff["at_bytes"] if cliff else None,
             longest_stall_seconds=curve["longest_stall_seconds"] if curve else None,
@@ -155,16 +175,18 @@ class Result:
             "uses": self.uses,
             "warnings": [self.outlook, *self.warnings],
             "catalog": self.catalog,
+            "findings": find(self.measurements),
             "measurements": self.measurements,
         }
 
 
 def read_result(
-    archive: bytes, archive_name: str, plan: Plan, doubts: list[Note], lookup: Lookup | None
+    archive: bytes, archive_name: str, plan: Plan, later_failure: str, lookup: Lookup | None
 ) -> Result:
     """From the archive itself, so that `analyze` and a site will find the very same figures."""
     source = Source(archive_name, len(archive), lambda: io.BytesIO(archive))
     recordings = read_fio([source], Limits()).recordings
     measurements = [measure(each) for each in recordings]
     index = [each.job_name for each in recordings].index(WRITE.name)
-    return Result(plan, measurements, measurements[index], recordings[index].trace, doubts, lookup)
+    write, trace = measurements[index], recordings[index].trace
+    return Result(plan, measurements, write, trace, later_failure, lookup)

@@ -6,6 +6,7 @@ from django.test import Client
 from benchcatalog.checks import offers
 from benchcatalog.checks.models import Check, Offer
 from drives.models import Drive
+from runs.fio.records import CheckNote
 from runs.ingest import intake
 from runs.ingest.analysis_jobs import analyse_run
 from runs.models import Run
@@ -15,6 +16,7 @@ from tests.benchcatalog.checks.steps import noted, offer, page_of, text_of
 from tests.catalog import GB, make_drive, make_run, standing
 from tests.invented_reports import one_job, verify
 from tests.logs import LOG_NAME, cliff_log
+from tests.runs.fio.test_doubts import SYNC, check_files, old_note
 
 OWN = {LOG_NAME: cliff_log(slow=30, slow_seconds=100)}
 
@@ -136,6 +138,35 @@ def test_the_maintainer_corrects_and_accepts_in_one_step(maintainer):
     decide(maintainer, drive=drive.slug, credit="K.")
     assert list(Run.objects.values_list("drive", "credit")) == [(drive.pk, "K.")]
     assert Drive.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("note", "counts"),
+    [
+        (CheckNote(), True),
+        (CheckNote(doubt_codes=("no_flushes",)), False),
+        (old_note("This file system is mounted to skip flushes, which flatters"), False),
+    ],
+    ids=["no doubt", "nobarrier", "nobarrier in 0.2.0"],
+)
+def test_an_accepted_check_keeps_its_doubts(maintainer, note, counts):
+    page = page_of(check_files(note))
+    assert ("do not reach the drive" in text_of(Client().get(page))) != counts
+    offer(page, make_drive())
+    decide(maintainer)
+    sound = Run.objects.get().measurements.filter(sound=True).values_list("test", flat=True)
+    assert set(sound) == ({"random-read", SYNC} if counts else {"random-read"})
+
+
+def test_a_check_that_lost_data_shows_no_speed_and_counts_as_a_failed_unit(maintainer):
+    page = page_of(check_files(CheckNote(lost_fraction=0.75)))
+    shown = text_of(Client().get(page))
+    assert "This drive loses data: of 380 MB written, only about 95 MB was kept" in shown
+    assert "38 MB/s" not in shown
+    offer(page, make_drive())
+    decide(maintainer)
+    assert Run.objects.get().failed_verify
+    assert not Run.objects.get().measurements.filter(sound=True)
 
 
 def test_a_declined_offer_publishes_nothing_and_is_final(client, maintainer):

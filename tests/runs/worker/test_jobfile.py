@@ -8,7 +8,7 @@ from statistics import fmean
 import pytest
 
 from runs.worker import tuning
-from runs.worker.jobfile import job_text
+from runs.worker.jobfile import Target, job_text
 from runs.workloads.definitions import WORKLOADS
 from tests.programs import require
 
@@ -27,7 +27,7 @@ def options_on(monkeypatch):
     def options_on(sysfs, link="", *, job=FILL, size_bytes=TB, refill=6e9, memory_bytes=16 * GB):
         monkeypatch.setattr(tuning, "refill_bytes_per_second", lambda: refill)
         monkeypatch.setattr(tuning, "memory_bytes", lambda: memory_bytes)
-        text = job_text(job, "target", size_bytes, tuning.tune(sysfs, link, writes=True))
+        text = job_text(job, Target(3, size_bytes), tuning.tune(sysfs, link, writes=True))
         return dict(line.split("=") for line in text.splitlines()[1:])
 
     return options_on
@@ -92,7 +92,7 @@ def test_a_short_part_is_logged_finely(options_on, size_bytes, msec):
 @pytest.mark.slow
 @pytest.mark.parametrize("size_bytes", [TB, 12 * TB])
 def test_random_offsets_seek_a_third_of_the_disk(tmp_path, size_bytes):
-    text = job_text(WORKLOADS["random-read"].jobs[0], "nowhere", size_bytes)
+    text = job_text(WORKLOADS["random-read"].jobs[0], Target(99, size_bytes))
     text += "ioengine=null\ndirect=0\ntime_based=0\nnumber_ios=20000\nwrite_iolog=offsets\n"
     (tmp_path / "job.fio").write_text(text)
     subprocess.run([require("fio", "fio"), "job.fio"], cwd=tmp_path, check=True)

@@ -34,13 +34,17 @@ def mounted(source, *options):
 
 
 @contextmanager
-def file_system_on(device, kind="ext4"):
+def file_system_on(device, kind="ext4", mount_options="rw"):
+    # Or the kernel would cache the device's data, and the check would rate less.
+    run("losetup", "--direct-io=on", device, package="mount")
     # With few inodes and a small journal, making it takes little of a paced disk's cache.
     options = ["-q", "-F", "-m0", "-N64", "-b4096", "-Jsize=4"]
-    # With ext4's own records at the start, a paced disk need keep only that part.
     options.append("-Enodiscard,lazy_itable_init=0,packed_meta_blocks=1")
-    run(f"mkfs.{kind}", *options, device, package="e2fsprogs")
-    with mounted(device) as folder:
+    if kind == "btrfs":
+        run("mkfs.btrfs", "-q", "--nodiscard", device, package="btrfs-progs")
+    else:
+        run(f"mkfs.{kind}", *options, device, package="e2fsprogs")
+    with mounted(device, "-o", mount_options) as folder:
         yield folder
 
 
@@ -54,8 +58,8 @@ def plain_file_system(tmp_path, size_bytes):
 
 
 @contextmanager
-def paced_file_system(tmp_path, pace, kind="ext4"):
-    with paced_disk(tmp_path / "paced", pace) as loop, file_system_on(loop.path, kind) as folder:
+def paced_file_system(tmp_path, pace, *how):
+    with paced_disk(tmp_path / "paced", pace) as loop, file_system_on(loop.path, *how) as folder:
         yield folder
 
 

@@ -12,7 +12,7 @@ from runs.worker.check.matching import same_products
 from runs.worker.check.plan import sized_plan
 from runs.worker.check.result import Result
 from tests.catalog import make_drive, make_run
-from tests.logs import LOG_NAME, analyse, bandwidth_log, cliff_log, codes
+from tests.logs import LOG_NAME, analyse, bandwidth_log, cliff_log
 from tests.programs import free_port
 
 DRIVE = Drive("sda", "Testco One100", 20 * GB)
@@ -88,7 +88,7 @@ def serve():
 
 def result_with(lookup, write=WRITE):
     plan = sized_plan(Path(), Storage("ext4", [DRIVE]), None, free_bytes=TB, total_bytes=TB)
-    result = Result(plan, [write], write, None, [], lookup)
+    result = Result(plan, [write], write, None, "", lookup)
     json.dumps(result.as_json(), allow_nan=False)
     return result
 
@@ -167,13 +167,6 @@ def test_a_simulated_drive_is_called_so_and_never_enters_the_verdict(serve):
     assert "simulated" in result.catalog["sentence"]
     assert "hdd (simulated)" in printed(result)
     assert "hard drive" not in result.verdict
-
-
-@pytest.mark.parametrize(("seconds", "expected"), [(3, {"journal_stalls"}), (9, set())])
-def test_a_freeze_no_longer_than_the_queue_may_be_the_file_systems(seconds, expected):
-    speeds = [100] * 10 + [10] * 50 + [0] * seconds + [10] * 50
-    [write] = analyse({LOG_NAME: bandwidth_log(speeds)})
-    assert codes(result_with(None, write).warnings) == expected
 
 
 @pytest.mark.slow

@@ -35,7 +35,7 @@ pytestmark = pytest.mark.slow
 # The cache, and what is written after it, must be large beside that.
 PACE = Pace(
     size_bytes=3000 * MIB,
-    kept_bytes=32 * MIB,
+    kept_bytes=3000 * MIB,
     cache_bytes=450 * MB,
     burst_bytes_per_second=60e6,
     sustained_bytes_per_second=18e6,
@@ -45,7 +45,7 @@ PACE = Pace(
 
 
 def state_of(folder):
-    return sorted(folder.iterdir()), folder.stat().st_mtime_ns, shutil.disk_usage(folder).free
+    return sorted(folder.iterdir()), shutil.disk_usage(folder).free
 
 
 def writing_fio(process):
@@ -100,7 +100,9 @@ def test_it_finds_the_cache_and_the_sustained_speed_and_stops_early(tmp_path):
     assert by_test["random-read"]["workload"]["span_bytes"] <= write["write"]["bytes"]
     assert write["write"]["bytes"] < 0.95 * result["size_bytes"]
     assert codes(write["warnings"]) == {"stopped_past_cliff"}
-    assert codes(result["warnings"]) - {"journal_stalls"} == {"may_fall_again", "loop_device"}
+    assert codes(result["warnings"]) == {"may_fall_again"}
+    assert curve["longest_stall_seconds"] < 1.5
+    assert result["findings"]["verify"] is None
     assert result["verdict"].startswith("Writes ")
     assert result["uses"]["big_copies"]["rating"] == "poor"
     assert "not_measured" not in {use["rating"] for use in result["uses"].values()}
@@ -113,7 +115,7 @@ def test_it_finds_the_cache_and_the_sustained_speed_and_stops_early(tmp_path):
 
 
 def test_no_way_of_ending_leaves_a_file_or_a_process(tmp_path):
-    pace = Pace(400 * MIB, 20 * MB, 40e6, 20e6, kept_bytes=32 * MIB)
+    pace = Pace(400 * MIB, 20 * MB, 40e6, 20e6, kept_bytes=400 * MIB)
     with paced_file_system(tmp_path, pace) as folder:
         before = state_of(folder)
         for number, exit_code in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
@@ -144,17 +146,47 @@ def test_a_disk_that_fills_meanwhile_gets_a_clear_error(tmp_path):
         assert shutil.disk_usage(folder).free > 150 * MB
 
 
-def test_a_failed_read_does_not_cost_the_write(tmp_path):
-    # mkfs reads the start, the end, and the spare superblock at 128 MiB.
-    unreadable = (*range(32, 127), *range(130, 190))
-    pace = Pace(200 * MIB, 200 * MIB, kept_bytes=32 * MIB, unreadable_mebibytes=unreadable)
-    with paced_file_system(tmp_path, pace) as folder:
-        done = check("--yes", "--json", "--size", "80MB", folder)
+@pytest.mark.parametrize(
+    "flaw",
+    [
+        {"kept_bytes": 61 * MIB, "wraps": True},
+        {"kept_bytes": 72 * MIB},
+        # mkfs reads the start, the end, and the spare superblock at 128 MiB.
+        {"kept_bytes": 200 * MIB, "unreadable_mebibytes": (*range(56, 127), *range(130, 190))},
+    ],
+    ids=["wraps", "drops", "unreadable"],
+)
+def test_lost_data_is_the_verdict_and_nothing_is_rated(tmp_path, flaw):
+    pace = Pace(200 * MIB, 200 * MIB, **flaw)
+    with paced_file_system(tmp_path, pace) as folder, open_folder() as outside:
+        done = check("--yes", "--json", "--size", "170MB", "--out", outside / "a.zip", folder)
+        again = subprocess.run(
+            [BENCHCATALOG, "analyze", "--json", outside / "a.zip"], capture_output=True
+        )
     result = json.loads(done.stdout)
     assert done.returncode == 1
-    assert result["verdict"].startswith("Writes 79.7 MB")
-    assert "unfinished" in codes(result["warnings"])
-    assert result["uses"]["system_disk"]["figure"] is None
+    assert result["verdict"].startswith("This drive loses data: of 170 MB written, only about")
+    assert result["findings"]["verify"]["good_bytes"] == pytest.approx(64 * MIB, rel=0.2)
+    assert {use["rating"] for use in result["uses"].values()} == {"not_measured"}
+    assert not any(result["figures"].values())
+    assert json.loads(again.stdout)["findings"] == result["findings"]
+
+
+def test_a_flush_reaches_the_drive_on_btrfs(tmp_path):
+    pace = Pace(300 * MIB, 300 * MIB, kept_bytes=300 * MIB, flush_seconds=0.012)
+    with paced_file_system(tmp_path, pace, "btrfs") as folder:
+        result = json.loads(check("--yes", "--json", "--size", "20MB", folder).stdout)
+    assert result["uses"]["databases"]["figure"] >= pace.flush_seconds
+
+
+def test_skipped_flushes_are_not_rated(tmp_path):
+    pace = Pace(200 * MIB, 200 * MIB, kept_bytes=200 * MIB)
+    with paced_file_system(tmp_path, pace, "ext4", "nobarrier") as folder:
+        done = check("--yes", "--json", "--size", "20MB", folder)
+    result = json.loads(done.stdout)
+    assert "No sync write will be rated" in done.stderr
+    assert result["uses"]["databases"]["rating"] == "not_measured"
+    assert result["figures"]["random_read_latency_seconds"]
 
 
 def test_it_asks_and_says_when_the_write_proves_nothing(folder):
@@ -168,6 +200,7 @@ def test_it_asks_and_says_when_the_write_proves_nothing(folder):
     os.close(theirs)
     assert (declined.returncode, declined.stdout) == (1, "")
     assert done.returncode == 0, done.stderr
+    assert "backed up elsewhere?" in done.stderr
     assert "Drive: Loop device, 210 MB" in done.stderr
     assert "Writes: Up to 20 MB" in done.stderr
     assert "proves nothing about sustained speed. Try --size 100MB" in done.stdout
@@ -177,9 +210,11 @@ def test_it_asks_and_says_when_the_write_proves_nothing(folder):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "Add --yes"),
+        ([], "add --yes --backed-up"),
+        (["--yes"], "add --backed-up"),
+        (["--backed-up"], "Add --yes"),
         (["--yes", "--size", "199MB"], "no room for a test file of 199 MB"),
-        (["--yes", "--out", "mine.txt"], "already exists"),
+        (["--yes", "--backed-up", "--out", "mine.txt"], "already exists"),
         (["--yes", "lost+found"], "not yours to write to"),
     ],
 )
@@ -198,7 +233,7 @@ def test_without_direct_writes_it_warns_and_rates_only_the_flushes(folder, monke
         assert (takes_direct_writes(folder), takes_direct_writes(lacking)) == (True, False)
     # Every file system that a loop device can hold here has O_DIRECT.
     monkeypatch.setattr(command, "takes_direct_writes", lambda _: False)
-    assert command.main(["--yes", "--json", "--size", "20MB", str(folder)]) == 0
+    assert command.main(["--yes", "--backed-up", "--json", "--size", "20MB", str(folder)]) == 0
     result = json.loads(capsys.readouterr().out)
     assert {"no_direct_io", "not_rated"} <= codes(result["warnings"])
     rated = [name for name, use in result["uses"].items() if use["figure"]]

@@ -6,7 +6,6 @@ from runs.worker import disks
 from runs.worker.check.drive import storage_on
 from runs.worker.check.mounts import file_system_doubts, parse_mount, require_a_local_drive
 from runs.worker.errors import Refusal
-from tests.logs import codes
 
 
 def mount(kind, source="/dev/sda1", options="rw"):
@@ -55,18 +54,18 @@ def test_what_is_no_local_drive_is_refused(kind, source, reason):
     [
         ("ext4", "rw", set()),
         ("btrfs", "rw,ssd", set()),
-        ("btrfs", "rw,compress=zstd:1", {"compression"}),
-        ("btrfs", "rw,compress-force=lzo", {"compression"}),
+        ("btrfs", "rw,compress=zstd:1", set()),
+        ("f2fs", "rw,fsync_mode=nobarrier", {"no_flushes"}),
         ("zfs", "rw", {"compression"}),
         ("fuseblk", "rw", {"fuse"}),
         ("overlay", "rw,upperdir=/up", {"overlay"}),
         ("ext4", "rw,nobarrier", {"no_flushes"}),
-        ("exfat", "rw", {"zeroed_first"}),
+        ("exfat", "rw", set()),
     ],
 )
 def test_a_file_system_that_would_flatter_is_warned_of(kind, options, expected):
     require_a_local_drive(mount(kind, options=options))
-    assert codes(file_system_doubts(mount(kind, options=options))) == expected
+    assert set(file_system_doubts(mount(kind, options=options))) == expected
 
 
 def test_the_drive_is_named_through_lvm_luks_and_two_partitions(tmp_path):
@@ -77,6 +76,7 @@ def test_the_drive_is_named_through_lvm_luks_and_two_partitions(tmp_path):
     storage = storage_on("ext4", [volume], [])
     assert str(storage.drive) == "Testco SSD 100 PRO 1TB, 1.02 TB (sda)"
     assert (storage.layers, storage.doubts) == (["LVM", "LUKS"], [])
+    assert storage.shares_drive
 
 
 @pytest.mark.parametrize(
@@ -109,11 +109,24 @@ def test_a_ram_disk_is_refused_under_any_layer(tmp_path, name, kind):
 )
 def test_a_device_that_would_flatter_is_warned_of(tmp_path, top, files, path, expected):
     stack = device(tmp_path / top, device(tmp_path / path), **files)
-    assert codes(storage_on("ext4", [stack], []).doubts) == {expected}
+    assert set(storage_on("ext4", [stack], []).doubts) == {expected}
+
+
+@pytest.mark.parametrize(("direct", "doubts"), [(0, ["loop_device"]), (1, [])])
+def test_only_a_cached_loop_device_is_doubted(tmp_path, direct, doubts):
+    storage = storage_on("ext4", [device(tmp_path / "loop7", loop__dio=direct)], [])
+    assert (storage.doubts, storage.is_virtual) == (doubts, True)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_another_partition_shares_the_drive(tmp_path, count):
+    disk = device(tmp_path / "usb1/sdc")
+    parts = [device(disk / f"sdc{n}", partition=n) for n in range(1, count + 1)]
+    assert storage_on("exfat", parts[:1], []).shares_drive == (count == 2)
 
 
 def test_an_array_is_no_one_drive(tmp_path):
     members = [device(tmp_path / name) for name in ("sda", "sdb")]
     storage = storage_on("xfs", [device(tmp_path / "md0", *members, md__level="raid1")], [])
     assert (storage.drive, storage.layers) == (None, ["RAID1"])
-    assert codes(storage.doubts) == {"several_drives"}
+    assert set(storage.doubts) == {"several_drives"}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drives.units import GB, MB, TB
-from runs.analysis.caveats import note
+from runs.fio.warnings import WarningCode
 from runs.worker.check.drive import Drive, Storage
 from runs.worker.check.plan import as_typed, parse_size, sized_plan
 from runs.worker.check.report import plain_console, print_plan
@@ -26,17 +26,16 @@ def test_sizes_as_people_type_them(text):
 
 
 def test_a_virtual_disk_gets_a_small_default_and_a_word_on_its_host(capsys):
-    virtual = plan(TB, storage=Storage("ext4", SSD.drives, doubts=[note("virtual_disk", "")]))
+    virtual = plan(TB, storage=Storage("ext4", SSD.drives, doubts=[WarningCode.VIRTUAL_DISK]))
     assert virtual.size_bytes == 20 * GB
-    print_plan(plain_console(stderr=False), virtual)
+    print_plan(plain_console(stderr=False), virtual, files_at_risk=False)
     assert "its host has that much room" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("transport, warns", [("usb", True), ("mmc", True), ("sata", False)])
-def test_the_plan_says_what_a_fake_does_to_its_files(capsys, transport, warns):
-    storage = Storage("exfat", [Drive("sda", "Testco One", TB, transport)])
-    print_plan(plain_console(stderr=False), plan(TB, storage=storage))
-    assert ("copy your files off" in capsys.readouterr().out) is warns
+@pytest.mark.parametrize("at_risk", [True, False])
+def test_the_plan_says_what_a_fake_does_to_its_files(capsys, at_risk):
+    print_plan(plain_console(stderr=False), plan(TB), files_at_risk=at_risk)
+    assert ("the test can destroy them" in capsys.readouterr().out) is at_risk
 
 
 def test_binary_sizes():
@@ -54,7 +53,7 @@ def test_the_default_outlasts_a_cache_of_a_third_and_leaves_half():
     assert plan(8 * TB, total_bytes=8 * TB).size_bytes == 500 * GB
     hard_drive = Storage("ext4", [Drive("sda", "Testco Two", TB, "sata", is_hard_drive=True)])
     assert plan(600 * GB, storage=hard_drive).size_bytes == 100 * GB
-    assert plan(600 * GB, storage=Storage("vfat")).size_bytes < 2**32
+    assert plan(600 * GB, storage=Storage("vfat")).size_bytes == 300 * GB
 
 
 def test_a_nearly_full_drive_is_refused():
