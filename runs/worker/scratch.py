@@ -18,6 +18,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from runs.worker.jobfile import FILE_PREFIX, GROWING_FILE_BYTES, Target
+from runs.workloads.steps import LAYOUT_JOB
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,8 @@ FALLOC_FL_ZERO_RANGE = 0x10
 def scratch_files(directory: Path, size_bytes: int) -> Iterator[Target]:
     """Nothing is written to them here: the measured write must be the drive's first."""
     remove_leftovers(directory)
+    # A fill writes whole blocks, and later jobs must find nothing past its end.
+    size_bytes -= size_bytes % LAYOUT_JOB.block_bytes
     with _own_folder(directory) as (folder, fd):
         (folder / f"{FILE_PREFIX}0").touch(0o600)
         grows = not _reserve(folder / f"{FILE_PREFIX}0", size_bytes)

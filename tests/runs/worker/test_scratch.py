@@ -11,7 +11,8 @@ from runs.worker.check.plan import RANDOM_READ, WRITE
 from runs.worker.config import DirectoryConfig
 from runs.worker.fills import Fills
 from runs.worker.tuning import Tuning
-from runs.workloads.steps import MIB
+from runs.workloads.definitions import WORKLOADS
+from runs.workloads.steps import MIB, Settings
 from tests.logs import analyse
 from tests.programs import require
 
@@ -76,3 +77,17 @@ def test_growing_files_are_written_once_and_read_back(tmp_path, monkeypatch, ref
     assert kept_shares == [1, pytest.approx(5 / 8, abs=0.01)]
     assert (writes["write"]["bytes"], writes["workload"]["queue_depth"]) == (8 * MIB, 1)
     assert reads["read"]["latency_seconds"]["percentile_source"] == "lat"
+
+
+@pytest.mark.parametrize("size_bytes", [2_500_000, 7_000_000])
+def test_later_jobs_keep_to_what_the_fill_wrote(tmp_path, monkeypatch, size_bytes):
+    require("fio", "fio")
+    monkeypatch.setattr(jobfile, "GROWING_FILE_BYTES", 3 * MIB)
+    monkeypatch.setattr(scratch, "_reserve", lambda *_: False)
+    monkeypatch.setattr(benchmark, "tune", lambda *_, **__: Tuning())
+    steps = WORKLOADS["mixed-consistency"].steps(Settings(directory=True))
+    run = benchmark.Benchmark(tmp_path, Fills(tmp_path), lambda: "")
+    jobs = [replace(job, direct=False) for job in steps]
+    run.run_on_directory(jobs, DirectoryConfig("here", tmp_path, size_bytes))
+    mixed = analyse({file.name: file.read_bytes() for file in run.files})[-1]
+    assert mixed["read"]["bytes"] + mixed["write"]["bytes"] == size_bytes // MIB * MIB
