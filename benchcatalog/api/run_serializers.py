@@ -78,6 +78,8 @@ class RunSerializer(RecordSerializer[Run]):
 
     def update(self, instance: Run, validated_data: dict[str, Any]) -> Run:
         changed = {n: value for n, value in validated_data.items() if getattr(instance, n) != value}
+        if instance.publish_when_read and "published" in validated_data:
+            changed["published"] = validated_data["published"]
         for name, value in changed.items():
             setattr(instance, name, value)
         save_correction(instance, changed)
@@ -99,6 +101,12 @@ class RunDetailSerializer(RunSerializer):
             *("measurements", "files", "skipped", "progress", "temperatures", "job_files"),
             "findings",
         ]
+
+    def to_representation(self, instance: Run) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        if instance.is_unread and not self.context["request"].user.is_staff:
+            shown |= {"files": [], "skipped": []}
+        return shown
 
 
 class UploadedRunSerializer(RunDetailSerializer):

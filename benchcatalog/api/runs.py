@@ -57,7 +57,7 @@ class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
         responses={202: UploadedRunSerializer, 200: UploadedRunSerializer},
     )
     def create(self, request: Request) -> Response:
-        """Upload fio's files or archives; they are published as given. 200 if already stored."""
+        """Upload fio's files or archives, public as given once read. 200 if already stored."""
         stated = validated(UploadSerializer, request)
         sources, host_name = sources_of(stated.pop("files")), stated.pop("host", "")
         sent = Run(**stated, date_stated="measured_at" in stated)
@@ -96,7 +96,7 @@ class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
     def archive(self, request: Request, pk: str) -> StreamingHttpResponse:
         """All its raw files as one zip, which `benchcatalog analyze` reads."""
         run = self.get_object()
-        raw_files = list(run.files.public())
+        raw_files = list(run.files.public().visible_to(request.user))
         if not raw_files or not all(default_storage.exists(str(each.file)) for each in raw_files):
             raise NotFound("This run has no files, or some are missing from storage.")
         disposition = f'attachment; filename="{run.drive.slug}-run-{run.pk}.zip"'

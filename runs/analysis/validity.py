@@ -69,6 +69,8 @@ class Evidence:
     picked: str = ""
     interface: str = ""
     is_hard_drive: bool = False
+    # Why the disk that was measured is not known to be this drive.
+    misfiling: Note | None = None
 
     @cached_property
     def own(self) -> dict[int, MeasurementFigures]:
@@ -217,6 +219,8 @@ def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
         if each.status == Status.RANKED
     ]
     obstacles = [FAILED_UNIT] if run.unit_failed else []
+    if run.misfiling:
+        obstacles.append(run.misfiling)
     if not run.is_of_one_drive or any(map(_contradict, combinations(ranked, 2))):
         obstacles.append(SEVERAL_DRIVES)
     faults = (fault for each in run.own.values() for fault in _ceiling_faults(each, run))

@@ -12,6 +12,7 @@ from drives.models import Drive
 from runs import nudges
 from runs.models import Device, Host, Origin, Run, State
 from runs.models.runs import HOLDING_STATES, OPEN_STATES, WORKLOAD_CHOICES, RunQuerySet
+from runs.rankings.filing import other_disk
 from runs.rankings.revision import mark_changed
 from runs.workloads.definitions import SUITES, WORKLOADS
 from runs.workloads.steps import DEFAULT_PAUSE_SECONDS, Rest, Settings
@@ -180,6 +181,9 @@ def check_order(device: Device, drive: Drive, workloads: Sequence[str]) -> None:
     if unfit := [name for name in workloads if name not in device.workloads]:
         message = f"{WORKLOADS[unfit[0]].title} needs a whole disk, and {device} is a directory."
         raise ValidationError({"workload": message})
+    if device.disk_bytes and (why := other_disk(device.model, device.disk_bytes, drive)):
+        advice = "Choose the drive that it is, or correct this drive's capacity or other names."
+        raise ValidationError({"drive": f"{why} {advice}"})
     if erases(device, workloads) and not device.erase_allowed:
         raise ValidationError({"device": f"The host's config does not allow erasing {device}."})
     if erases(device, workloads) and not device.identity:

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from runs import nudges
 from runs.fio.sources import Source
+from runs.hosts.fills import unfilled_run_ids
 from runs.hosts.orders import nudge_next
 from runs.ingest.analysis_jobs import request_analysis
 from runs.ingest.intake import attach_files, survey
@@ -42,6 +43,9 @@ def record_result(
             **asdict(conditions),
         ):
             return
+        same_disk = Run.objects.filter(host=run.host_id, device_identity=run.device_identity)
+        if run.pk in unfilled_run_ids(same_disk):
+            Run.objects.filter(pk=run.pk).update(filled_first=False)
         attach_files(run, raw_files)
         log.info("run %s: its worker reports %s", run.pk, outcome)
         mark_changed()

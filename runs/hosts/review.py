@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from drives.models import Drive
 from drives.units import MB, format_bytes
 from runs.models import Device
+from runs.rankings.filing import UNIDENTIFIED, is_other_size
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.estimates import Estimate, estimate
 
 # For the estimate, while a drive has no measured speed.
 ASSUMED_BYTES_PER_SECOND = 100 * MB
-SIZE_TOLERANCE = 0.1
 
 
 def mismatches(device: Device, drive: Drive) -> list[str]:
     """Signs that the device is not the catalog drive that its results would be filed under."""
     if not device.is_disk:
-        return []
+        return [] if device.disk_bytes else [UNIDENTIFIED]
     found = []
-    if abs((device.size_bytes or 0) / drive.capacity_bytes - 1) > SIZE_TOLERANCE:
+    if is_other_size(device.size_bytes or 0, drive):
         held, expected = format_bytes(device.size_bytes), format_bytes(drive.capacity_bytes)
         found.append(f"The device holds {held}, but {drive} should hold {expected}.")
     reported = re.sub(r"\W", "", device.model).lower()

@@ -89,6 +89,7 @@ def _analyse_claimed(run_id: int, ours: RunQuerySet) -> None:
         give_up(ours, CRASHED)
 
 
+@transaction.atomic
 def give_up(runs: RunQuerySet, cause: str) -> None:
     """Earlier figures stay, and so does a worker's own account of what went wrong."""
     for run in runs:
@@ -99,6 +100,7 @@ def give_up(runs: RunQuerySet, cause: str) -> None:
         if runs.filter(pk=run.pk).update(
             state=state, error=error, analysis_lease_until=None, tried_version=ANALYSIS_VERSION
         ):
+            Run.objects.filter(pk=run.pk).withdraw_unreadable()
             log.warning("run %s: not analysed: %s", run.pk, cause)
             mark_changed()
 

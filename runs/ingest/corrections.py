@@ -21,11 +21,15 @@ def save_correction(run: Run, changed_fields: Iterable[str]) -> None:
     if "measured_at" in changed:
         run.date_stated = True
         changed.add("date_stated")
+    if "published" in changed:
+        run.publish_when_read = False
+        changed.add("publish_when_read")
     run.save(update_fields=changed)
     if "published" in changed:
         # Whoever withdraws a queued erase means that it must not happen.
         withdrawn = Run.objects.filter(pk=run.pk, state=State.QUEUED, published=False)
         withdrawn.update(state=State.CANCELLED)
+        Run.objects.filter(pk=run.pk).withdraw_unreadable()
     if changed.intersection(WORKLOAD_FIELDS):
         request_analysis(run)
     run.refresh_from_db()

@@ -108,6 +108,9 @@ def store_result(run: Run, result: Result) -> None:
         + [asdict(each) | {"stored": True} for each in result.skipped],
         job_files=storable(result.job_files),
     )
+    Run.objects.filter(pk=run.pk, publish_when_read=True).update(
+        published=True, publish_when_read=False
+    )
     current = Run.objects.get(pk=run.pk)
     rejudge(current)
     refresh_standing(current.drive_id)

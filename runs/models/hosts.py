@@ -133,6 +133,9 @@ class Device(models.Model):
     serial = models.CharField(max_length=200, blank=True)
     firmware = models.CharField(max_length=200, blank=True)
     size_bytes = models.PositiveBigIntegerField(null=True, blank=True)
+    disk_bytes = models.PositiveBigIntegerField(
+        null=True, blank=True, help_text="The size of the disk that a directory is on."
+    )
     link_speed = models.CharField(max_length=200, blank=True)
     supports_trim = models.BooleanField("supports TRIM", null=True, blank=True)
     rotational = models.BooleanField(null=True, blank=True)

@@ -11,7 +11,11 @@ class RawFileQuerySet(models.QuerySet["RawFile"]):
         return self.filter(private=False)
 
     def visible_to(self, user: Any) -> Self:
-        return self if user.is_staff else self.public().filter(run__published=True)
+        if user.is_staff:
+            return self
+        # Until an upload has been read, its files may be anything at all.
+        unread = models.Q(run__device=None, run__analysis_version=None)
+        return self.public().filter(~unread, run__published=True)
 
 
 class RawFile(models.Model):

@@ -66,12 +66,24 @@ def validate_measured_at(moment: datetime) -> None:
     validate_not_future(moment.date())
 
 
+# What `Run.unit` reads.
+UNIT_FIELDS = [
+    *("drive", "device_identity", "identity_is_own", "insertion", "order_key"),
+    *("controller", "link_speed"),
+]
+
+
 class RunQuerySet(models.QuerySet["Run"]):
     def published(self) -> Self:
         return self.filter(published=True)
 
     def visible_to(self, user: Any) -> Self:
         return self if user.is_staff else self.published()
+
+    def withdraw_unreadable(self) -> None:
+        """Files that hold no results may be anything at all, so only maintainers see them."""
+        unread = self.published().filter(device=None, analysis_version=None)
+        unread.exclude(error="").update(published=False, publish_when_read=True)
 
     def in_states(self, *states: str) -> Self:
         """For states that few runs have. SQLite would otherwise read all of a host's runs."""
@@ -92,6 +104,8 @@ class Run(models.Model):
     )
     error = models.TextField(blank=True, editable=False)
     published = models.BooleanField(default=True, help_text="Withdrawn runs are not public.")
+    # It is withdrawn only because its files could not be read.
+    publish_when_read = models.BooleanField(default=False, editable=False)
     credit = models.CharField(max_length=200, blank=True, help_text="Who measured it.")
     licence = models.CharField(max_length=100, blank=True, help_text="Such as CC BY 4.0.")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
@@ -118,6 +132,11 @@ class Run(models.Model):
     link_speed = models.CharField(max_length=200, blank=True)
     link_below_best = models.BooleanField("link below the drive's best", null=True, blank=True)
     firmware = models.CharField(max_length=200, blank=True)
+    # Only a worker notes these. `Conditions` says what they are.
+    identity_is_own = models.BooleanField(null=True, blank=True)
+    insertion = models.CharField(max_length=64, blank=True)
+    disk_model = models.CharField(max_length=200, blank=True)
+    disk_bytes = models.PositiveBigIntegerField(null=True, blank=True)
 
     notes = models.TextField(blank=True, max_length=5000, help_text="Shown on its page. Markdown.")
     picked_measurement = models.TextField(
@@ -272,6 +291,11 @@ class Run(models.Model):
         return self.state in OPEN_STATES
 
     @property
+    def is_unread(self) -> bool:
+        """An upload in which no results have been found yet. Its files are not public."""
+        return self.device_id is None and self.analysis_version is None
+
+    @property
     def worker_error(self) -> str:
         """The worker's account of a run that went wrong. No analysis replaces it."""
         return self.error if self.outcome in (State.FAILED, State.CANCELLED) else ""
@@ -295,8 +319,17 @@ class Run(models.Model):
 
     @property
     def unit(self) -> tuple[int, str | int]:
-        """The physical drive. Where its identity is not known, the run stands alone."""
-        return self.drive_id, self.device_identity or self.pk
+        """The physical drive. Where nothing tells it from others, the run stands alone."""
+        is_own = self.identity_is_own
+        if is_own is None:
+            # Workers up to release 0.2.0 do not say. A loop device's identity is a path.
+            on_usb = "USB" in f"{self.controller} {self.link_speed}"
+            is_own = not on_usb and not self.device_identity.startswith("/")
+        if not self.device_identity:
+            return self.drive_id, self.insertion or self.pk
+        if is_own:
+            return self.drive_id, self.device_identity
+        return self.drive_id, self.insertion or self.order_key or self.pk
 
     @property
     def title(self) -> str:

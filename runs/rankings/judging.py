@@ -8,6 +8,8 @@ from typing import TypeVar
 from drives.models import Kind
 from runs.analysis.validity import Evidence, Status, findings_of, judge_run
 from runs.models import Measurement, Run
+from runs.models.runs import UNIT_FIELDS
+from runs.rankings.filing import misfiling
 
 T = TypeVar("T")
 
@@ -31,7 +33,7 @@ def rejudge_runs(run_ids: Iterable[int]) -> None:
         measurements = defaultdict(list)
         for each in Measurement.objects.filter(run__in=batch):
             measurements[each.run_id].append(each)
-        for run in Run.objects.filter(pk__in=measurements).select_related("drive"):
+        for run in Run.objects.filter(pk__in=measurements).select_related("drive", "device"):
             _judge(run, measurements[run.pk])
 
 
@@ -48,6 +50,7 @@ def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
         picked=run.picked_measurement,
         interface=run.drive.interface,
         is_hard_drive=run.drive.kind == Kind.HDD,
+        misfiling=misfiling(run),
     )
     validity = judge_run(evidence)
     rated = validity.status != Status.UNRANKED
@@ -79,7 +82,7 @@ def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
 
 def mark_failed_units(drive_ids: Sequence[int]) -> None:
     """A unit that failed `verify` takes its own runs out of the rankings, and no other unit's."""
-    runs = Run.objects.filter(drive__in=drive_ids).only("drive", "device_identity", "unit_failed")
+    runs = Run.objects.filter(drive__in=drive_ids).only(*UNIT_FIELDS, "unit_failed")
     failed = {run.unit for run in runs.published().filter(failed_verify=True)}
     doubtful = runs if failed else runs.filter(unit_failed=True)
     changed = [run for run in doubtful if run.unit_failed != (run.unit in failed)]

@@ -18,6 +18,7 @@ from runs.worker.fills import Fill, Fills
 from runs.worker.jobfile import Target
 from runs.worker.progress import Progress
 from runs.worker.scratch import scratch_files
+from runs.worker.survey import disk_under
 from runs.worker.targets import LockedDisk, check_directory, locked_disk
 from runs.worker.tuning import Tuning, tune
 from runs.workloads.conditions import Conditions
@@ -66,6 +67,7 @@ class Benchmark:
             Settings(claim.rest_seconds, claim.duration_seconds, claim.pause_seconds, on_file)
         )
         if isinstance(device, DirectoryConfig):
+            self.conditions.disk_model, self.conditions.disk_bytes = disk_under(device)
             self.run_on_directory(steps, device)
         else:
             self._run_on_disk(steps, claim, device)
@@ -103,6 +105,8 @@ class Benchmark:
         with locked_disk(device, claim) as target:
             self._note_connection(target.disk.controller, target.disk)
             self.conditions.firmware = target.disk.firmware
+            self.conditions.identity_is_own = target.disk.identity_is_own
+            self.conditions.insertion = disks.insertion(target.sysfs)
             fill = Fill(self.fills.recall(target))
             if not claim.workload.fills:
                 self.conditions.filled_first = fill.filled
@@ -130,8 +134,12 @@ class Benchmark:
                         note = partial(self._note_temperature, disk.node)
                         thermometer.enter_context(repeating(note, TEMPERATURE_SECONDS))
                     fill.begin(step)
+                    if fill.written and fill.filled is False:
+                        self.fills.remember_unfilled_from_now(target)
                     self._run_job(step, Target(target.fd, disk.size_bytes), tuning)
                     fill.finish(step)
+                    if fill.filled:
+                        self.fills.remember(target, True)
 
     def _begin(self, target: str, steps: Sequence[Step], size_bytes: int) -> None:
         self.conditions.target, self.conditions.rest_seconds = target, 0
@@ -148,13 +156,17 @@ class Benchmark:
     def _discard(self, target: LockedDisk, fill: Fill) -> None:
         was_filled = fill.filled
         if target.disk.supports_trim:
-            fill.filled = None
-            self.fills.remember(target, None)
+            # From its first discard on, however the run ends.
+            fill.filled = False
+            self.fills.remember_unfilled_from_now(target)
         self.conditions.trimmed = target.disk.supports_trim and self._trim(target)
         if self.conditions.trimmed:
-            fill.filled = False
+            return
+        if target.disk.supports_trim and was_filled is not False:
+            fill.filled = None
+            self.fills.remember(target, None)
         # A hard drive is as fast full as empty.
-        elif was_filled and not target.disk.rotational:
+        if was_filled and not target.disk.rotational:
             self.conditions.filled_first = True
 
     def _trim(self, target: LockedDisk) -> bool:

@@ -1,5 +1,6 @@
 """What a block device is, from lsblk, sysfs and smartctl. Nothing here writes."""
 
+import hashlib
 import json
 import os
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from runs.worker.system import read_attribute, run_tool
 
 COLUMNS = "NAME,PATH,TYPE,SIZE,RO,ROTA,DISC-MAX,MODEL,SERIAL,WWN,REV,TRAN,RM"
 BY_ID = Path("/dev/disk/by-id")
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Disk:
     link_below_best: bool | None = None
     controller: Controller = field(default_factory=Controller)
     removable: bool = False
+    # Whether the serial number or WWN stays with the medium, and not with what it is put in.
+    identity_is_own: bool = False
 
     @property
     def identities(self) -> list[str]:
@@ -71,6 +75,8 @@ def describe(device_number: int, *, smartctl: bool = True) -> Disk:
 def with_details(disk: Disk, own_report: smart.Smart, controller: Controller) -> Disk:
     # smartctl asks the drive itself. lsblk may repeat udev's memory, or a USB dock's own serial.
     link_speed, link_below_best = _slower_link(own_report, controller)
+    # A bridge answers SCSI commands itself, and passes only these two kinds on.
+    drive_answered = bool(own_report.serial) and (own_report.is_ata or own_report.is_nvme)
     return replace(
         disk,
         model=own_report.model or disk.model,
@@ -81,7 +87,21 @@ def with_details(disk: Disk, own_report: smart.Smart, controller: Controller) ->
         link_speed=link_speed,
         link_below_best=link_below_best,
         controller=controller,
+        identity_is_own=(drive_answered or disk.identity_is_own)
+        and not _is_placeholder(own_report.serial or disk.identity),
     )
+
+
+def _is_placeholder(serial: str) -> bool:
+    """Makers of cheap and fake drives give a whole batch one of these."""
+    return len(set(serial)) <= 2 or "123456789" in serial
+
+
+def insertion(sysfs: Path) -> str:
+    """Names one stay of one medium in this machine. Empty before Linux 5.15."""
+    # The kernel gives each new disk or medium the next number, and starts again at each boot.
+    number, boot = read_attribute(sysfs / "diskseq"), read_attribute(BOOT_ID)
+    return hashlib.sha256(f"{boot} {number}".encode()).hexdigest() if number and boot else ""
 
 
 def _slower_link(own_report: smart.Smart, controller: Controller) -> tuple[str, bool | None]:
@@ -131,6 +151,8 @@ def _parse_row(row: dict[str, Any]) -> Disk:
         wwn="" if text("tran") == "usb" else text("wwn"),
         firmware=text("rev"),
         removable=bool(row.get("rm")),
+        # A USB stick cannot be told from a card reader.
+        identity_is_own=text("type") == "disk" and text("tran") != "usb" and not row.get("rm"),
     )
 
 

@@ -45,6 +45,8 @@ class DeviceReport:
     problem: str = ""
     # The shell command that cures the problem. It names the path, so it is for maintainers only.
     remedy: str = ""
+    # For a directory: the size of the disk that it is on. `model` is that disk's too.
+    disk_bytes: int | None = None
 
 
 class ClaimReply(TypedDict):

@@ -18,6 +18,7 @@ class Smart:
     celsius: float | None = None
     rotational: bool | None = None
     is_nvme: bool = False
+    is_ata: bool = False
 
 
 def read_identity(node: Path) -> Smart:
@@ -49,6 +50,7 @@ def parse_smartctl(output: str) -> Smart:
         celsius=report.get("temperature", {}).get("current") or sas_sensor.get("current") or None,
         rotational=report["rotation_rate"] > 0 if "rotation_rate" in report else None,
         is_nvme=report.get("device", {}).get("protocol") == "NVMe",
+        is_ata=report.get("device", {}).get("protocol") == "ATA",
     )
 
 

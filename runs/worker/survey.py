@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from runs.worker import disks, safety
+from runs.worker.check.drive import storage_under
 from runs.worker.config import DeviceConfig, DirectoryConfig, DiskConfig
 from runs.worker.controllers import Controller, find_controller
 from runs.worker.disks import Disk
@@ -15,6 +16,7 @@ from runs.worker.targets import check_directory
 
 # In a disk's `stat` file: sectors written, and sectors discarded.
 CHANGE_COUNTERS = (6, 13)
+NOT_ONE_DRIVE = ("loop_device", "virtual_disk", "network_disk", "cache_layer")
 
 
 class Surveys:
@@ -114,7 +116,30 @@ def _survey_directory(config: DirectoryConfig) -> DeviceReport:
     except Refusal as refusal:
         return replace(report, problem=str(refusal))
     controller = directory_controller(config)
-    return replace(report, controller=controller.description, link_speed=controller.link_speed)
+    model, disk_bytes = disk_under(config)
+    return replace(
+        report,
+        model=model,
+        disk_bytes=disk_bytes,
+        controller=controller.description,
+        link_speed=controller.link_speed,
+    )
+
+
+def disk_under(config: DirectoryConfig) -> tuple[str, int | None]:
+    """Its model and size, if the directory is on one physical drive that says what it is."""
+    try:
+        storage = storage_under(config.directory)
+    except (Refusal, OSError):
+        return "", None
+    drive = storage.drive
+    if (
+        not drive
+        or not drive.model
+        or any(each["code"] in NOT_ONE_DRIVE for each in storage.doubts)
+    ):
+        return "", None
+    return drive.model, drive.capacity_bytes
 
 
 def directory_controller(config: DirectoryConfig) -> Controller:

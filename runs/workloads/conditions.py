@@ -22,6 +22,13 @@ class Conditions:
     firmware: str = ""
     # Pairs of seconds and °C.
     temperatures: list[tuple[float, float]] = field(default_factory=list)
+    # False where the disk's identity may be a card reader's or an enclosure's.
+    identity_is_own: bool | None = None
+    # The same for as long as one medium stays in its reader.
+    insertion: str = ""
+    # The disk that a test host's directory is on, if it is one that can be identified.
+    disk_model: str = ""
+    disk_bytes: int | None = None
 
     @property
     def began_empty(self) -> bool:
@@ -36,5 +43,5 @@ class Conditions:
 
 
 CONDITIONS = [each.name for each in fields(Conditions)]
-# Only a worker reads a drive's temperature.
-STATED_CONDITIONS = [name for name in CONDITIONS if name != "temperatures"]
+NOTED_BY_WORKERS = ["temperatures", "identity_is_own", "insertion", "disk_model", "disk_bytes"]
+STATED_CONDITIONS = [name for name in CONDITIONS if name not in NOTED_BY_WORKERS]

@@ -1,5 +1,6 @@
 """The real site, Redis, worker and fio together, on loop devices of the tests' own."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -183,11 +184,12 @@ def test_the_same_order_and_the_same_result_many_times_at_once_count_once(bench)
         return bench.api.http.post(f"worker/{path}/", headers=headers, **request).json()
 
     def result(files):
-        fields = {"nonce": nonce, "outcome": "done", "conditions": "{}"}
+        fields = {"nonce": nonce, "outcome": "done", "conditions": disk}
         return as_worker(f"runs/{run_id}/result", data=fields, files=[("files", f) for f in files])
 
     nonce, files = "a" * 32, [("job.fio", b"[job]\n"), (LOG_NAME, cliff_log())]
     device = {"name": "bay1", "kind": "directory", "size_bytes": 10**9}
+    disk = json.dumps({"disk_model": bench.name, "disk_bytes": 20 * 10**9})
     as_worker("report", json={"facts": {}, "devices": [device], "busy_run_ids": []})
     bench.drive = bench.api.add_drive(bench.name)
     with ThreadPoolExecutor(6) as pool:

@@ -73,9 +73,12 @@ def test_the_examples_in_the_api_page_work(site, api, tmp_path):
 def test_the_local_worker_runs_fio_on_a_test_file(api):
     require("fio", "fio")
     [device] = wait_for(lambda: api.get("hosts/local/")["devices"], "the local worker")
-    order = {"device": "scratch", "drive": api.add_drive("Local"), "workload": "sustained-write"}
+    drive = api.add_drive(device["model"] or "Local", capacity_bytes=device["disk_bytes"] or 10**12)
+    order = {"device": "scratch", "drive": drive, "workload": "sustained-write"}
     run = api.run_in(api.post("hosts/local/runs/", **order)["id"], "done", "failed", seconds=180)
     assert (run["error"], run["target"]) == ("", "file")
+    codes = {reason["code"] for reason in run["validity"]["reasons"]}
+    assert ("wrong_drive" in codes) == (not device["disk_bytes"])
     assert run["measurements"][0]["write"]["bytes"] == pytest.approx(
         device["size_bytes"], rel=0.002
     )

@@ -32,6 +32,8 @@ def _withdraw(run: Run) -> str:
 def _publish(run: Run) -> str:
     run.published = True
     save_correction(run, ["published"])
+    if not run.published:
+        return "Its files could not be read. It will be public once an analysis can read them."
     return "The run is public again."
 
 

@@ -71,7 +71,9 @@ def overview(request: HttpRequest) -> HttpResponse:
             (
                 "Failed",
                 "The newest. Withdraw one to clear it from here.",
-                runs.published().filter(state=State.FAILED)[:PAGE_SIZE],
+                runs.filter(Q(published=True) | Q(publish_when_read=True), state=State.FAILED)[
+                    :PAGE_SIZE
+                ],
             ),
         ],
     }

@@ -45,9 +45,9 @@ def test_the_same_files_again_give_the_same_run(upload):
     assert (again.status_code, again.json()["id"]) == (200, first.json()["id"])
 
 
-def test_a_raw_file_comes_back_unchanged_and_only_as_a_download(client, upload):
+def test_a_raw_file_comes_back_unchanged_and_only_as_a_download(api, upload):
     page = b"<script>alert(1)</script>" * 100
-    reply = client.get(
+    reply = api.get(
         upload({"x.html": page}).json()["files"][0]["url"],
         headers={"Accept-Encoding": "gzip", "Accept": "text/html"},
     )

@@ -1,6 +1,7 @@
 """The workloads, with real fio."""
 
 import errno
+import os
 import statistics
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,7 +15,7 @@ from runs.worker.targets import LockedDisk
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import Job, Settings
 from tests.programs import wait_for
-from tests.rig.loops import MIB, run
+from tests.rig.loops import MIB, disk_image, loop_device, run
 from tests.rig.paced import Pace, paced_disk
 
 pytestmark = pytest.mark.slow
@@ -168,8 +169,22 @@ def test_a_read_knows_whether_the_disk_was_filled(loop, run_on):
 
     run_on(loop.config(), "sustained-write", loop)
     assert filled_first() is True
-    run("blkdiscard", loop.path)
+    run("blkdiscard", "--length", "1MiB", loop.path)
     assert filled_first() is None
+    run("blkdiscard", loop.path)
+    assert filled_first() is False
+
+
+def test_a_medium_keeps_its_insertion_until_it_is_taken_out(tmp_path, run_on):
+    def insertions(count):
+        with loop_device(image) as loop:
+            results = [run_on(loop.config(), "sustained-write", loop) for _ in range(count)]
+        assert results[0].conditions["identity_is_own"] is False
+        return {each.conditions["insertion"] for each in results}
+
+    image = disk_image(tmp_path / "card.img", 8 * MIB)
+    first, second = insertions(2), insertions(1)
+    assert (len(first), len(first | second)) == (1, 2)
 
 
 @pytest.mark.parametrize(
@@ -185,6 +200,21 @@ def test_what_each_workload_leaves_behind(loop, run_on, workloads, pauses, fille
     for name in workloads:
         assert run_on(loop.config(), name, loop, pause_seconds=pauses).outcome == "done"
     assert run_on(loop.config(), "sequential-read", loop).conditions["filled_first"] is filled
+
+
+@pytest.mark.parametrize("workloads", [["sustained-write"], ["sustained-write", "random-write"]])
+def test_a_trim_is_remembered_by_a_worker_that_dies(loop, run_on, monkeypatch, workloads):
+    def die_in_the_job(*_):
+        # Like a drive on which trimmed flash does not read as blank.
+        loop.backing_file.write_bytes(os.urandom(loop.size_bytes))
+        patch.setattr(Fills, "remember", lambda *_: None)
+        raise OSError
+
+    for name in workloads:
+        with monkeypatch.context() as patch:
+            patch.setattr(Benchmark, "_run_job", die_in_the_job)
+            assert run_on(loop.config(), name, loop).outcome == "failed"
+    assert run_on(loop.config(), "sequential-read", loop).conditions["filled_first"] is False
 
 
 def test_a_drive_that_cannot_be_trimmed_is_known_to_begin_full(tmp_path, run_on):

@@ -11,7 +11,8 @@ from runs.worker import safety
 from runs.worker.errors import Refusal
 from runs.worker.protocol import TASK_NAME, celery_settings, queue_name
 from tests.programs import free_port, require, wait_for
-from tests.rig.loops import run
+from tests.rig.loops import MIB, run
+from tests.rig.paced import Pace, paced_disk
 from tests.rig.redis import RedisServer, documented_acl
 from tests.rig.worker import WorkerProcess, is_running
 from tests.runs.worker.mock_site import HOST_NAME, TOKEN
@@ -135,6 +136,26 @@ def test_sigkill_leaves_no_fio_and_no_test_file(site, start_worker, start_long_r
     worker.start()
     assert site.reports[-1]["busy_run_ids"] == []
     assert len(site.claims[run_id]) == 1 and not site.results
+
+
+@pytest.mark.parametrize("ending", ["kill", "stop"])
+def test_reads_after_a_fill_that_was_cut_off_are_of_an_unfilled_disk(
+    site, broker, start_worker, tmp_path, ending
+):
+    def start(workload):
+        run_id = site.add_run(workload, "bay1", loop)
+        nudge(broker.url, run_id)
+        return run_id
+
+    pace = Pace(64 * MIB, 0, sustained_bytes_per_second=4e6)
+    with paced_disk(tmp_path / "paced", pace) as loop:
+        worker = start_worker(loop.config())
+        start("sustained-write")
+        fio_pids = wait_for(worker.fio_pids, "fio to start")
+        getattr(worker, ending)()
+        wait_for(lambda: not any(map(is_running, fio_pids)), "fio to die")
+        worker.start()
+        assert site.result(start("sequential-read")).conditions["filled_first"] is False
 
 
 def test_a_result_outlasts_the_site_redis_and_the_worker(

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from runs.worker import disks, list_devices, safety
+from runs.worker import disks, list_devices, safety, survey
+from runs.worker.check.drive import Drive, Storage
+from runs.worker.config import DirectoryConfig
 from runs.worker.controllers import Controller, find_controller
 from runs.worker.smart import Smart, parse_smartctl
 
@@ -215,3 +217,37 @@ def test_nvme_on_a_narrow_link_behind_a_multipath_subsystem(tmp_path):
         (subsystem / child / "device").symlink_to(device)
     controller = find_controller(subsystem / "nvme0n1")
     assert (controller.link_speed, controller.link_below_best) == ("PCIe 8 GT/s x2", True)
+
+
+@pytest.mark.parametrize(
+    ("row", "own_report", "is_own"),
+    [
+        ({}, Smart(), True),
+        ({"serial": "000000000001"}, Smart(), False),
+        ({"type": "loop"}, Smart(), False),
+        ({"rm": True}, Smart(), False),
+        ({"tran": "usb"}, Smart(), False),
+        ({"tran": "usb"}, Smart(serial="BRIDGE7"), False),
+        ({"tran": "usb"}, Smart(serial="EX001", is_ata=True), True),
+    ],
+)
+def test_whose_identity_a_disk_has(row, own_report, is_own):
+    [disk] = parse(ROW | row)
+    assert disks.with_details(disk, own_report, Controller()).identity_is_own is is_own
+
+
+@pytest.mark.parametrize(
+    ("models", "doubt", "found"),
+    [
+        (["Example SSD"], "raid", ("Example SSD", 10**9)),
+        (["QEMU HARDDISK"], "virtual_disk", ("", None)),
+        (["Example SSD"] * 2, "several_drives", ("", None)),
+        ([""], "raid", ("", None)),
+    ],
+)
+def test_the_disk_under_a_directory(monkeypatch, tmp_path, models, doubt, found):
+    drives = [Drive("sdx", model, 10**9) for model in models]
+    storage = Storage("ext4", drives, doubts=[{"code": doubt, "message": ""}])
+    monkeypatch.setattr(survey, "storage_under", lambda folder: storage)
+    report = survey.survey(DirectoryConfig("scratch", tmp_path, 2**20))
+    assert (report.model, report.disk_bytes) == found

@@ -1,0 +1,38 @@
+"""Whether a test host's directory is on the drive that its results are filed under."""
+
+from drives.models import Drive
+from drives.search import search
+from drives.units import format_bytes
+from runs.analysis.caveats import note
+from runs.analysis.figures import Note
+from runs.analysis.ranking_rules import WRONG_DRIVE
+from runs.models import Run
+
+SIZE_TOLERANCE = 0.1
+UNIDENTIFIED = (
+    "The test file is on a disk that could not be identified, so its results count for no drive."
+)
+
+
+def is_other_size(size_bytes: int, drive: Drive) -> bool:
+    return abs(size_bytes / drive.capacity_bytes - 1) > SIZE_TOLERANCE
+
+
+def other_disk(model: str, size_bytes: int, drive: Drive) -> str:
+    """Why a directory on this disk is not on that drive, or "" if it is."""
+    disk = f"The test file is on “{model}”, {format_bytes(size_bytes)}"
+    if is_other_size(size_bytes, drive):
+        return f"{disk}, but {drive} holds {format_bytes(drive.capacity_bytes)}."
+    if not search(Drive.objects.filter(pk=drive.pk), model).exists():
+        return f"{disk}, which is not among the names of {drive}."
+    return ""
+
+
+def misfiling(run: Run) -> Note | None:
+    """By the disk that the worker found at the start of the run, and the run's drive today."""
+    if not run.device or run.device.is_disk:
+        return None
+    if not run.disk_model or not run.disk_bytes:
+        return note(WRONG_DRIVE, UNIDENTIFIED)
+    why = other_disk(run.disk_model, run.disk_bytes, run.drive)
+    return note(WRONG_DRIVE, why) if why else None
