@@ -1,12 +1,14 @@
 """Whether a test host's directory is on the drive that its results are filed under."""
 
+from django.forms import model_to_dict
+
 from drives.models import Drive
-from drives.search import search
 from drives.units import format_bytes
 from runs.analysis.caveats import note
 from runs.analysis.figures import Note
 from runs.analysis.ranking_rules import WRONG_DRIVE
 from runs.models import Run
+from runs.worker.check.matching import same_products
 
 SIZE_TOLERANCE = 0.1
 UNIDENTIFIED = (
@@ -23,7 +25,8 @@ def other_disk(model: str, size_bytes: int, drive: Drive) -> str:
     disk = f"The test file is on “{model}”, {format_bytes(size_bytes)}"
     if is_other_size(size_bytes, drive):
         return f"{disk}, but {drive} holds {format_bytes(drive.capacity_bytes)}."
-    if not search(Drive.objects.filter(pk=drive.pk), model).exists():
+    row = model_to_dict(drive) | {"simulated": drive.simulated}
+    if not same_products(model, drive.capacity_bytes, [row]):
         return f"{disk}, which is not among the names of {drive}."
     return ""
 

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from runs.fio.warnings import WarningCode
 from runs.worker import disks, safety
 from runs.worker.check.drive import storage_under
 from runs.worker.config import DeviceConfig, DirectoryConfig, DiskConfig
@@ -16,7 +17,7 @@ from runs.worker.targets import check_directory
 
 # In a disk's `stat` file: sectors written, and sectors discarded.
 CHANGE_COUNTERS = (6, 13)
-NOT_ONE_DRIVE = ("loop_device", "virtual_disk", "network_disk", "cache_layer")
+NOT_THE_DRIVE = {WarningCode.NETWORK_DISK, WarningCode.CACHE_LAYER}
 
 
 class Surveys:
@@ -133,11 +134,7 @@ def disk_under(config: DirectoryConfig) -> tuple[str, int | None]:
     except (Refusal, OSError):
         return "", None
     drive = storage.drive
-    if (
-        not drive
-        or not drive.model
-        or any(each["code"] in NOT_ONE_DRIVE for each in storage.doubts)
-    ):
+    if not drive or not drive.model or storage.is_virtual or NOT_THE_DRIVE & set(storage.doubts):
         return "", None
     return drive.model, drive.capacity_bytes
 

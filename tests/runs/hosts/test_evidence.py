@@ -63,7 +63,12 @@ def scratch_on(worker, **disk):
 
 @pytest.mark.parametrize(
     ("model", "disk_bytes", "status"),
-    [("Testco SSD One 20GB", 20 * GB, 202), ("Testco One", 40 * GB, 400), ("Two", 20 * GB, 400)],
+    [
+        ("Testco SSD One 20GB", 20 * GB, 202),
+        ("Testco One", 40 * GB, 400),
+        ("Testco One PRO", 20 * GB, 400),
+        ("SSD 20GB", 20 * GB, 400),
+    ],
 )
 def test_a_directory_takes_orders_only_for_its_own_drive(
     worker, api, drive, model, disk_bytes, status

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from runs.fio.warnings import WarningCode
 from runs.worker import disks, list_devices, safety, survey
 from runs.worker.check.drive import Drive, Storage
 from runs.worker.config import DirectoryConfig
@@ -247,7 +248,7 @@ def test_whose_identity_a_disk_has(row, own_report, is_own):
 )
 def test_the_disk_under_a_directory(monkeypatch, tmp_path, models, doubt, found):
     drives = [Drive("sdx", model, 10**9) for model in models]
-    storage = Storage("ext4", drives, doubts=[{"code": doubt, "message": ""}])
+    storage = Storage("ext4", drives, doubts=[WarningCode(doubt)])
     monkeypatch.setattr(survey, "storage_under", lambda folder: storage)
     report = survey.survey(DirectoryConfig("scratch", tmp_path, 2**20))
     assert (report.model, report.disk_bytes) == found
