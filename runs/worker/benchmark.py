@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from runs.fio import check_note
+from runs.fio.records import CheckNote
 from runs.worker import disks, fio, smart, watching
 from runs.worker.background import repeating
 from runs.worker.claim import Claim
@@ -18,7 +20,7 @@ from runs.worker.fills import Fill, Fills
 from runs.worker.jobfile import Target
 from runs.worker.progress import Progress
 from runs.worker.scratch import scratch_files
-from runs.worker.survey import disk_under
+from runs.worker.survey import identified_storage
 from runs.worker.targets import LockedDisk, check_directory, locked_disk
 from runs.worker.tuning import Tuning, tune
 from runs.workloads.conditions import Conditions
@@ -67,10 +69,22 @@ class Benchmark:
             Settings(claim.rest_seconds, claim.duration_seconds, claim.pause_seconds, on_file)
         )
         if isinstance(device, DirectoryConfig):
-            self.conditions.disk_model, self.conditions.disk_bytes = disk_under(device)
-            self.run_on_directory(steps, device)
+            self._run_on_ordered_directory(steps, device)
         else:
             self._run_on_disk(steps, claim, device)
+
+    def _run_on_ordered_directory(self, steps: Sequence[Step], device: DirectoryConfig) -> None:
+        """The site needs to know which disk it was, and what on the way there spoils a figure."""
+        storage = identified_storage(device)
+        if storage and (disk := storage.drive):
+            self.conditions.disk_model, self.conditions.disk_bytes = disk.model, disk.capacity_bytes
+        try:
+            self.run_on_directory(steps, device)
+        finally:
+            if self.files and storage and storage.doubts:
+                note = self.folder / check_note.FILE_NAME
+                note.write_text(check_note.note_text(CheckNote(doubt_codes=tuple(storage.doubts))))
+                self.files.append(note)
 
     def run_on_directory(self, steps: Sequence[Step], device: DirectoryConfig) -> None:
         """All the steps share the test files. A discard is left out, as files have none."""

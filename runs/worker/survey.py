@@ -6,7 +6,7 @@ from pathlib import Path
 
 from runs.fio.warnings import WarningCode
 from runs.worker import disks, safety
-from runs.worker.check.drive import storage_under
+from runs.worker.check.drive import Storage, storage_under
 from runs.worker.config import DeviceConfig, DirectoryConfig, DiskConfig
 from runs.worker.controllers import Controller, find_controller
 from runs.worker.disks import Disk
@@ -117,26 +117,20 @@ def _survey_directory(config: DirectoryConfig) -> DeviceReport:
     except Refusal as refusal:
         return replace(report, problem=str(refusal))
     controller = directory_controller(config)
-    model, disk_bytes = disk_under(config)
-    return replace(
-        report,
-        model=model,
-        disk_bytes=disk_bytes,
-        controller=controller.description,
-        link_speed=controller.link_speed,
-    )
+    if (storage := identified_storage(config)) and (disk := storage.drive):
+        report = replace(report, model=disk.model, disk_bytes=disk.capacity_bytes)
+    return replace(report, controller=controller.description, link_speed=controller.link_speed)
 
 
-def disk_under(config: DirectoryConfig) -> tuple[str, int | None]:
-    """Its model and size, if the directory is on one physical drive that says what it is."""
+def identified_storage(config: DirectoryConfig) -> Storage | None:
+    """None unless the directory is on one physical drive that says what it is."""
     try:
         storage = storage_under(config.directory)
     except (Refusal, OSError):
-        return "", None
-    drive = storage.drive
-    if not drive or not drive.model or storage.is_virtual or NOT_THE_DRIVE & set(storage.doubts):
-        return "", None
-    return drive.model, drive.capacity_bytes
+        return None
+    is_named = storage.drive and storage.drive.model
+    is_direct = not storage.is_virtual and NOT_THE_DRIVE.isdisjoint(storage.doubts)
+    return storage if is_named and is_direct else None
 
 
 def directory_controller(config: DirectoryConfig) -> Controller:

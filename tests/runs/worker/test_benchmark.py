@@ -7,13 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from runs.worker import fio
+from runs.analysis.measure import measure
+from runs.fio.check_note import FILE_NAME
+from runs.fio.limits import Limits
+from runs.fio.reader import read_fio
+from runs.fio.warnings import WarningCode
+from runs.worker import fio, survey
 from runs.worker.benchmark import Benchmark
+from runs.worker.check.drive import Drive, Storage
 from runs.worker.config import DirectoryConfig
 from runs.worker.fills import Fills
 from runs.worker.targets import LockedDisk
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import Job, Settings
+from tests.logs import codes, sources_of
 from tests.programs import wait_for
 from tests.rig.loops import MIB, disk_image, loop_device, run
 from tests.rig.paced import Pace, paced_disk
@@ -35,7 +42,9 @@ def check_published(result, workload, settings):
     jobs = [step for step in workload.steps(settings) if isinstance(step, Job)]
     names = [job.name for job in jobs]
     endings = (".fio", ".json", "_bw.1.log", "_lat.1.log", "_clat_hist.1.log")
-    assert set(result.files) <= {name + ending for name in names for ending in endings}
+    assert set(result.files) <= {name + ending for name in names for ending in endings} | {
+        FILE_NAME
+    }
     assert not any("SERIAL" in text for text in result.files.values())
     for job in jobs:
         report = result.job(job.name)
@@ -62,6 +71,17 @@ def test_on_a_directory(name, directory, run_on):
     check_published(result, WORKLOADS[name], Settings())
     assert (result.conditions["target"], result.conditions["rest_seconds"]) == ("file", 0)
     assert result.conditions["filled_first"] is (None if WORKLOADS[name].fills else True)
+
+
+def test_a_directorys_run_names_its_disk_and_what_spoils_it(directory, run_on, monkeypatch):
+    storage = Storage("ext4", [Drive("sdx", "Example SSD", 10**9)], doubts=[WarningCode.NO_FLUSHES])
+    monkeypatch.setattr(survey, "storage_under", lambda folder: storage)
+    result = run_on(directory, "sync-write")
+    found = result.conditions
+    assert (found["disk_model"], found["disk_bytes"]) == ("Example SSD", 10**9)
+    files = {name: text.encode() for name, text in result.files.items()}
+    [recording] = read_fio(sources_of(files), Limits()).recordings
+    assert "no_flushes" in codes(measure(recording)["warnings"])
 
 
 @pytest.mark.parametrize("name", ["cache-by-fill", "cache-recovery", "verify"])
