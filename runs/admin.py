@@ -9,9 +9,10 @@ from django.http import HttpRequest
 from drives.admin import link_to_list
 from drives.editing import ChangesOnlyAdmin
 from runs.ingest.analysis_jobs import request_analysis
-from runs.ingest.corrections import STATED_FIELDS, save_correction
+from runs.ingest.corrections import STATED_FIELDS, delete_runs, save_correction
 from runs.ingest.forms import CorrectionForm
 from runs.models import Device, Host, Measurement, RawFile, Run
+from runs.rankings.revision import mark_changed
 
 ROWS_SHOWN = 20
 FILE_FIELDS = ("name", "size_bytes", "sha256", "private")
@@ -105,6 +106,18 @@ class HostAdmin(ChangesOnlyAdmin[Host]):
         # A worker's queue and its Redis ACL carry the name.
         return ["name"] if obj and obj.token_digest else []
 
+    def save_model(self, request: HttpRequest, obj: Host, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        mark_changed()
+
+    def delete_model(self, request: HttpRequest, obj: Host) -> None:
+        super().delete_model(request, obj)
+        mark_changed()
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Host]) -> None:
+        super().delete_queryset(request, queryset)
+        mark_changed()
+
 
 @admin.register(Run)
 class RunAdmin(ChangesOnlyAdmin[Run]):
@@ -148,6 +161,12 @@ class RunAdmin(ChangesOnlyAdmin[Run]):
 
     def save_model(self, request: HttpRequest, obj: Run, form: Any, change: bool) -> None:
         save_correction(obj, form.changed_data)
+
+    def delete_model(self, request: HttpRequest, obj: Run) -> None:
+        delete_runs(Run.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Run]) -> None:
+        delete_runs(queryset)
 
     @admin.action(description="Analyse again from the raw files")
     def reanalyse(self, request: HttpRequest, runs: QuerySet[Run]) -> None:

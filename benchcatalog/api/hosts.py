@@ -18,6 +18,7 @@ from runs.hosts.placed import PlacedOrder
 from runs.hosts.waiting import obstacle, waiting_for
 from runs.models import Device, Host, Run
 from runs.models.hosts import HostQuerySet
+from runs.rankings.revision import mark_changed
 from runs.workloads.steps import (
     DEFAULT_REST_SECONDS,
     MAX_DURATION_SECONDS,
@@ -160,6 +161,7 @@ class HostViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Host]):
     @token.mapping.delete
     def revoke_token(self, request: Request, name: str) -> Response:
         self.get_object().revoke_token()
+        mark_changed()
         return Response(status=204)
 
     @extend_schema(
@@ -209,8 +211,13 @@ class HostViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Host]):
             raise NotFound("This host has no order with that key.")
         return PlacedOrder(runs)
 
+    def perform_update(self, serializer: serializers.BaseSerializer[Host]) -> None:
+        serializer.save()
+        mark_changed()
+
     def _with_new_token(self, host: Host) -> Response:
         context = {"request": self.request, "token": host.issue_token()}
+        mark_changed()
         return Response(NewHostSerializer(host, context=context).data, status=201)
 
 

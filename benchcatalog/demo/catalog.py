@@ -14,6 +14,7 @@ from benchcatalog.demo.simulation import SETTINGS, simulate
 from drives.models import Drive
 from drives.units import GB
 from runs.fio.sources import Source
+from runs.ingest.corrections import delete_runs
 from runs.ingest.intake import import_run
 from runs.models import Host, Origin, Run
 from runs.workloads.definitions import WORKLOADS
@@ -47,7 +48,7 @@ def remove_demo() -> int:
     remove_article()
     drives = Drive.objects.filter(simulated=True)
     count = drives.count()
-    Run.objects.filter(origin=Origin.SIMULATED).delete()
+    delete_runs(Run.objects.filter(origin=Origin.SIMULATED))
     drives.delete()
     Host.objects.filter(simulated=True, runs=None).delete()
     return count

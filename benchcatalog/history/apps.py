@@ -7,6 +7,6 @@ class HistoryConfig(AppConfig):
     name = "benchcatalog.history"
 
     def ready(self) -> None:
-        # Its receivers come first and lock the drives, so what is read as "before" stays so.
+        # Its receivers come first and lock a price's drives, so what is read as "before" stays so.
         import_module("runs.rankings.signals")
         import_module("benchcatalog.history.recording")

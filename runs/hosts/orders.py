@@ -117,6 +117,7 @@ def place(
         raise ValidationError({"confirm_erase": message})
     key = key or new_order_key()
     runs = [_create_run(order, workload, key) for workload in order.workloads]
+    mark_changed()
     nudge_next(host)
     return runs, True
 

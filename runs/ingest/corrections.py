@@ -1,11 +1,14 @@
-"""A maintainer's changes to a stored run."""
+"""A maintainer's changes to stored runs."""
 
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from runs.ingest.analysis_jobs import request_analysis
 from runs.models import Run, State
+from runs.rankings.judging import rejudge
+from runs.rankings.standings import lock_drives_of, refresh_standings
 from runs.workloads.conditions import STATED_CONDITIONS
 
 # These change how the files are read. The others change only the verdict.
@@ -24,6 +27,8 @@ def save_correction(run: Run, changed_fields: Iterable[str]) -> None:
     if "published" in changed:
         run.publish_when_read = False
         changed.add("publish_when_read")
+    # The run may be moving to another drive, and both standings then change.
+    former_drive_ids = lock_drives_of(Run.objects.filter(pk=run.pk), run.drive_id)
     run.save(update_fields=changed)
     if "published" in changed:
         # Whoever withdraws a queued erase means that it must not happen.
@@ -32,4 +37,14 @@ def save_correction(run: Run, changed_fields: Iterable[str]) -> None:
         Run.objects.filter(pk=run.pk).withdraw_unreadable()
     if changed.intersection(WORKLOAD_FIELDS):
         request_analysis(run)
+    rejudge(run)
+    refresh_standings([run.drive_id, *former_drive_ids])
     run.refresh_from_db()
+
+
+@transaction.atomic
+def delete_runs(runs: QuerySet[Run]) -> None:
+    """Deletes them with their files. Their drives' next best runs take their places."""
+    drive_ids = lock_drives_of(runs.order_by("pk"))
+    runs.delete()
+    refresh_standings(drive_ids)

@@ -18,6 +18,7 @@ from runs.fio.sources import Source, is_clutter, visit_files
 from runs.ingest.raw_files import storing
 from runs.ingest.results import analyse_sources, store_result
 from runs.models import Host, RawFile, Run, State
+from runs.rankings.revision import mark_changed
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,7 @@ def _create(run: Run, found: Survey, host_name: str, then: Callable[[], None]) -
                 run.host = Host.objects.named(host_name) if host_name else run.host
                 run.clean()
                 run.save()
+                mark_changed()
                 attach_files(run, raw_files)
                 then()
         except IntegrityError:

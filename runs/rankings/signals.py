@@ -1,13 +1,13 @@
-"""Keeps validity and standings in step with what is stored.
+"""Keeps standings in step with drives, prices and rates.
 
-These are signals because `drives` may not import `runs`, and because the admin, the API and the
-spreadsheet all edit these rows. `raw` is set while a backup is being restored.
+These are signals because `drives` may not import `runs`. Whatever changes a run calls
+`refresh_standings` itself. `raw` is set while a backup is being restored.
 """
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import QuerySet
 from django.db.models.signals import post_delete, post_migrate, post_save, pre_delete, pre_save
@@ -15,8 +15,6 @@ from django.dispatch import receiver
 
 from drives.models import Drive, ExchangeRate, Price
 from drives.signals import drives_changed
-from runs.models import Host, Run
-from runs.rankings.judging import rejudge
 from runs.rankings.revision import mark_changed
 from runs.rankings.standings import (
     lock_drives_of,
@@ -38,27 +36,20 @@ def _drives_saved_in_bulk(drive_ids: Iterable[int], **_: Any) -> None:
 
 
 @receiver([pre_save, pre_delete], sender=Price)
-@receiver([pre_save, pre_delete], sender=Run)
-def _note_stored_drive(sender: Any, instance: Any, **_: Any) -> None:
-    """A price or run may be moving to another drive, and both standings then change.
+def _note_stored_drive(instance: Any, **_: Any) -> None:
+    """A price may be moving to another drive, and both standings then change.
 
     Every writer locks the drives before their rows. In the other order, two could deadlock.
     """
-    if sender is Run and not instance.pk:
-        return  # It has no figures yet.
-    stored = sender.objects.filter(pk=instance.pk)
-    instance._drive_ids_before = lock_drives_of(stored, instance.drive_id)
-
-
-def _drive_ids_of(instance: Price | Run) -> list[int]:
-    return [instance.drive_id, *getattr(instance, "_drive_ids_before", [])]
+    stored = Price.objects.filter(pk=instance.pk)
+    instance.former_drive_ids = lock_drives_of(stored, instance.drive_id)
 
 
 @receiver([post_save, post_delete], sender=Price)
-def _price_changed(instance: Price, raw: bool = False, origin: Any = None, **_: Any) -> None:
+def _price_changed(instance: Any, raw: bool = False, origin: Any = None, **_: Any) -> None:
     deleted_model = origin.model if isinstance(origin, QuerySet) else type(origin)
     if not raw and deleted_model is not Drive:
-        refresh_prices(_drive_ids_of(instance))
+        refresh_prices([instance.drive_id, *instance.former_drive_ids])
 
 
 @receiver([post_save, post_delete], sender=ExchangeRate)
@@ -67,24 +58,8 @@ def _rate_changed(raw: bool = False, **_: Any) -> None:
         refresh_foreign_prices()
 
 
-@receiver(post_save, sender=Run)
-def _run_saved(instance: Run, raw: bool, created: bool, **_: Any) -> None:
-    if created:
-        mark_changed()
-    elif not raw:
-        with transaction.atomic():
-            rejudge(instance)
-            refresh_standings(_drive_ids_of(instance))
-
-
-@receiver(post_delete, sender=Run)
-def _run_deleted(instance: Run, **_: Any) -> None:
-    refresh_standings(_drive_ids_of(instance))
-
-
-@receiver([post_save, post_delete], sender=Host)
 @receiver(post_delete, sender=Drive)
-def _shown_record_changed(**_: Any) -> None:
+def _drive_deleted(**_: Any) -> None:
     mark_changed()
 
 

@@ -7,6 +7,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from benchcatalog.backup.writing import write_backup
+from runs.ingest.corrections import delete_runs
 from runs.models import Run
 from tests.catalog import make_drive, make_run
 from tests.production.sample import fill_catalog
@@ -31,4 +32,4 @@ def main():
     call_command("migrate", verbosity=0)
     fill_catalog()
     back_up_during(lambda: make_run(make_drive()), "added.zip")
-    back_up_during(lambda: Run.objects.all().delete(), "deleted.zip")
+    back_up_during(lambda: delete_runs(Run.objects.all()), "deleted.zip")

@@ -14,6 +14,7 @@ from benchcatalog.pages.manage.access import maintainer_required
 from runs.models import Host
 from runs.models.hosts import TOKEN_PREFIX, token_digest
 from runs.models.runs import HOLDING_STATES
+from runs.rankings.revision import mark_changed
 
 
 @maintainer_required
@@ -44,6 +45,7 @@ def _change(request: HttpRequest, name: str) -> HttpResponse:
         messages.warning(request, "The token has changed since that page, so nothing was done.")
     elif revoking:
         host.revoke_token()
+        mark_changed()
         messages.success(request, "The host's token is revoked.")
     else:
         return issue_and_show(request, host)
@@ -55,7 +57,9 @@ def new_form_key() -> str:
 
 
 def issue_and_show(request: HttpRequest, host: Host) -> HttpResponse:
-    return _token_page(request, host, host.issue_token(_secret(request)))
+    token = host.issue_token(_secret(request))
+    mark_changed()
+    return _token_page(request, host, token)
 
 
 def show_again(request: HttpRequest) -> HttpResponse | None:

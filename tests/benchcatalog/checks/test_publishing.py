@@ -13,6 +13,7 @@ from benchcatalog.backup.writing import write_backup
 from runs.ingest.analysis_jobs import analyse_run, request_analysis, request_outdated_analyses
 from runs.ingest.intake import import_run
 from runs.models import RawFile, Run
+from runs.rankings.standings import refresh_standings
 from tests.archives import tarred
 from tests.benchcatalog.checks.steps import offer, page_of
 from tests.benchcatalog.checks.test_offers import decide, form_in_queue
@@ -111,7 +112,7 @@ def test_a_run_accepted_earlier_is_hidden_at_once_and_then_cleaned(client):
     assert leaks(all_that_is_public(client, run))
 
     import_module("runs.migrations.0013_private_originals").hide_originals(apps, None)
-    Run.objects.get().save()
+    refresh_standings([run.drive_id], rejudge=True)
     assert not leaks(all_that_is_public(client, run))
     assert Run.objects.get().picked_measurement == str(run.measurements.get(pk=picked.pk))
 

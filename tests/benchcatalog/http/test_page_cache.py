@@ -1,6 +1,13 @@
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
-from tests.catalog import make_drive, make_run
+from runs.hosts import orders
+from runs.ingest.corrections import save_correction
+from runs.models import Host
+from runs.rankings.revision import current_stamp
+from tests.catalog import make_device, make_drive, make_run
+from tests.forms import inputs_of
+from tests.logs import LOG_NAME, cliff_log
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -26,8 +33,48 @@ def test_a_repeat_view_costs_one_query_until_something_changes(
     run = make_run(drive)
     assert client.get(run.get_absolute_url()).status_code == 200
     run.published = False
-    run.save()
+    save_correction(run, ["published"])
     assert client.get(run.get_absolute_url()).status_code == 404
+
+
+def test_every_road_to_a_run_or_host_renews_cached_pages(admin_client, api):
+    def renews(send, *args, **kwargs):
+        before = current_stamp()
+        assert getattr(send(*args, **kwargs), "status_code", 200) in (201, 202, 204, 302, 200)
+        return current_stamp() != before
+
+    def admin_url(name):
+        return f"/admin/runs/host/{Host.objects.get(name=name).pk}"
+
+    drive, device = make_drive(), make_device()
+    log = SimpleUploadedFile(LOG_NAME, cliff_log())
+    assert renews(
+        api.post, "/api/v1/runs/", {"drive": drive.slug, "files": [log]}, format="multipart"
+    )
+    assert renews(orders.place, orders.Order(device, drive, ["random-read"], 0, None, ()), "")
+    assert renews(api.post, "/api/v1/hosts/", {"name": "one"})
+    assert renews(api.patch, "/api/v1/hosts/one/", {"cpu": "Other"})
+    assert renews(api.delete, "/api/v1/hosts/one/token/")
+    assert renews(admin_client.post, "/manage/hosts/", {"name": "two"})
+    form = inputs_of(admin_client.get("/manage/hosts/two/token/")) | {"revoke": ""}
+    assert renews(admin_client.post, "/manage/hosts/two/token/", form)
+    form = inputs_of(admin_client.get(f"{admin_url('one')}/change/")) | {"cpu": "Third"}
+    assert renews(admin_client.post, f"{admin_url('one')}/change/", form)
+    assert renews(admin_client.post, f"{admin_url('one')}/delete/", {"post": "yes"})
+    ticked = {"action": "delete_selected", "_selected_action": Host.objects.get(name="two").pk}
+    assert renews(admin_client.post, "/admin/runs/host/", ticked | {"post": "yes"})
+
+
+def test_a_run_deleted_in_the_admin_leaves_the_cached_list(client, admin_client):
+    drive = make_drive()
+    older = make_run(drive, {LOG_NAME: cliff_log(slow_seconds=250, slow=40)})
+    newer = make_run(drive)
+    assert "<b>50 MB/s" in client.get("/drives/").text
+    admin_client.post(f"/admin/runs/run/{newer.pk}/delete/", {"post": "yes"})
+    assert "<b>40 MB/s" in client.get("/drives/").text
+    ticked = {"action": "delete_selected", "_selected_action": older.pk, "post": "yes"}
+    admin_client.post("/admin/runs/run/?q=Testco", ticked)
+    assert "No sustained speed measured" in client.get("/drives/").text
 
 
 def test_a_maintainers_view_is_never_shared(client, admin_user):

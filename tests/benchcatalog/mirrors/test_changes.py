@@ -11,6 +11,7 @@ from drives.models import Drive, Price
 from drives.spreadsheet.importer import import_drives
 from runs.hosts import orders, reports
 from runs.ingest.analysis_jobs import analyse_run, request_analysis
+from runs.ingest.corrections import delete_runs
 from runs.models import Device, Host, Run
 from tests.catalog import make_device, make_drive, make_run
 from tests.logs import LOG_NAME, cliff_log
@@ -100,7 +101,7 @@ class Maintainer:
 
     def do_delete_run(self):
         if Run.objects.filter(device=None).count() > 1:
-            self.any(Run.objects.filter(device=None)).delete()
+            delete_runs(Run.objects.filter(pk=self.any(Run.objects.filter(device=None)).pk))
 
     def do_queue_or_cancel(self):
         if queued := self.any(Run.objects.filter(state="queued")):

@@ -5,7 +5,7 @@ import pytest
 from benchcatalog.publication.layout import chart_names
 from benchcatalog.publication.markup import render_markdown
 from benchcatalog.publication.models import Article
-from runs.ingest.corrections import save_correction
+from runs.ingest.corrections import delete_runs, save_correction
 from tests.catalog import make_drive, make_run
 from tests.invented_reports import sweep
 from tests.logs import LOG_NAME, bandwidth_log, cliff_log
@@ -98,7 +98,7 @@ def test_a_withdrawn_run_leaves_the_article_with_a_word(client, admin_client, ru
     assert len(page.context["charts"]["write_cliff"].lines) == 1
     assert client.get("/api/v1/articles/a-cliff/").json()["comparison"][0]["runs"] == {}
     drive = run.drive
-    run.delete()
+    delete_runs(run.drive.runs.filter(pk=run.pk))
     older.delete()
     drive.delete()
     assert "has since been withdrawn" in client.get("/articles/a-cliff/").text

@@ -3,13 +3,14 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from drives.models import ExchangeRate
-from runs.ingest.corrections import save_correction
+from runs.ingest.corrections import delete_runs, save_correction
 from runs.models import Standing
 from tests.catalog import make_drive, make_run
 from tests.programs import wait_for
@@ -39,7 +40,8 @@ def test_moving_a_run_first_locks_both_drives():
 def test_adding_and_deleting_first_lock_the_drive():
     run = make_run(make_drive(price="20"))
     prices = run.drive.prices
-    for action in (prices.get().delete, lambda: prices.create(amount=5), run.delete):
+    delete_run = partial(delete_runs, run.drive.runs.all())
+    for action in (prices.get().delete, lambda: prices.create(amount=5), delete_run):
         assert drives_locked_before_writing(action) == {run.drive_id}
 
 

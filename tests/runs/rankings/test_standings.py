@@ -7,7 +7,7 @@ from django.db import IntegrityError, connection
 from django.test.utils import CaptureQueriesContext
 
 from drives.models import ExchangeRate
-from runs.ingest.corrections import save_correction
+from runs.ingest.corrections import delete_runs, save_correction
 from runs.models import Standing
 from runs.rankings.standings import refresh_foreign_prices
 from tests.catalog import GB, make_drive, make_run, standing
@@ -115,7 +115,7 @@ def test_the_newest_ranked_run_counts():
     make_run(drive)
     newer = make_run(drive, {LOG_NAME: cliff_log(slow_seconds=250, slow=40)})
     assert standing(drive).run == newer
-    newer.delete()
+    delete_runs(drive.runs.filter(pk=newer.pk))
     assert standing(drive).sustained_bytes_per_second == pytest.approx(50e6, rel=1e-4)
 
 
