@@ -1,10 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-WITHOUT_DATABASE := analysis fio worker workloads
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow test-postgres test-image lint bench requirements
+.PHONY: run test test-slow test-postgres test-image lint check-analysis bench requirements
 
 run: .venv/installed
 	$(BIN)/benchcatalog serve --demo --local-worker
@@ -14,11 +13,11 @@ test: .venv/installed-dev
 
 # These spend much of their time waiting for servers and paced disks.
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -m slow -n 3 --dist loadfile
+	$(BIN)/pytest -m slow -n 3 --dist loadfile --no-loadscope-reorder
 
 # The quick tests that use a database, on a PostgreSQL server that is thrown away.
 test-postgres: .venv/installed-dev
-	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest -n auto $(WITHOUT_DATABASE:%=--ignore=tests/runs/%)
+	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest -n auto -m 'database and not slow'
 
 # Builds the Dockerfile with buildah and runs both images. Needs root; CI=true makes a skip fail.
 test-image: .venv/installed-dev
@@ -30,6 +29,10 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/benchcatalog makemigrations --check --dry-run
+
+# Compares `analyze` with the known answers of cases that are kept beside the checkout.
+check-analysis: .venv/installed
+	BENCHCATALOG=$(BIN)/benchcatalog ../shared/bin/check-analysis forms curves real field hard-curves
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks

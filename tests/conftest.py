@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -10,6 +11,33 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None
 )
 hypothesis_settings.load_profile("seeded")
+
+DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
+# These slow files take minutes, so they start first. Left to the end, each would run alone.
+LONGEST_FILES = {
+    f"test_{name}.py" for name in ("browser", "faults", "hosts", "moving", "serve", "upgrade")
+}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Looking for garbage among all that is loaded would take a seventh of the tests' time."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("django_db") or DATABASE_FIXTURES & set(item.fixturenames):
+            item.add_marker("database")
+    yield
+    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
 
 
 @pytest.hookimpl(wrapper=True)

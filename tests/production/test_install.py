@@ -17,6 +17,7 @@ from tests.programs import require
 from tests.rig.site import Site
 
 pytestmark = pytest.mark.slow
+PACKAGES = ("benchcatalog", "drives", "runs")
 
 
 def run(*command, cwd):
@@ -53,22 +54,38 @@ def install(requirement, environment):
     venv.create(environment)
     [packages] = environment.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    flags = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
+    flags = [
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--ignore-installed",
+        "--no-compile",
+    ]
     run(environment / "bin/python", "-m", "pip", "install", *flags, requirement, cwd=environment)
     return packages
 
 
-@pytest.mark.parametrize("package", [built_wheel, git_url])
-def test_an_install_serves_the_demo_and_analyses(tmp_path, monkeypatch, package):
-    source, environment = tmp_path / "source", tmp_path / "venv"
-    copy_image_context(source)
-    packages = install(package(source), environment)
+def installed_from(package, folder):
+    folder.mkdir(exist_ok=True)
+    copy_image_context(source := folder / "source")
+    packages = install(package(source), folder / "venv")
     shutil.rmtree(source)
-    monkeypatch.chdir(tmp_path)
-    site = Site(tmp_path / "site", "--demo")
-    site.program = environment / "bin/benchcatalog"
+    return packages
 
-    script = "for name in ('benchcatalog', 'drives', 'runs'): print(*__import__(name).__path__)"
+
+def contents_of(packages):
+    files = (path for name in PACKAGES for path in (packages / name).rglob("*") if path.is_file())
+    return {str(path.relative_to(packages)): path.read_bytes() for path in files}
+
+
+def test_an_install_from_a_wheel_or_git_serves_the_demo_and_analyses(tmp_path, monkeypatch):
+    packages = installed_from(built_wheel, tmp_path)
+    assert contents_of(installed_from(git_url, tmp_path / "git")) == contents_of(packages)
+    monkeypatch.chdir(tmp_path)
+    site = Site(tmp_path / "site", "--demo", from_scratch=True)
+    site.program = tmp_path / "venv/bin/benchcatalog"
+
+    script = f"for name in {PACKAGES}: print(*__import__(name).__path__)"
     folders = site.command("shell", "-v0", "-c", script).split()
     assert {Path(folder).parent for folder in folders} == {packages}
     for asset in ("templates/method.html", "static/site.css"):

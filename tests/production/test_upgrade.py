@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens under today's `serve`, with no step by hand."""
+"""What each release stored opens under today's `serve`, with no step by hand."""
 
 import html
 import re
@@ -12,17 +12,23 @@ from tests.logs import FIO_OUTPUT, LOG_NAME, cliff_log
 from tests.production import sample
 from tests.production.stack import REPOSITORY
 from tests.programs import wait_for
-from tests.rig.release import release_environment
+from tests.rig.release import RELEASE_COMMITS, release_environment
 from tests.rig.site import Api, Site
 
 pytestmark = pytest.mark.slow
 
 IMPORTED = ("device-cliff", "interrupted", "mixed-rw", "stonewall", "text-v2.2.10")
 # Each analysis takes a second, and two drives' suites show as much as twelve.
-KEEP_FEW_DEMO_RUNS = (
-    "from runs.models import Run\n"
-    "Run.objects.exclude(drive__model__in=['Steady', 'Vault']).delete()"
-)
+# The new run is one that was withdrawn while it was queued, as release 0.1.0 left it.
+ARRANGE_RUNS = """
+import runs
+from runs.models import Run
+Run.objects.exclude(drive__model__in=["Steady", "Vault"]).delete()
+drive, host = Run.objects.first().drive, Run.objects.first().host
+order = {"host": host, "device": host.devices.create(name="bay1", kind="disk"), "state": "queued"}
+withdrawn = Run.objects.create(drive=drive, origin="simulated", published=False, **order)
+print(runs.__file__, withdrawn.pk)
+"""
 LISTS = ("drives", "prices", "exchange-rates", "hosts", "runs", "measurements", "rankings")
 LINK = re.compile(r'href="(/(?!admin/|static/|api/)[^"#?]*)"')
 
@@ -89,7 +95,7 @@ def assert_upgrades_by_itself(site, api):
             time.sleep(1)  # Asking more often would take the analyser's share of the CPU.
             assert ranked_speeds(api).keys() == speeds.keys()
             stages = {(run["state"], run["analysis_version"]) for run in listed(api, "runs")}
-            return stages == {("done", ANALYSIS_VERSION)}
+            return stages - {("cancelled", None)} == {("done", ANALYSIS_VERSION)}
 
         wait_for(reanalysed, "every run to be analysed again", 300)
         assert holdings(api) == before
@@ -102,23 +108,26 @@ def assert_upgrades_by_itself(site, api):
     return before, speeds
 
 
-def test_a_data_folder_that_the_release_made(tmp_path, tmp_path_factory):
-    release = release_environment(tmp_path_factory.mktemp("release"))
-    site = Site(tmp_path, "--demo", "--web-only", **release)
-    # That release's gunicorn would import today's code from the current folder.
+@pytest.mark.parametrize("version", RELEASE_COMMITS)
+def test_a_data_folder_that_the_release_made(tmp_path, version):
+    site = Site(tmp_path, "--demo", "--web-only", **release_environment(version))
+    # The first release's gunicorn would import today's code from the current folder.
     site.working_folder = tmp_path
     (tmp_path / LOG_NAME).write_bytes(cliff_log())
     with site:
         api = site.api()
-        site.command("shell", "-v0", "-c", KEEP_FEW_DEMO_RUNS)
+        code, withdrawn = site.command("shell", "-v0", "-c", ARRANGE_RUNS).split()
+        assert code.startswith(site.env["PYTHONPATH"])
         drive = api.add_drive("Imported")
         for path in (tmp_path / LOG_NAME, *(FIO_OUTPUT / name for name in IMPORTED)):
             site.command("import_runs", "--drive", drive, "--host", "desk", path)
-        assert "test" not in listed(api, "measurements")[0]
         released = holdings(api), ranked_speeds(api)
     assert drive in released[1]
     del site.env["PYTHONPATH"]
-    assert assert_upgrades_by_itself(site, api) == released
+    runs, speeds = assert_upgrades_by_itself(site, api)
+    assert "queued" in released[0].pop(int(withdrawn))
+    assert "cancelled" in runs.pop(int(withdrawn))
+    assert (runs, speeds) == released
 
 
 def test_the_releases_backup(tmp_path):

@@ -1,6 +1,7 @@
 """A real `benchcatalog serve`, and a client for it."""
 
 import os
+import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,19 @@ import httpx
 
 from tests.programs import BENCHCATALOG, free_port, wait_for
 from tests.rig.processes import child_named, children
+from tests.rig.shared import made_once
+
+LOAD_DEMO = "from benchcatalog.demo.catalog import load_demo; load_demo()"
+# With any of these, a site's database or code is not the one that a shared data folder has.
+UNSHARED_SETTINGS = ("DATABASE_URL", "BENCHCATALOG_DATA_DIR", "PYTHONPATH")
+
+
+def _migrated_data():
+    return made_once("migrated", lambda folder: Site(folder, from_scratch=True).command("prepare"))
+
+
+def _demo_data():
+    return made_once("demo", lambda folder: Site(folder).command("shell", "-v0", "-c", LOAD_DEMO))
 
 
 class Api:
@@ -44,15 +58,22 @@ class Api:
                 return None
             return run if run["state"] in states else None
 
-        return wait_for(reached, f"run {run_id} to be {states}", seconds)
+        return wait_for(reached, f"run {run_id} to be {states}", seconds, pause_seconds=0.25)
 
 
 class Site:
-    """Keeps its port and data across `stop` and `start`. `settings` are environment variables."""
+    """Keeps its port and data across `stop` and `start`. `settings` are environment variables.
 
-    def __init__(self, folder, *flags, **settings):
+    Migrating and simulating the demo take seconds, so a site begins with a copy of a data folder
+    where that has been done, unless it is `from_scratch`.
+    """
+
+    def __init__(self, folder, *flags, from_scratch=False, **settings):
         folder.mkdir(exist_ok=True)
         self.data_dir = folder / "data"
+        if not from_scratch and not any(settings.get(name) for name in UNSHARED_SETTINGS):
+            made = _demo_data() if "--demo" in flags else _migrated_data()
+            shutil.copytree(made / "data", self.data_dir)
         self.address = f"127.0.0.1:{free_port()}"
         self.url = f"http://{self.address}"
         self.flags = flags
@@ -62,6 +83,7 @@ class Site:
         self.env = inherited | {name: str(value) for name, value in own.items()}
         self.working_folder = None
         self.process = None
+        self._token = None
         self._log = folder / "serve.log"
 
     @property
@@ -76,7 +98,8 @@ class Site:
         return done.stdout
 
     def api(self):
-        return Api(self.url, self.command("create_token", "tester").strip())
+        self._token = self._token or self.command("create_token", "tester").strip()
+        return Api(self.url, self._token)
 
     def logged_in(self):
         """A client with a maintainer's session, as a browser has after the login page."""
@@ -123,7 +146,8 @@ class Site:
     def answers(self):
         assert self.process.poll() is None, self.log
         try:
-            return httpx.get(f"{self.url}/healthz").is_success
+            # This is plain HTTP, and loading the certificates costs more than the request.
+            return httpx.get(f"{self.url}/healthz", verify=False).is_success
         except httpx.HTTPError:
             return False
 

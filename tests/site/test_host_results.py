@@ -28,8 +28,8 @@ def before_the_closing_boundary(body):
 
 
 @pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    return release_environment(tmp_path_factory.mktemp("release"))
+def release():
+    return release_environment("0.1.0")
 
 
 @pytest.fixture(scope="module")
