@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from drives.units import GB
 from runs.analysis.figures import CurveFigures, MeasurementFigures
+from runs.analysis.findings import doubts_of
 from runs.analysis.hard_drives import as_hard_drive, comes_in_waves
-from runs.analysis.uses import LongWrite, Uses, rate_uses
+from runs.analysis.uses import LongWrite, Rating, Uses, rate_uses
 from runs.analysis.validity import Evidence, Status, findings_of, judge_run
 from runs.workloads.steps import KIB
 
@@ -24,7 +25,7 @@ def rate_own_uses(
     """By the rules that a run of the catalog is held to."""
     evidence = Evidence(measurements, capacity_bytes, interface=interface)
     if (verified := findings_of(evidence)["verify"]) and verified["bad_bytes"]:
-        return rate_uses()
+        return _with_doubts_said(rate_uses(), measurements)
     validity = judge_run(evidence)
     sound = [measurements[index] for index in sorted(validity.sound_indexes)]
     sync = next((each["sync"] for each in sound if each["test"] == "sync-write"), None)
@@ -35,11 +36,26 @@ def rate_own_uses(
         write = (
             LongWrite.of(curve) if curve else LongWrite.at_most(validity.at_most_bytes_per_second)
         )
-    return rate_uses(
+    uses = rate_uses(
         write=write,
         sync_p99_seconds=sync["latency_seconds"]["p99"] if sync else None,
         random_read_seconds=read["latency_seconds"]["mean"] if read else None,
     )
+    return _with_doubts_said(uses, measurements)
+
+
+def _with_doubts_said(uses: Uses, measurements: Sequence[MeasurementFigures]) -> Uses:
+    """Or it would say that a test which ran has not been run."""
+    doubted = {each["test"] for each in measurements if doubts_of(each)}
+    for use, test in (
+        (uses["big_copies"], "sustained-write"),
+        (uses["network_storage"], "sustained-write"),
+        (uses["databases"], "sync-write"),
+        (uses["system_disk"], "random-read"),
+    ):
+        if test in doubted and use["rating"] == Rating.NOT_MEASURED:
+            use["sentence"] = "A warning keeps its test from being rated."
+    return uses
 
 
 def sustained_curve(write: MeasurementFigures) -> CurveFigures | None:

@@ -49,7 +49,9 @@ def without_explained_pauses(trace: Trace, workload: Workload) -> Trace:
     filling_seconds = queue_bytes / paces[0]
     if starts[0] == 0 and abs(ends[0] - filling_seconds) < PACE_ERROR * filling_seconds:
         stalled[0] = False
-    first = np.where(stalled, np.maximum(first, _edge_from(trace, resumed)), first)
+    # The holding back began within the last row before the gap.
+    held_from = _edge_from(trace, starts - CATCH_UP_WINDOWS * trace.window_seconds)
+    first = np.where(stalled, _edge_from(trace, resumed), np.maximum(held_from, [0, *last[:-1]]))
     return replace(
         trace,
         bytes=_straightened(trace, first[was_held], last[was_held]),

@@ -42,7 +42,8 @@ def test_a_stall_is_the_part_of_a_gap_that_is_not_caught_up(middle, options, sta
 
 
 def test_held_back_work_is_drawn_where_it_was_done():
-    assert speeds_of(files_of(STEADY + GAP + CATCH_UP + STEADY)) == pytest.approx(12, rel=0.01)
+    files = files_of([*STEADY, 4, *GAP, 12 + 120 + 8, *STEADY])
+    assert speeds_of(files) == pytest.approx(12, rel=0.01)
 
 
 @pytest.mark.parametrize("frozen", [0, 16])

@@ -186,6 +186,7 @@ def test_skipped_flushes_are_not_rated(tmp_path):
     result = json.loads(done.stdout)
     assert "No sync write will be rated" in done.stderr
     assert result["uses"]["databases"]["rating"] == "not_measured"
+    assert result["uses"]["databases"]["sentence"].startswith("A warning keeps")
     assert result["figures"]["random_read_latency_seconds"]
 
 
