@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from drives.units import GB, MB, format_bytes, parse_bytes
+from runs.analysis.own_uses import rounded_down
 from runs.worker import scratch
 from runs.worker.check.drive import Storage, storage_under
 from runs.worker.errors import Refusal
@@ -31,7 +32,6 @@ LARGEST_VIRTUAL_DEFAULT_BYTES = 20 * GB
 # Left free for other programs, whatever size is asked for.
 RESERVE_SHARE = 1 / 20
 LARGEST_RESERVE_BYTES = 10 * GB
-NEXT_TRY_FACTOR = 4
 TYPICAL_BYTES_PER_SECOND = {"nvme": 1500 * MB, "sata": 400 * MB, "sas": 400 * MB, "mmc": 20 * MB}
 OTHER_BYTES_PER_SECOND = 150 * MB
 
@@ -42,8 +42,7 @@ class Plan:
     storage: Storage
     size_bytes: int
     free_bytes: int
-    # The size when none is asked for, and the most that may be.
-    default_bytes: int
+    # The most that may be asked for.
     largest_bytes: int
 
     @property
@@ -55,13 +54,6 @@ class Plan:
 
     def seconds_at(self, bytes_per_second: float) -> float:
         return sum(estimate_job(job, self.size_bytes, bytes_per_second).seconds for job in JOBS)
-
-    @property
-    def size_to_try_bytes(self) -> int | None:
-        """For a write that met no cliff. None if there is no room for a much larger one."""
-        wanted_bytes = max(NEXT_TRY_FACTOR * self.size_bytes, self.default_bytes)
-        size_bytes = _rounded_down(min(wanted_bytes, self.largest_bytes))
-        return size_bytes if size_bytes > 1.2 * self.size_bytes else None
 
 
 def make_plan(folder: Path, asked_bytes: int | None) -> Plan:
@@ -89,16 +81,14 @@ def sized_plan(
     if asked_bytes and asked_bytes > largest_bytes:
         raise Refusal(
             f"There is no room for a test file of {format_bytes(asked_bytes)}: {room}. "
-            f"Try --size {as_typed(_rounded_down(largest_bytes))} or less."
+            f"Try --size {as_typed(rounded_down(largest_bytes))} or less."
         )
     is_hard_drive = storage.drive and storage.drive.is_hard_drive
     cap_bytes = LARGEST_HARD_DRIVE_DEFAULT_BYTES if is_hard_drive else LARGEST_DEFAULT_BYTES
     if storage.is_virtual:
         cap_bytes = LARGEST_VIRTUAL_DEFAULT_BYTES
-    default_bytes = _rounded_down(min(DEFAULT_SHARE_OF_FREE * free_bytes, cap_bytes, largest_bytes))
-    return Plan(
-        folder, storage, asked_bytes or default_bytes, free_bytes, default_bytes, largest_bytes
-    )
+    default_bytes = rounded_down(min(DEFAULT_SHARE_OF_FREE * free_bytes, cap_bytes, largest_bytes))
+    return Plan(folder, storage, asked_bytes or default_bytes, free_bytes, largest_bytes)
 
 
 def jobs(*, direct: bool) -> list[Job]:
@@ -122,9 +112,3 @@ def parse_size(text: str) -> int:
 
 def as_typed(size_bytes: int) -> str:
     return format_bytes(size_bytes).replace(" ", "")
-
-
-def _rounded_down(size_bytes: float) -> int:
-    """To two digits, so that the size reads well and still fits when it is typed back."""
-    step: int = 10 ** (len(str(int(size_bytes))) - 2)
-    return int(size_bytes) // step * step

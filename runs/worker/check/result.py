@@ -12,7 +12,7 @@ from runs.analysis.figures import ANALYSIS_VERSION, MeasurementFigures, Note, ma
 from runs.analysis.findings import NO_FIGURE, doubts_of, find, lost_data_verdict
 from runs.analysis.hard_drives import as_hard_drive, comes_in_waves
 from runs.analysis.measure import measure
-from runs.analysis.own_uses import rate_own_uses, sustained_curve
+from runs.analysis.own_uses import rate_own_uses, size_to_try_bytes, sustained_curve
 from runs.analysis.uses import Uses
 from runs.analysis.verdict import verdict
 from runs.fio.doubts import MESSAGES
@@ -112,10 +112,18 @@ class Result:
         message = (
             "The write may never have left the cache, so it proves nothing about sustained speed."
         )
-        if size_bytes := self.plan.size_to_try_bytes:
-            return note(NEVER_LEFT_CACHE, f"{message} Try --size {as_typed(size_bytes)}.")
-        advice = f"Make room for --size {as_typed(2 * self.plan.size_bytes)}, and try that."
-        return note(NEVER_LEFT_CACHE, f"{message} {advice}")
+        return note(NEVER_LEFT_CACHE, f"{message} {self._advice}".strip())
+
+    @property
+    def _advice(self) -> str:
+        drive, written_bytes = self.plan.storage.drive, main_direction(self.write)["bytes"]
+        if not (
+            size_bytes := size_to_try_bytes(written_bytes, drive.capacity_bytes if drive else None)
+        ):
+            return ""
+        if size_bytes > self.plan.largest_bytes:
+            return f"Make room for --size {as_typed(size_bytes)}, and try that."
+        return f"Try --size {as_typed(size_bytes)}."
 
     @property
     def warnings(self) -> list[Note]:
@@ -137,10 +145,11 @@ class Result:
         uses = self.uses
         curve = as_hard_drive(self.write)["curve"] if is_fair_write(self.write) else None
         cliff = curve["cliff"] if curve else None
-        # Without a cliff, a rating's figure is only an upper bound.
-        is_past_cache = curve and sustained_curve(self.write)
+        past_cache = sustained_curve(self.write) if curve else None
         return Figures(
-            sustained_bytes_per_second=uses["big_copies"]["figure"] if is_past_cache else None,
+            sustained_bytes_per_second=past_cache["sustained_bytes_per_second"]
+            if past_cache
+            else None,
             burst_bytes_per_second=curve["burst_bytes_per_second"] if curve else None,
             cache_bytes=cliff["at_bytes"] if cliff else None,
             longest_stall_seconds=curve["longest_stall_seconds"] if curve else None,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from drives.units import GB, MB, TB
 from runs.fio.warnings import WarningCode
 from runs.worker.check.drive import Drive, Storage
-from runs.worker.check.plan import as_typed, parse_size, sized_plan
+from runs.worker.check.plan import parse_size, sized_plan
 from runs.worker.check.report import plain_console, print_plan
 from runs.worker.check.stopping import cliff_has_lasted
 from runs.worker.errors import Refusal
@@ -62,13 +62,11 @@ def test_a_nearly_full_drive_is_refused():
 
 
 @given(st.integers(11 * GB, 100 * TB))
-def test_every_size_that_is_suggested_is_accepted(free_bytes):
+def test_the_size_that_a_refusal_suggests_is_accepted(free_bytes):
     with pytest.raises(Refusal) as refusal:
         plan(free_bytes, free_bytes)
     suggested = str(refusal.value).split("--size ")[1].split()[0]
-    assert plan(free_bytes, parse_size(suggested)).size_to_try_bytes is None
-    larger = as_typed(plan(free_bytes, 100 * MB).size_to_try_bytes)
-    assert plan(free_bytes, parse_size(larger)).size_bytes >= 400 * MB
+    assert plan(free_bytes, parse_size(suggested)).size_bytes > 0.8 * (free_bytes - 10 * GB)
 
 
 def stops_at_seconds(*stretches):
