@@ -7,8 +7,8 @@ from rest_framework import serializers
 from benchcatalog.api.fields import AnyCaseChoiceField, DriveField, RecordSerializer
 from benchcatalog.api.measurements import MeasurementSerializer
 from benchcatalog.api.typed_json import typed_field
-from runs.analysis.figures import Note
 from runs.analysis.findings import Findings
+from runs.fio.records import Note
 from runs.ingest.corrections import STATED_FIELDS, save_correction
 from runs.ingest.repeats import twin_warnings
 from runs.models import Host, RawFile, Run

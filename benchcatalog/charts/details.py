@@ -14,8 +14,7 @@ from runs.analysis.measured import Copy
 TIME = Axis("Time", "s", durations=True)
 
 
-def advertised_chart(subject: Subject, baseline: Subject | None) -> Chart:
-    advertised = subject.drive.advertised_write_bytes_per_second
+def advertised_chart(advertised: int | None, subject: Subject, baseline: Subject | None) -> Chart:
     speeds: list[tuple[str, Style, float | None]] = [("Advertised", Style("muted"), advertised)]
     if curve := subject.curve:
         speeds += [

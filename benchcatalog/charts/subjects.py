@@ -1,9 +1,8 @@
 """What a line or bar stands for: a drive, or one run of it. All of it is plain data."""
 
-import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
+from typing import NamedTuple, Protocol
 
 from benchcatalog.charts.description import Style
 from runs.analysis.figures import CurveFigures
@@ -11,42 +10,23 @@ from runs.analysis.findings import Findings, find
 from runs.analysis.measured import Measured
 
 
-@dataclass(frozen=True)
-class PriceTag:
-    amount: Decimal
-    currency: str
-    date: datetime.date
-    # It ranks after the current ones.
-    is_old: bool = False
+class DriveFacts(Protocol):
+    """What a chart needs to know of a drive. The catalog's own record has all of it."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def capacity_bytes(self) -> int: ...
+    @property
+    def simulated(self) -> bool: ...
 
 
-@dataclass(frozen=True)
-class Worth:
-    """The part of a drive's standing that the charts of value draw, under the same names."""
+class UnlistedDrive(NamedTuple):
+    """A drive that the catalog need not have."""
 
-    site_currency: str = ""
-    price: PriceTag | None = None
-    site_price: float | None = None
-    price_per_tb: float | None = None
-    price_per_sustained_mb_s: float | None = None
-    sustained_bytes_per_second: float | None = None
-    tier: int = 0
-    runs_disagree: bool = False
-    # The caveats and credit of the sustained speed, in a line.
-    remarks: str = ""
-
-
-@dataclass(frozen=True)
-class DriveFacts:
     name: str
     capacity_bytes: int
     simulated: bool = False
-    advertised_write_bytes_per_second: int | None = None
-    standing: Worth = Worth()
-    url: str = ""
-
-    def get_absolute_url(self) -> str:
-        return self.url
 
 
 @dataclass(frozen=True)

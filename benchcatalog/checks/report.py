@@ -7,7 +7,7 @@ from benchcatalog.charts import styles
 from benchcatalog.charts.curves import annotated_speed_chart, speed_chart
 from benchcatalog.charts.description import Chart, Guide, Style
 from benchcatalog.charts.placing import View
-from benchcatalog.charts.subjects import DriveFacts, Subject
+from benchcatalog.charts.subjects import Subject, UnlistedDrive
 from benchcatalog.checks.matching import note_of
 from benchcatalog.checks.models import Check, CheckMeasurement
 from benchcatalog.pages.subjects import subjects_of
@@ -181,7 +181,7 @@ class Report:
             series = Series.from_blob(blob) if blob else None
             measured = Measured(self.write, series, Provenance(host="its owner's computer"))
         label = f"{name} (may be all cache)" if self.may_be_all_cache else name
-        return Subject(label, OWN_STYLE, DriveFacts(name, self.capacity_bytes), measured)
+        return Subject(label, OWN_STYLE, UnlistedDrive(name, self.capacity_bytes), measured)
 
     def own_chart(self, name: str, view: View) -> Chart:
         return annotated_speed_chart([self.subject(name)] if self.curve else [], view)

@@ -8,7 +8,7 @@ from benchcatalog.charts.curves import latency_chart, speed_chart
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.details import copy_time_chart
 from benchcatalog.charts.placing import View
-from benchcatalog.charts.prices import value_chart
+from benchcatalog.charts.prices import Priced, value_chart
 from benchcatalog.charts.subjects import Subject
 from benchcatalog.pages.subjects import subjects_of
 from drives.units import GB
@@ -67,6 +67,11 @@ def _write_charts(
     return {
         "write-cliff": lambda: speed_chart(subjects, choices.view),
         "latency": lambda: latency_chart(subjects, choices.view),
-        "value": lambda: value_chart(subjects),
+        "value": lambda: value_chart(
+            [
+                Priced(subject.label, subject.style, each.drive, each.price_is_old)
+                for subject, each in zip(subjects, comparison.contenders, strict=True)
+            ]
+        ),
         "copy-time": lambda: copy_time_chart(subjects, comparison.copies(*copy), *copy),
     }

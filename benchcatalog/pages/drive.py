@@ -52,7 +52,8 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
         *overlay_charts(_run_subjects(subject.drive, overlaid[:MAX_COMPARED]), view),
     ]
     if contender.curve:
-        charts.append(advertised_chart(subject, next(iter(beside), None)))
+        advertised = drive.advertised_write_bytes_per_second
+        charts.append(advertised_chart(advertised, subject, next(iter(beside), None)))
     prices = list(drive.prices.all())
     verdict = contender.verdict(baseline)
     runs_by_test = Counter(each.test for each in curves)

@@ -8,7 +8,7 @@ from benchcatalog.charts import styles
 from benchcatalog.charts.caches import cache_by_fill_chart, cache_recovery_chart
 from benchcatalog.charts.curves import annotated_speed_chart, latency_chart
 from benchcatalog.charts.details import histogram_chart, live_chart, temperature_chart
-from benchcatalog.charts.subjects import DriveFacts, Subject, label_of
+from benchcatalog.charts.subjects import Subject, label_of
 from benchcatalog.history.models import Edit
 from benchcatalog.pages.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
 from benchcatalog.pages.run_sweeps import grids_of, run_sweep_chart
@@ -32,7 +32,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     page = page_of(request, measurements)
     shown = _chosen(request, run, measurements)
     view, toggles = curve_view(request)
-    drive = DriveFacts(run.drive.name, run.drive.capacity_bytes, run.drive.simulated)
+    drive = run.drive
     plain = shown.plain() if shown else None
     subject = Subject(
         label_of(drive), styles.PLAIN, drive, plain, _cache_steps(measurements), run.findings

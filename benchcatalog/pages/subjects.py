@@ -2,31 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import fields
 
 from benchcatalog.charts import styles
-from benchcatalog.charts.subjects import DriveFacts, PriceTag, Subject, Worth, label_of
-from drives.models import Drive
+from benchcatalog.charts.subjects import Subject, label_of
 from runs.models import Standing
 from runs.rankings.comparison import Contender
-
-
-def facts_of(drive: Drive, *, price_is_old: bool = False) -> DriveFacts:
-    return DriveFacts(
-        name=drive.name,
-        capacity_bytes=drive.capacity_bytes,
-        simulated=drive.simulated,
-        advertised_write_bytes_per_second=drive.advertised_write_bytes_per_second,
-        standing=_worth(drive.standing, price_is_old=price_is_old),
-        url=drive.get_absolute_url(),
-    )
-
-
-def _worth(standing: Standing, *, price_is_old: bool) -> Worth:
-    copied = {each.name: getattr(standing, each.name) for each in fields(Worth)}
-    if price := standing.price:
-        copied["price"] = PriceTag(price.amount, price.currency, price.date, price_is_old)
-    return Worth(**copied)
 
 
 def standing_notes(standing: Standing) -> list[str]:
@@ -49,7 +29,7 @@ def subjects_of(contenders: Sequence[Contender]) -> list[Subject]:
         # Capacities that round alike give equal names, and a label must stand for one drive.
         if names[str(each.drive)] > 1:
             notes.append(each.drive.slug)
-        drive = facts_of(each.drive, price_is_old=each.price_is_old)
+        drive = each.drive
         subject = Subject(
             label_of(drive, *notes, *standing_notes(each.drive.standing)),
             style,

@@ -2,11 +2,11 @@ from django.http import HttpRequest, HttpResponse
 
 from benchcatalog.charts import styles
 from benchcatalog.charts.description import Style
-from benchcatalog.charts.prices import frontier_chart, value_chart
-from benchcatalog.charts.subjects import Subject, label_of
+from benchcatalog.charts.prices import Priced, frontier_chart, value_chart
+from benchcatalog.charts.subjects import label_of
 from benchcatalog.pages.filtering import filter_context
 from benchcatalog.pages.rendering import PAGE_SIZE, page_of, render_with_charts, toggle
-from benchcatalog.pages.subjects import facts_of, standing_notes
+from benchcatalog.pages.subjects import standing_notes
 from drives.models import Drive, Kind, Role
 from runs.analysis.validity import Status
 from runs.rankings.filters import DriveFilter, drives_with_standings, in_order, shows_the_demo
@@ -32,9 +32,8 @@ def value(request: HttpRequest) -> HttpResponse:
     ranked = drives.filter(standing__tier=TIERS[Status.RANKED])
     page = page_of(request, in_order(priced(ranked), "price_per_sustained_mb_s"))
     old = with_old_prices(page)
-    subjects = [_subject(drive, price_is_old=drive in old) for drive in page]
-    best = [facts_of(drive) for drive in frontier(ranked)]
-    charts = [value_chart(subjects), frontier_chart([each.drive for each in subjects], best)]
+    shown = [_priced(drive, price_is_old=drive in old) for drive in page]
+    charts = [value_chart(shown), frontier_chart(shown, frontier(ranked))]
     others = drives.filter(standing__test_count__gt=0).exclude(
         standing__tier=TIERS[Status.RANKED], standing__price_per_sustained_mb_s__isnull=False
     )
@@ -51,8 +50,9 @@ def value(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _subject(drive: Drive, *, price_is_old: bool) -> Subject:
-    facts = facts_of(drive, price_is_old=price_is_old)
+def _priced(drive: Drive, *, price_is_old: bool) -> Priced:
     kind = "hard drive" if drive.kind == Kind.HDD else None
     notes = filter(None, [kind, ROLE_NOTES.get(drive.role), *standing_notes(drive.standing)])
-    return Subject(label_of(facts, *notes), ROLE_STYLES.get(drive.role, styles.PLAIN), facts, None)
+    return Priced(
+        label_of(drive, *notes), ROLE_STYLES.get(drive.role, styles.PLAIN), drive, price_is_old
+    )

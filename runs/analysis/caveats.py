@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from drives.units import format_bytes
-from runs.analysis.figures import MeasurementFigures, Note, is_sequential_write, main_direction
+from runs.analysis.figures import MeasurementFigures, is_sequential_write, main_direction
+from runs.fio.records import Note
 from runs.fio.warnings import WarningCode
 from runs.workloads.conditions import Conditions
 from runs.workloads.definitions import WORKLOADS

@@ -4,7 +4,8 @@ import re
 
 from drives.units import MB, format_speed
 from runs.analysis.caveats import note
-from runs.analysis.figures import MeasurementFigures, Note
+from runs.analysis.figures import MeasurementFigures
+from runs.fio.records import Note
 from runs.workloads.conditions import Conditions
 
 LINK_BOUND = "link_bound"

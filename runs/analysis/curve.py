@@ -9,14 +9,13 @@ from runs.analysis.figures import (
     CliffFigures,
     CurveFigures,
     LatencyFigures,
-    Note,
     PhaseFigures,
     StallFigures,
 )
 from runs.analysis.latency import latency_around_cliff
 from runs.analysis.phases import Phase, find_phases
-from runs.fio.records import Totals, Trace
-from runs.fio.warnings import WarningCode
+from runs.fio.records import Note, Totals, Trace
+from runs.fio.warnings import WarningCode, warning
 
 MAX_STALLS_LISTED = 50
 # The opening is this long, in no fewer and no more windows than these.
@@ -59,7 +58,7 @@ def measure_curve(
         latency_after_cliff_seconds=after,
         opening_bytes=_opening_bytes(trace) if may_have_cliff else None,
     )
-    waves = Note(code=WarningCode.WAVES.value, message=WAVES_MESSAGE)
+    waves = warning(WarningCode.WAVES, WAVES_MESSAGE)
     return figures, [waves] if cliff and cliff.in_waves else []
 
 

@@ -3,13 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, cast
 
+from runs.fio.records import Note
+
 # Raise this when a change to reading or analysis alters figures; `reanalyse` then redoes old runs.
 ANALYSIS_VERSION = 3
-
-
-class Note(TypedDict):
-    code: str
-    message: str
 
 
 class WorkloadFigures(TypedDict):

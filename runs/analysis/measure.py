@@ -8,7 +8,6 @@ from runs.analysis.curve import measure_curve
 from runs.analysis.figures import (
     DirectionFigures,
     MeasurementFigures,
-    Note,
     SyncFigures,
     WorkloadFigures,
     is_sequential_write,
@@ -37,7 +36,7 @@ def measure(recording: Recording) -> MeasurementFigures:
         bad_blocks=recording.bad_blocks,
         curve=None,
         latency_histogram=histogram_bars(main_totals.latency, trace),
-        warnings=[Note(code=str(each.code), message=each.message) for each in recording.warnings],
+        warnings=list(recording.warnings),
     )
     if trace:
         logged = Totals(round(trace.bytes[-1]), float(trace.seconds[-1]), None, Latency())

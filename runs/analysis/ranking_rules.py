@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from drives.units import format_block, format_bytes
 from runs.analysis.caveats import OVER_CAPACITY, note
-from runs.analysis.figures import MeasurementFigures, Note, main_direction
+from runs.analysis.figures import MeasurementFigures, main_direction
+from runs.fio.records import Note
 from runs.fio.warnings import Soundness, WarningCode
 from runs.workloads.conditions import Conditions
 

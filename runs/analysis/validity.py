@@ -9,7 +9,7 @@ from posixpath import dirname
 
 from runs.analysis.caveats import caveats_of, note
 from runs.analysis.ceilings import TOO_FAST, ceiling_faults
-from runs.analysis.figures import MeasurementFigures, Note, is_sequential_write, main_direction
+from runs.analysis.figures import MeasurementFigures, is_sequential_write, main_direction
 from runs.analysis.findings import Findings, find
 from runs.analysis.ranking_rules import (
     MIN_COVERAGE,
@@ -20,6 +20,7 @@ from runs.analysis.ranking_rules import (
     is_only_short,
     reasons_not_to_rank,
 )
+from runs.fio.records import Note
 from runs.fio.warnings import WarningCode
 from runs.workloads.conditions import Conditions
 from runs.workloads.definitions import WORKLOADS, workload_naming

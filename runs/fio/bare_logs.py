@@ -18,7 +18,7 @@ from runs.fio.records import (
     MAX_COUNT,
     Job,
     Latency,
-    Notice,
+    Note,
     Recording,
     Report,
     Totals,
@@ -35,7 +35,7 @@ from runs.fio.trace import (
     without_ragged_end,
 )
 from runs.fio.tracks import Flow
-from runs.fio.warnings import WarningCode
+from runs.fio.warnings import WarningCode, warning
 
 # fio's timer misses a tick now and then, most often at the start.
 MAX_DOUBTFUL_SHARE = 0.02
@@ -126,13 +126,13 @@ def _totals_of(trace: Trace, io_count: float | None, block_bytes: int | None) ->
     return Totals(size_bytes, float(trace.seconds[-1]), io_count, latency)
 
 
-def _doubts(pairing: Pairing, workload: Workload, summed: Summed, trace: Trace) -> Iterator[Notice]:
+def _doubts(pairing: Pairing, workload: Workload, summed: Summed, trace: Trace) -> Iterator[Note]:
     if pairing.logs[0].name.sums_all_jobs:
         message = "--bandwidth-log adds up every job and stage of a run. Use write_bw_log."
-        yield Notice(WarningCode.LOG_AMBIGUOUS, message)
+        yield warning(WarningCode.LOG_AMBIGUOUS, message)
         return
     if why := _why_gaps_are_doubtful(pairing, summed.flows[trace.direction], summed.jobs):
-        yield Notice(WarningCode.LOG_AMBIGUOUS, why)
+        yield warning(WarningCode.LOG_AMBIGUOUS, why)
     if miscount := _job_count_doubt(pairing, workload.jobs, summed.jobs):
         yield miscount
     if pairing.interrupted:
@@ -151,22 +151,22 @@ def _why_gaps_are_doubtful(pairing: Pairing, flow: Flow, jobs: int) -> str | Non
     return None
 
 
-def _job_count_doubt(pairing: Pairing, ran: int | None, logged: int) -> Notice | None:
+def _job_count_doubt(pairing: Pairing, ran: int | None, logged: int) -> Note | None:
     numbers = {log.name.job_number or 1 for log in pairing.logs}
     expected = ran or (max(numbers) if len(numbers) > 1 else 1)
     if logged < expected:
         message = f"Only {logged} of {expected} jobs have a usable log: speeds are too low."
-        return Notice(WarningCode.LOG_MISSING, message)
+        return warning(WarningCode.LOG_MISSING, message)
     if ran and logged > ran:
         message = f"There are logs of {logged} jobs, but only {ran} ran."
-        return Notice(WarningCode.LOG_AMBIGUOUS, message)
+        return warning(WarningCode.LOG_AMBIGUOUS, message)
     if not ran and len(numbers) > 1:
         message = f"Nothing says if the {logged} jobs ran together. Add the report or the job file."
-        return Notice(WarningCode.JOBS_ASSUMED_TOGETHER, message)
+        return warning(WarningCode.JOBS_ASSUMED_TOGETHER, message)
     return None
 
 
-def _from_job_file(pairing: Pairing, totals: dict[str, Totals], trace: Trace) -> Iterator[Notice]:
+def _from_job_file(pairing: Pairing, totals: dict[str, Totals], trace: Trace) -> Iterator[Note]:
     if not pairing.members:
         return
     job = Job("", 0, totals, pairing.options, options_complete=True, members=pairing.members)

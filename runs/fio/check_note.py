@@ -8,9 +8,9 @@ from math import ceil
 from posixpath import basename, dirname
 
 from runs.fio import doubts
-from runs.fio.records import MAX_COUNT, BadFileError, CheckNote, Notice, Recording
+from runs.fio.records import MAX_COUNT, BadFileError, CheckNote, Recording
 from runs.fio.sources import printable
-from runs.fio.warnings import WarningCode
+from runs.fio.warnings import WarningCode, warning
 
 FILE_NAME = "benchcatalog-check.json"
 WRITE_JOB = "sustained-write"
@@ -18,7 +18,7 @@ MAX_MODEL_CHARACTERS = 100
 MAX_DOUBTS = 10
 MAX_DOUBT_CHARACTERS = 300
 LINK_SPEED = re.compile(r"USB [\d.]{1,6} [MG]b/s|PCIe [\d.]{1,6} GT/s x\d\d?")
-STOPPED_PAST_CLIFF = Notice(
+STOPPED_PAST_CLIFF = warning(
     WarningCode.STOPPED_PAST_CLIFF,
     "The write was ended early, once its cliff had lasted. The drive may fall again later.",
 )
@@ -90,7 +90,7 @@ def _with_note(recording: Recording, note: CheckNote) -> Recording:
         if note.stopped_past_cliff:
             # To fio, the stop that `check` chose is a signal like any other.
             warnings = [
-                STOPPED_PAST_CLIFF if each.code == WarningCode.INTERRUPTED else each
+                STOPPED_PAST_CLIFF if each["code"] == WarningCode.INTERRUPTED else each
                 for each in warnings
             ]
         write, block_bytes = recording.totals.get("write"), recording.workload.block_bytes
@@ -98,7 +98,10 @@ def _with_note(recording: Recording, note: CheckNote) -> Recording:
             bad_blocks = ceil(note.lost_fraction * write.bytes / block_bytes)
     return replace(
         recording,
-        warnings=list(dict.fromkeys([*warnings, *doubts.warnings_for(recording, note)])),
+        warnings=[
+            *warnings,
+            *(each for each in doubts.warnings_for(recording, note) if each not in warnings),
+        ],
         bad_blocks=bad_blocks,
         slow_link=note.slow_link or recording.slow_link,
     )

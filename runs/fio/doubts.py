@@ -6,8 +6,9 @@ The warnings' words are fixed here, so nothing that a visitor wrote in a note is
 import re
 from collections.abc import Iterable, Iterator
 
-from runs.fio.records import CheckNote, Notice, Recording
+from runs.fio.records import CheckNote, Note, Recording
 from runs.fio.warnings import WarningCode as Code
+from runs.fio.warnings import warning
 
 MESSAGES = {
     Code.CACHE_LAYER: "A cache (bcache or dm-cache) lies before the drive.",
@@ -32,7 +33,7 @@ SPOILS = {
     Code.NO_FLUSHES: (SYNC_WRITE,),
     Code.ZEROED_FIRST: (WRITE,),
 }
-DATA_LOST = Notice(Code.DATA_LOST, "The drive did not keep what was written.")
+DATA_LOST = warning(Code.DATA_LOST, "The drive did not keep what was written.")
 
 # Release 0.2.0 noted only sentences. None stands for one that needs no warning of its own.
 OLD_SENTENCES = {
@@ -71,11 +72,11 @@ def known_codes(codes: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(str, known)))
 
 
-def slow_link(link_speed: str) -> Notice:
-    return Notice(Code.SLOW_LINK, f"The link ({link_speed}) may be slower than the drive.")
+def slow_link(link_speed: str) -> Note:
+    return warning(Code.SLOW_LINK, f"The link ({link_speed}) may be slower than the drive.")
 
 
-def warnings_for(recording: Recording, note: CheckNote) -> Iterator[Notice]:
+def warnings_for(recording: Recording, note: CheckNote) -> Iterator[Note]:
     codes = list(note.doubt_codes)
     # fio finds no disk under btrfs and ZFS, the two that skip the flush of an unnamed file.
     if UNNAMED_FILE in codes and not recording.device:
@@ -87,6 +88,6 @@ def warnings_for(recording: Recording, note: CheckNote) -> Iterator[Notice]:
         job = SYNC_WRITE if recording.workload.flushes else WRITE
     for code, message in MESSAGES.items():
         if code in codes and job in SPOILS.get(code, ALL_JOBS):
-            yield Notice(code, message)
+            yield warning(code, message)
     if note.slow_link:
         yield slow_link(note.slow_link)

@@ -9,7 +9,7 @@ from runs.fio.flushes import flushes_each_block
 from runs.fio.names import LogName, stem, workload_from_name
 from runs.fio.observed import as_observed, job_count, repeats, span_bytes, warnings_of
 from runs.fio.options import fill_unknown, workload_from_options
-from runs.fio.records import Job, Notice, Options, Report, Totals, Workload
+from runs.fio.records import Job, Note, Options, Report, Totals, Workload
 from runs.fio.sources import printable
 from runs.fio.sums import sum_totals
 from runs.fio.targets import by_drive, device_of, places_of
@@ -26,7 +26,7 @@ class Group:
     log_prefixes: set[str]
     # fio numbers its logs across all the jobs that one host ran.
     job_numbers: dict[str, list[int]]
-    warnings: list[Notice]
+    warnings: list[Note]
     jobs: list[Job] = field(default_factory=list)
     device: str = ""
 

@@ -10,14 +10,14 @@ from math import isclose, log2
 import numpy as np
 
 from runs.fio.histogram import BIN_COUNT, BIN_SECONDS, bin_of
-from runs.fio.records import Notice, Trace, Workload
-from runs.fio.warnings import WarningCode
+from runs.fio.records import Trace, Workload
+from runs.fio.warnings import WarningCode, warning
 
 MICROSECOND_NS = 1000
 # As microseconds, this many I/Os in flight would be a queue of hundreds.
 LEAST_IN_FLIGHT = 0.3
 SAME_DEPTH = 0.25
-UNKNOWN_UNIT = Notice(
+UNKNOWN_UNIT = warning(
     WarningCode.LATENCY_UNIT_ASSUMED,
     "Nothing says if the latency log is in microseconds or nanoseconds, so it is left out. "
     "Add the report.",

@@ -14,10 +14,10 @@ from runs.fio.log_rows import LogRows
 from runs.fio.names import workload_from_name
 from runs.fio.options import whole_number
 from runs.fio.pairing import Pairing
-from runs.fio.records import BadFileError, Notice, Skipped
+from runs.fio.records import BadFileError, Note, Skipped
 from runs.fio.rhythm import MERGED_WINDOWS
 from runs.fio.tracks import Delays, Flow
-from runs.fio.warnings import WarningCode
+from runs.fio.warnings import WarningCode, warning
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Summed:
 class GroupLogs:
     context: LogContext
     by_kind: dict[str, Summed] = field(default_factory=lambda: defaultdict(Summed))
-    warnings: list[Notice] = field(default_factory=list)
+    warnings: list[Note] = field(default_factory=list)
 
     @property
     def points(self) -> int:
@@ -119,7 +119,7 @@ class LogSet:
                 f"Time restarts in {log.file}. Its {len(jobs)} parts are summed as jobs that ran "
                 "together, but without the report they could be separate runs."
             )
-            self.groups[0].warnings.append(Notice(WarningCode.LOG_AMBIGUOUS, message))
+            self.groups[0].warnings.append(warning(WarningCode.LOG_AMBIGUOUS, message))
         owners = owners or self.groups * len(jobs)
         distinct_owners = {id(owner): owner for owner in owners}.values()
         before = sum(owner.points for owner in distinct_owners)
@@ -129,7 +129,7 @@ class LogSet:
         budget.spend_points(sum(owner.points for owner in distinct_owners) - before)
         if rows.cut_at_line:
             message = f"{log.file} is cut short in line {rows.cut_at_line}; the rest is missing."
-            owners[-1].warnings.append(Notice(WarningCode.LOG_TRUNCATED, message))
+            owners[-1].warnings.append(warning(WarningCode.LOG_TRUNCATED, message))
 
     def _owners(self, log: LogFile) -> list[GroupLogs]:
         """The group of each job in this file. Empty if nothing says how many there are."""

@@ -9,9 +9,9 @@ from math import inf, isclose
 import numpy as np
 
 from runs.fio.options import is_on, parse_seconds, whole_number, workload_from_options
-from runs.fio.records import MAX_JOBS, Job, Notice, Report, Totals, Workload
+from runs.fio.records import MAX_JOBS, Job, Note, Report, Totals, Workload
 from runs.fio.targets import several_targets
-from runs.fio.warnings import WarningCode
+from runs.fio.warnings import WarningCode, warning
 
 MIN_TELLING_IOPS = 20
 # Linux's EILSEQ, which fio reports for a block that fails its check.
@@ -20,7 +20,7 @@ BAD_BLOCK_ERROR = 84
 SAME_BLOCK = 0.1
 NEAR_POWER_OF_TWO = 0.05
 FULL_RUNTIME_SHARE = 0.9
-INTERRUPTED = Notice(WarningCode.INTERRUPTED, "fio was stopped before the end of the job.")
+INTERRUPTED = warning(WarningCode.INTERRUPTED, "fio was stopped before the end of the job.")
 
 
 def job_count(jobs: list[Job]) -> int:
@@ -114,24 +114,24 @@ def _checks(job: Job) -> bool:
     return method not in ("0", "none", "null") or job.error_number == BAD_BLOCK_ERROR
 
 
-def warnings_of(report: Report, jobs: list[Job], asked: Workload, ran: Workload) -> list[Notice]:
+def warnings_of(report: Report, jobs: list[Job], asked: Workload, ran: Workload) -> list[Note]:
     warnings = []
     error_number = next((job.error_number for job in jobs if job.error_number), 0)
     if error_number and not (error_number == BAD_BLOCK_ERROR and bad_blocks(jobs)):
-        warnings.append(Notice(WarningCode.IO_ERROR, _describe_error(error_number)))
+        warnings.append(warning(WarningCode.IO_ERROR, _describe_error(error_number)))
     if report.interrupted or (not error_number and any(map(_stopped_early, jobs))):
         warnings.append(INTERRUPTED)
     if asked.queue_depth and asked.queue_depth != ran.queue_depth:
         message = f"Queue depth {asked.queue_depth} was asked for, but the engine ran at depth 1."
-        warnings.append(Notice(WarningCode.DEPTH_IGNORED, message))
+        warnings.append(warning(WarningCode.DEPTH_IGNORED, message))
     if why := _unlike_options(jobs) or _unlike_totals(jobs, asked, ran):
-        warnings.append(Notice(WarningCode.UNLIKE_JOBS, why))
+        warnings.append(warning(WarningCode.UNLIKE_JOBS, why))
     if any(job.is_incomplete for job in jobs):
         message = (
             "Some jobs' sections were left out of the report. Where it has its closing sums, "
             "the speed is taken from those."
         )
-        warnings.append(Notice(WarningCode.REPORT_INCOMPLETE, message))
+        warnings.append(warning(WarningCode.REPORT_INCOMPLETE, message))
     if several := several_targets(report, jobs):
         warnings.append(several)
     return warnings

@@ -4,8 +4,8 @@ import re
 
 from runs.fio.flushes import shows_flushes
 from runs.fio.options import is_on, parse_size, whole_number
-from runs.fio.records import Job, Notice, Options, Trace
-from runs.fio.warnings import WarningCode
+from runs.fio.records import Job, Note, Options, Trace
+from runs.fio.warnings import WarningCode, warning
 
 PAUSING_OPTIONS = ("thinktime", "latency_target", "flow")
 NOTHING = re.compile(r"(?i)0*[a-z]*")
@@ -24,14 +24,16 @@ LEAST_TELLING_SECONDS = 1
 POLLING_OPTIONS = ("hipri", "sqthread_poll")
 
 
-def pacing_warnings(jobs: list[Job], trace: Trace | None) -> list[Notice]:
+def pacing_warnings(jobs: list[Job], trace: Trace | None) -> list[Note]:
     if why := _why_limited(jobs, trace):
         return [
-            Notice(WarningCode.RATE_LIMITED, f"{why}, so its speed and stalls are not the drive's.")
+            warning(
+                WarningCode.RATE_LIMITED, f"{why}, so its speed and stalls are not the drive's."
+            )
         ]
     if percent := max((job.cpu_percent or 0 for job in jobs if _is_cpu_bound(job)), default=0):
         message = f"fio kept a CPU {min(percent, 100):.0f}% busy, so the speed is not the drive's."
-        return [Notice(WarningCode.CPU_BOUND, message)]
+        return [warning(WarningCode.CPU_BOUND, message)]
     return []
 
 

@@ -9,14 +9,14 @@ from runs.fio.options import fill_unknown
 from runs.fio.pacing import pacing_warnings
 from runs.fio.pairing import Pairing
 from runs.fio.pauses import without_explained_pauses
-from runs.fio.records import Notice, Recording, Report, Totals, Trace, Workload
+from runs.fio.records import Note, Recording, Report, Totals, Trace, Workload
 from runs.fio.sources import printable
 from runs.fio.trace import reconcile, throughput_logs, trace_of, with_latency
 from runs.fio.tracks import Flow
-from runs.fio.warnings import WarningCode
+from runs.fio.warnings import WarningCode, warning
 
 RATE_ROUNDING = 0.001
-EMPTY_LOG = Notice(
+EMPTY_LOG = warning(
     WarningCode.LOG_EMPTY,
     "The bandwidth log is empty, so there is no curve. fio logs nothing for a run shorter than "
     "log_avg_msec: run it for longer.",
@@ -84,7 +84,7 @@ def _from_report(
 
 def _checked_trace(
     group: Group, logs: GroupLogs, workload: Workload
-) -> tuple[Trace | None, list[Notice]]:
+) -> tuple[Trace | None, list[Note]]:
     if not (found := throughput_logs(logs, workload.block_bytes)):
         return None, []
     flows, unit_bytes = found[0].flows, found[1]
@@ -92,7 +92,7 @@ def _checked_trace(
     totals = group.totals.get(direction) or group.totals.get("mixed")
     if not totals or direction not in flows:
         message = "The logs and the report disagree on whether the job wrote; there is no curve."
-        return None, [Notice(WarningCode.LOG_UNUSABLE, message)]
+        return None, [warning(WarningCode.LOG_UNUSABLE, message)]
     counted = flows.values() if "mixed" in group.totals else [flows[direction]]
     logged_bytes = sum(flow.amounts.sum() for flow in counted) * unit_bytes
     trace = trace_of(direction, flows[direction], unit_bytes)

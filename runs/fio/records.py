@@ -1,7 +1,7 @@
 """What reading fio's files yields. Sizes are bytes, times are seconds, unknown is None."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +26,9 @@ class InputError(ValueError):
     """The input as a whole is refused."""
 
 
-@dataclass(frozen=True)
-class Notice:
+class Note(TypedDict):
+    """A warning, a caveat or a reason, in the form in which it is stored and printed."""
+
     code: str
     message: str
 
@@ -198,7 +199,7 @@ class Recording:
     workload: Workload
     totals: dict[str, Totals]
     trace: Trace | None
-    warnings: list[Notice]
+    warnings: list[Note]
     fio_version: str | None = None
     unix_seconds: int | None = None
     # The report, or without one the first log.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from posixpath import dirname, join, normpath
 
 from runs.fio.options import DEVICE_PATH
-from runs.fio.records import Job, Notice, Options, Report
-from runs.fio.warnings import WarningCode
+from runs.fio.records import Job, Note, Options, Report
+from runs.fio.warnings import WarningCode, warning
 
 # Partitions, and an NVMe drive's namespaces and paths, are all of one drive.
 PART_OF_DRIVE = re.compile(
@@ -130,7 +130,7 @@ def device_of(report: Report, jobs: list[Job]) -> str:
     return place.name if place and report.disks and _are_drives(report, places) else ""
 
 
-def several_targets(report: Report, jobs: list[Job]) -> Notice | None:
+def several_targets(report: Report, jobs: list[Job]) -> Note | None:
     """A warning if one figure adds up several drives, or may."""
     places, disk_count = places_of(jobs), len(report.disks)
     if len(places) > 1 and _are_drives(report, places):
@@ -143,7 +143,7 @@ def several_targets(report: Report, jobs: list[Job]) -> Notice | None:
         message = f"This figure adds up {len(places)} targets, which may be on different drives."
     else:
         return None
-    return Notice(WarningCode.SEVERAL_TARGETS, message)
+    return warning(WarningCode.SEVERAL_TARGETS, message)
 
 
 def _targets_told_apart(report: Report) -> int:

@@ -8,10 +8,10 @@ from drives.units import format_bytes, format_seconds
 from runs.fio.grid import HISTOGRAM_GRID
 from runs.fio.log_set import GroupLogs, Summed
 from runs.fio.pauses import least_stall_seconds, pace_before, queue_bytes_of
-from runs.fio.records import Floats, Histograms, LatencyTrace, Notice, Totals, Trace, Workload
+from runs.fio.records import Floats, Histograms, LatencyTrace, Note, Totals, Trace, Workload
 from runs.fio.rhythm import MERGED_WINDOWS
 from runs.fio.tracks import Flow
-from runs.fio.warnings import WarningCode
+from runs.fio.warnings import WarningCode, warning
 
 GROSS_MISMATCH = 0.1
 ROUNDING = 0.02
@@ -97,7 +97,7 @@ def starting_at(trace: Trace, start_seconds: float) -> Trace:
 
 def reconcile(
     trace: Trace, logged_bytes: float, totals: Totals, workload: Workload
-) -> tuple[Trace | None, list[Notice]]:
+) -> tuple[Trace | None, list[Note]]:
     """fio drops the last window and the last queue of blocks; any more is a mismatch."""
     share = trace.bytes[-1] / logged_bytes if logged_bytes else 1
     rates = np.diff(trace.bytes) / np.diff(trace.seconds)
@@ -113,10 +113,10 @@ def reconcile(
     )
     if unexplained > GROSS_MISMATCH or too_long or not trace.bytes[-1]:
         return None, [
-            Notice(WarningCode.LOG_UNUSABLE, f"{comparison}. The totals stand; there is no curve.")
+            warning(WarningCode.LOG_UNUSABLE, f"{comparison}. The totals stand; there is no curve.")
         ]
     warnings = (
-        [Notice(WarningCode.LOG_MISMATCH, f"{comparison}.")] if unexplained > ROUNDING else []
+        [warning(WarningCode.LOG_MISMATCH, f"{comparison}.")] if unexplained > ROUNDING else []
     )
     if missing_bytes < 0:
         trace = replace(trace, bytes=trace.bytes * totals.bytes / logged_bytes)

@@ -3,6 +3,8 @@
 from enum import Enum, StrEnum
 from typing import Self
 
+from runs.fio.records import Note
+
 
 class Soundness(Enum):
     SOUND = "sound"
@@ -60,3 +62,7 @@ class WarningCode(StrEnum):
     UNKNOWN_DOUBT = "unknown_doubt", Soundness.UNSOUND
     VIRTUAL_DISK = "virtual_disk", Soundness.UNSOUND
     ZEROED_FIRST = "zeroed_first", Soundness.UNSOUND
+
+
+def warning(code: WarningCode, message: str) -> Note:
+    return Note(code=code.value, message=message)

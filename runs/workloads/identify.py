@@ -17,7 +17,7 @@ MIN_WRITES_PER_FLUSH = 100
 def identify(recording: Recording) -> str:
     """The name of a workload, or "other"."""
     ran = recording.workload
-    if ran.engine == "null" or NOT_ONE_DRIVES_SPEED & {each.code for each in recording.warnings}:
+    if ran.engine == "null" or NOT_ONE_DRIVES_SPEED & {each["code"] for each in recording.warnings}:
         return OTHER
     # A flush after each block takes a buffered write to the drive too.
     if not ran.flushes and (ran.direct is False or _flushes_often(recording)):

@@ -23,7 +23,7 @@ from runs.fio.log_set import LogSet
 from runs.fio.names import parse_log_name, stem
 from runs.fio.pairing import pair
 from runs.fio.reader import natural_order, read_fio
-from runs.fio.records import Notice, Reading, Recording, Report, Workload
+from runs.fio.records import Note, Reading, Recording, Report, Workload
 from runs.fio.sources import Source, sources_in, visit_files
 from runs.ingest.cleaning.aliases import Aliases, is_setting_folder
 from runs.ingest.cleaning.json_report import STOPPED, clean_json
@@ -170,13 +170,10 @@ class _Cleaner:
         """The originals' own figures, for when there is no copy to take the names from."""
         files = sorted((log.file for log in self.inventory.logs), key=len, reverse=True)
 
-        def nameless(warning: Notice) -> Notice:
-            file = next((file for file in files if file in warning.message), None)
-            return (
-                replace(warning, message=warning.message.replace(file, "A log"))
-                if file
-                else warning
-            )
+        def nameless(warning: Note) -> Note:
+            message = warning["message"]
+            file = next((file for file in files if file in message), None)
+            return warning | {"message": message.replace(file, "A log")} if file else warning
 
         recordings = [
             replace(

@@ -9,9 +9,9 @@ from rich.text import Text
 
 from drives.units import format_bytes, format_seconds, format_speed
 from runs.analysis.against_catalog import Outcome
-from runs.analysis.figures import Note
 from runs.analysis.uses import Rating, Use
 from runs.fio import doubts
+from runs.fio.records import Note
 from runs.fio.sources import printable
 from runs.fio.warnings import WarningCode
 from runs.worker.check.catalog import Entry, Figures, Lookup
@@ -68,7 +68,7 @@ def print_plan(console: Console, plan: Plan, *, files_at_risk: bool) -> None:
         console.print(Text.assemble(("Take care: ", "bold yellow"), risk))
     print_doubts(console, storage.doubts)
     if storage.slow_link:
-        message = doubts.slow_link(storage.slow_link).message
+        message = doubts.slow_link(storage.slow_link)["message"]
         console.print(f"Warning: {message} A speed at its limit is not rated.", style="yellow")
 
 

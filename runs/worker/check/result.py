@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 from drives.units import format_bytes, format_speed
 from runs.analysis.against_catalog import against_catalog, is_fair_write, not_comparable
 from runs.analysis.caveats import note
-from runs.analysis.figures import ANALYSIS_VERSION, MeasurementFigures, Note, main_direction
+from runs.analysis.figures import ANALYSIS_VERSION, MeasurementFigures, main_direction
 from runs.analysis.findings import NO_FIGURE, doubts_of, find, lost_data_verdict
 from runs.analysis.hard_drives import as_hard_drive, comes_in_waves
 from runs.analysis.measure import measure
@@ -18,7 +18,7 @@ from runs.analysis.verdict import verdict
 from runs.fio.doubts import MESSAGES
 from runs.fio.limits import Limits
 from runs.fio.reader import read_fio
-from runs.fio.records import Trace
+from runs.fio.records import Note, Trace
 from runs.fio.sources import Source
 from runs.fio.warnings import WarningCode
 from runs.worker.check.catalog import NOT_A_CATALOG, ODD_REPLY, Entry, Figures, Lookup

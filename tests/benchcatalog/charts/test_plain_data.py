@@ -4,7 +4,7 @@ from benchcatalog.charts import styles
 from benchcatalog.charts.by_test import charts_by_test
 from benchcatalog.charts.curves import annotated_speed_chart
 from benchcatalog.charts.placing import View
-from benchcatalog.charts.subjects import DriveFacts, Subject
+from benchcatalog.charts.subjects import Subject, UnlistedDrive
 from benchcatalog.charts.svg import chart_svg
 from runs.analysis.measure import measure
 from runs.analysis.measured import Measured, Provenance
@@ -19,7 +19,7 @@ def test_fresh_figures_can_be_drawn_with_their_credit():
         measure(recording), Series.from_trace(recording.trace, []), Provenance(credit="Ours")
     )
     reads = {"random-read": [Measured(figures) for figures in analyse(sweep("randread"))]}
-    subject = Subject("Mine", styles.PLAIN, DriveFacts("Mine", 20 * 10**9), write, reads)
+    subject = Subject("Mine", styles.PLAIN, UnlistedDrive("Mine", 20 * 10**9), write, reads)
     charts = [annotated_speed_chart([subject], View(x="percent")), *charts_by_test([subject])]
     drawn = [chart for chart in charts if not chart.is_empty]
     assert [(chart.slug, chart.caveats) for chart in drawn] == [
