@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from runs.fio.records import Floats, Integers, Trace, Workload
+from runs.fio.records import Floats, Integers, Totals, Trace, Workload
 from runs.fio.tracks import MIN_STALL_MS
 
 # What was held back can fall into two windows.
@@ -24,6 +24,29 @@ PACE_ERROR = 0.25
 def queue_bytes_of(workload: Workload) -> int:
     """Zero if the block size is unknown."""
     return (workload.queue_depth or 1) * (workload.block_bytes or 0) * (workload.jobs or 1)
+
+
+def without_lag(trace: Trace, totals: Totals | None, workload: Workload) -> Trace:
+    """Where submitting a block waits for the drive, as on USB, fio counts a whole queue late.
+
+    The log then lacks that queue at its end, with no time left for it. It was done at the start,
+    and would else count towards the speed after a cliff.
+    """
+    if not totals or not totals.io_count or (workload.queue_depth or 1) == 1:
+        return trace
+    if not (mean := totals.latency.mean) or not (clat_mean := totals.latency.clat_mean):
+        return trace
+    submitting_seconds = (mean - clat_mean) * totals.io_count / (workload.jobs or 1)
+    queue_bytes = queue_bytes_of(workload)
+    lag_bytes = min(totals.bytes - trace.bytes[-1], queue_bytes)
+    if submitting_seconds < totals.seconds / 2 or lag_bytes <= queue_bytes / 2:
+        return trace
+    first_report = trace.seconds[trace.bytes.searchsorted(0, side="right")]
+    return replace(
+        trace,
+        bytes=trace.bytes + np.interp(trace.seconds, (0, first_report), (0, lag_bytes)),
+        stalls=trace.stalls[trace.stalls[:, 0] > 0],
+    )
 
 
 def without_explained_pauses(trace: Trace, workload: Workload) -> Trace:
@@ -45,9 +68,8 @@ def without_explained_pauses(trace: Trace, workload: Workload) -> Trace:
     worked_seconds = np.where(was_held, surplus / paces, 0)
     resumed = ends - worked_seconds
     stalled = resumed - starts >= least_stall_seconds(worked_seconds)
-    # Where a file system writes one block at a time, fio first reports when its queue is full.
-    filling_seconds = queue_bytes / paces[0]
-    if starts[0] == 0 and abs(ends[0] - filling_seconds) < PACE_ERROR * filling_seconds:
+    # fio first reports once its queue is full, and each submission may wait for the drive.
+    if starts[0] == 0 and ends[0] < (1 + PACE_ERROR) * queue_bytes / paces[0]:
         stalled[0] = False
     # The holding back began within the last row before the gap.
     held_from = _edge_from(trace, starts - CATCH_UP_WINDOWS * trace.window_seconds)

@@ -8,7 +8,7 @@ from runs.fio.observed import bad_blocks
 from runs.fio.options import fill_unknown
 from runs.fio.pacing import pacing_warnings
 from runs.fio.pairing import Pairing
-from runs.fio.pauses import without_explained_pauses
+from runs.fio.pauses import without_explained_pauses, without_lag
 from runs.fio.records import Note, Recording, Report, Totals, Trace, Workload
 from runs.fio.sources import printable
 from runs.fio.trace import reconcile, throughput_logs, trace_of, with_latency
@@ -64,6 +64,8 @@ def _from_report(
     if not trace and not log_warnings and any(map(group.may_log_as, pairing.empty_logs)):
         log_warnings = [EMPTY_LOG]
     pacing = pacing_warnings(group.jobs, trace)
+    if trace:
+        trace = without_lag(trace, group.totals.get(trace.direction), workload)
     return Recording(
         name=group.name,
         workload=workload,

@@ -1,5 +1,7 @@
 """Gaps that are no stalls, and the end of a log."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -72,3 +74,15 @@ def test_a_partial_last_row_is_no_final_drop():
 
 def test_a_real_fall_near_the_end_is_drawn():
     assert speeds_of({"w_bw.1.log": bandwidth_log([*STEADY, 3, 3])})[-1] == pytest.approx(3, 0.01)
+
+
+@pytest.mark.parametrize(("submit_share", "sustained"), [(0.95, 4), (0.01, 5.1)])
+def test_a_log_that_runs_a_queue_late_does_not_raise_the_sustained_speed(submit_share, sustained):
+    files = files_of([0] * 8 + [16] * 32 + [4] * 120, drained_mb=32)
+    report = json.loads(files["w.json"])
+    write = report["jobs"][0]["write"]
+    submit_ns = submit_share * 1e9 / write["iops"]
+    write |= {"clat_ns": {"mean": 4e9}, "lat_ns": {"mean": 4e9 + submit_ns}}
+    curve = analyse(files | {"w.json": json.dumps(report).encode()})[0]["curve"]
+    assert curve["sustained_bytes_per_second"] == pytest.approx(sustained * MB, rel=0.02)
+    assert curve["stall_count"] == 0
