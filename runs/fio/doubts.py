@@ -37,8 +37,7 @@ DATA_LOST = warning(Code.DATA_LOST, "The drive did not keep what was written.")
 
 # Release 0.2.0 noted only sentences. None stands for one that needs no warning of its own.
 OLD_SENTENCES = {
-    # Random data is not compressed. But btrfs skipped the flush of that release's unnamed file.
-    "This btrfs compresses": Code.NO_FLUSHES,
+    # Random data is not compressed.
     r"This \w+ compresses": None,
     "ZFS usually|VDO compresses": Code.COMPRESSION,
     "The folder is on a FUSE": Code.FUSE,
@@ -57,6 +56,8 @@ OLD_SENTENCES = {
 }
 # Not a warning: a mark on every note of that release.
 UNNAMED_FILE = "unnamed_file"
+# Few drives answer a flush sooner. A file system that skips it does.
+LEAST_FLUSH_SECONDS = 50e-6
 
 
 def codes_of_old_sentences(sentences: Iterable[str]) -> list[str]:
@@ -76,10 +77,17 @@ def slow_link(link_speed: str) -> Note:
     return warning(Code.SLOW_LINK, f"The link ({link_speed}) may be slower than the drive.")
 
 
+def _flushes_at_once(recording: Recording) -> bool:
+    """btrfs may skip the flush of an unnamed file, and an old note names no file system."""
+    if not recording.sync:
+        return False
+    latency = recording.sync.latency
+    return (latency.percentiles.get(50) or latency.mean or 0) < LEAST_FLUSH_SECONDS
+
+
 def warnings_for(recording: Recording, note: CheckNote) -> Iterator[Note]:
     codes = list(note.doubt_codes)
-    # fio finds no disk under btrfs and ZFS, the two that skip the flush of an unnamed file.
-    if UNNAMED_FILE in codes and not recording.device:
+    if UNNAMED_FILE in codes and _flushes_at_once(recording):
         codes.append(Code.NO_FLUSHES)
     if note.lost_fraction:
         yield DATA_LOST

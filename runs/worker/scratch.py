@@ -144,11 +144,14 @@ def is_test_file(path: Path) -> bool:
 
 
 def _each_leftover(directory: Path) -> Iterator[tuple[Path, int]]:
-    for folder in directory.glob("benchcatalog-test-*"):
-        if FOLDER_NAME.fullmatch(folder.name):
-            with suppress(OSError), _locked(folder) as fd:
-                if fd is not None:
-                    yield folder, fd
+    """One that cannot be opened is another user's, or on a drive that has failed."""
+    names = []
+    with suppress(OSError):
+        names = [each.name for each in directory.iterdir()]
+    for name in filter(FOLDER_NAME.fullmatch, names):
+        with suppress(OSError), _locked(directory / name) as fd:
+            if fd is not None:
+                yield directory / name, fd
 
 
 def _test_files(folder_fd: int) -> list[str]:

@@ -15,13 +15,14 @@ from tests.logs import MB, analyse, codes, json_job, json_report
 WRITE, SYNC, READ = ALL = ("sustained-write", "sync-write", "randread-qd1")
 
 
-def check_files(note, folder="", disks=("sda",)):
+def check_files(note, folder="", flush_ns=3e6):
+    flushes = {"sync": {"total_ios": 976, "lat_ns": {"mean": flush_ns, "N": 976}}}
     jobs = (
         json_job(WRITE, mb=380),
-        json_job(SYNC, mb=4, bs="4096", fdatasync="1"),
+        json_job(SYNC, mb=4, bs="4096", fdatasync="1", fields=flushes),
         json_job(READ, mb=40, direction="read", rw="randread", bs="4096"),
     )
-    files = {f"{job['jobname']}.json": json_report(job, disks=disks) for job in jobs}
+    files = {f"{job['jobname']}.json": json_report(job) for job in jobs}
     files[FILE_NAME] = (note_text(note) if isinstance(note, CheckNote) else note).encode()
     return {folder + name: content for name, content in files.items()}
 
@@ -51,8 +52,7 @@ def test_each_doubt_spoils_its_own_measurements(code):
     [
         ("This file system is mounted to skip flushes, which flatters the sync writes.", {SYNC}),
         ("exfat may fill the test file with zeros first. That takes time", {WRITE}),
-        ("This btrfs compresses what is written, which can flatter the result.", {SYNC}),
-        ("This f2fs compresses what is written, which can flatter the result.", set()),
+        ("This btrfs compresses what is written, which can flatter the result.", set()),
         ("This is a virtual machine's disk. Its host's cache can flatter the result.", set(ALL)),
         ("The check did not finish. fio was killed by signal 9 (sync-write).", set()),
         ("Something else, by /home/someone.", set(ALL)),
@@ -85,9 +85,9 @@ def test_analyze_gives_the_verdict_of_lost_data_and_no_speed(tmp_path, capsys):
     assert "MB/s" not in printed
 
 
-def test_only_release_0_2_lost_its_flushes_on_btrfs():
-    assert spoilt(check_files(old_note(), disks=())) == {SYNC}
-    assert spoilt(check_files(CheckNote(), disks=())) == set()
+def test_only_in_release_0_2_is_an_instant_flush_taken_for_a_skipped_one():
+    assert spoilt(check_files(old_note(), flush_ns=9e3)) == {SYNC}
+    assert spoilt(check_files(CheckNote(), flush_ns=9e3)) == set()
 
 
 def test_each_of_several_checks_keeps_its_own_doubts():
