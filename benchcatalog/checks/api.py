@@ -2,6 +2,7 @@
 
 from typing import Any, TypedDict
 
+from django.http import HttpRequest
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
@@ -56,10 +57,15 @@ class _OpenView(APIView):
 
 
 class ChecksView(_OpenView):
+    def initialize_request(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Request:
+        # The upload is parsed as the page's is, from Django's request and not from DRF's wrapper.
+        self.http_request = request
+        return super().initialize_request(request, *args, **kwargs)
+
     @extend_schema(request={"multipart/form-data": UPLOAD}, responses={202: CheckSerializer})
     def post(self, request: Request) -> Response:
         """Send fio's files or text for a private result, if the site takes them. No account."""
-        key, check = receive_check(request._request)
+        key, check = receive_check(self.http_request)
         return Response(_described(request, check, key), status=202)
 
 
