@@ -124,7 +124,9 @@ def _build_catalogs(small: Path, large: Path) -> dict[str, Client]:
     call_command("migrate", verbosity=0)
     drives = seed(DEMO_DRIVES)
     reader, maintainer = _client(), _client()
-    maintainer.force_login(ensure_maintainer("maintainer"))
+    maintainer.force_login(
+        ensure_maintainer("maintainer"), "django.contrib.auth.backends.ModelBackend"
+    )
     grow(drives, 200)
     connection.close()
     shutil.copy(small, large)

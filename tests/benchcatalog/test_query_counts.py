@@ -19,7 +19,7 @@ def test_every_page_and_list_makes_as_many_queries_in_a_larger_catalog(db):
     baseline = next(demo for demo in DEMO_DRIVES if demo.details.get("role") == "hdd_baseline")
     drives = seed([*DEMO_DRIVES[:2], baseline])
     maintainer = Client()
-    maintainer.force_login(ensure_maintainer("ada"))
+    maintainer.force_login(ensure_maintainer("ada"), "django.contrib.auth.backends.ModelBackend")
     clients = dict.fromkeys(public_addresses(drives), Client())
     clients |= dict.fromkeys(maintainer_addresses(drives), maintainer)
     lists = {f"/api/v1/{name}/" for name, views, _ in router.registry if hasattr(views, "list")}

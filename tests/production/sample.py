@@ -66,7 +66,7 @@ def _add_maintainers_work(user, run):
     Invitation.objects.issue("sample", timedelta(days=1), guest="A guest", invited_by="sample")
     SiteIdentity.objects.create(name="Sample site")
     browser = Client(headers={"Host": "localhost"})
-    browser.force_login(user)
+    browser.force_login(user, "django.contrib.auth.backends.ModelBackend")
     article = {"headline": "A cliff", "text": "[chart: write-cliff]", "drives": run.drive.slug}
     assert browser.post("/manage/articles/new/", article | {"action": "publish"}).status_code == 302
     browser.logout()
