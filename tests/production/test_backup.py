@@ -115,7 +115,7 @@ def test_later_backups_keep_articles_history_and_old_addresses(kept, client):
     assert "Sample site" in article
     assert 'data-chart="write-cliff"' in article
     assert Invitation.objects.with_key("sample").get().guest == "A guest"
-    client.force_login(User.objects.get())
+    client.force_login(User.objects.get(), "django.contrib.auth.backends.ModelBackend")
     assert "added a run" in client.get("/manage/history/").text
 
 
