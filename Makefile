@@ -15,9 +15,9 @@ test: .venv/installed-dev
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow -n 3 --dist loadfile --no-loadscope-reorder
 
-# The quick tests that use a database, on a PostgreSQL server that is thrown away.
+# The tests that use the test database, on a PostgreSQL server that is thrown away.
 test-postgres: .venv/installed-dev
-	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest -n auto -m 'database and not slow'
+	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest -n auto -m database
 
 # Builds the Dockerfile with buildah and runs both images. Needs root; CI=true makes a skip fail.
 test-image: .venv/installed-dev

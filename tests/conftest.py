@@ -1,5 +1,7 @@
 import gc
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 from django.core.cache import caches
@@ -52,7 +54,8 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(autouse=True)
 def _fresh_storage_and_caches(settings, tmp_path_factory):
-    raw = {"location": tmp_path_factory.mktemp("data") / "raw"}
+    # Not `mktemp`, which lists every earlier test's folder to find the next number.
+    raw = {"location": Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()), "raw")}
     settings.STORAGES = settings.STORAGES | {
         "default": settings.STORAGES["default"] | {"OPTIONS": raw}
     }

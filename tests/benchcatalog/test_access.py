@@ -1,5 +1,7 @@
 """Every route against every kind of caller, in one table."""
 
+from copy import deepcopy
+
 import pytest
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -196,10 +198,13 @@ def client_of(caller):
 
 @pytest.mark.parametrize("caller", CALLERS)
 def test_each_route_admits_only_its_callers(caller, ids):
-    admitted = set()
+    admitted, client = set(), client_of(caller)
+    first_cookies = client.cookies
     for method, path, _ in ROWS:
+        # Nothing that one request changes, such as a logout, may reach the next.
+        client.cookies = deepcopy(first_cookies)
         with transaction.atomic():
-            reply = client_of(caller).generic(method, path.format(**ids))
+            reply = client.generic(method, path.format(**ids))
             transaction.set_rollback(True)
         assert reply.status_code in (200, 201, 202, 204, 302, 400, 401, 403, 404, 409), path
         if reply.status_code not in (401, 403, 404) and "login/?next" not in reply.get(

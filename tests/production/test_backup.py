@@ -1,4 +1,7 @@
-"""`backup`, `restore` and `verify`, on whichever database the suite runs on."""
+"""`backup`, `restore` and `verify`, on whichever database the suite runs on.
+
+Each restore applies every migration again, so the rarer cases are marked slow.
+"""
 
 import io
 import json
@@ -82,7 +85,7 @@ def lose_everything(stored_files):
 
 
 @pytest.mark.parametrize("kept", KEPT_BACKUPS, ids=lambda path: path.name)
-def test_every_releases_backup_restores_whole(kept):
+def test_every_releases_backup_restores_whole(kept, client):
     assert "2 drive(s), 2 run(s) and 4 raw file(s)" in command("restore", kept)
     assert "All 4" in command("verify")
     maintainer = APIClient(headers={"Authorization": f"Token {sample.MAINTAINER_TOKEN}"})
@@ -105,11 +108,11 @@ def test_every_releases_backup_restores_whole(kept):
     host = APIClient(headers={"Authorization": f"Token {sample.HOST_TOKEN}"})
     report = {"facts": {}, "devices": [], "busy_run_ids": []}
     assert host.post("/api/v1/worker/report/", report).json() == {"name": "sample"}
+    if kept.stem != "0.1.0":
+        assert_articles_history_and_old_addresses_are_kept(client)
 
 
-@pytest.mark.parametrize("kept", KEPT_BACKUPS[1:], ids=lambda path: path.name)
-def test_later_backups_keep_articles_history_and_old_addresses(kept, client):
-    command("restore", kept)
+def assert_articles_history_and_old_addresses_are_kept(client):
     assert client.get("/drives/earlier/").url == Drive.objects.get(model="Shown").get_absolute_url()
     article = client.get("/articles/a-cliff/").text
     assert "Sample site" in article
@@ -119,30 +122,27 @@ def test_later_backups_keep_articles_history_and_old_addresses(kept, client):
     assert "added a run" in client.get("/manage/history/").text
 
 
-def test_a_restore_gives_back_every_row_and_takes_new_ones(archive, lose_everything):
+def test_a_restore_gives_back_every_row_takes_new_ones_and_restarts_mirrors(
+    archive, lose_everything
+):
     sample.fill_catalog()
+    (mirror := Mirror(APIClient())).follow()
     before = every_row()
     command("backup", archive)
     assert archive.stat().st_mode & 0o777 == 0o600
     lose_everything()
     command("restore", archive)
     assert every_row() == before
-    assert make_run(make_drive("Later")).pk > max(row["id"] for row in before[Run])
 
-
-def test_after_a_restore_a_mirror_is_told_to_start_again(archive, lose_everything):
-    sample.fill_catalog()
-    (mirror := Mirror(APIClient())).follow()
-    command("backup", archive)
-    lose_everything()
-    command("restore", archive)
     assert APIClient().get("/api/v1/changes/", {"since": mirror.cursor}).status_code == 410
     (mirror := Mirror(APIClient())).follow()
-    make_drive("Later")
+    later = make_drive("Later")
     assert mirror.follow() == [("drive", "testco-later-20gb", False)]
     assert mirror.records == public_records(APIClient())
+    assert make_run(later).pk > max(row["id"] for row in before[Run])
 
 
+@pytest.mark.slow
 def test_a_backup_from_before_a_migration_is_migrated_forward(archive, lose_everything):
     applied = set(MigrationRecorder(connection).applied_migrations())
     make_run(make_drive())
@@ -160,6 +160,7 @@ def test_a_backup_from_before_a_migration_is_migrated_forward(archive, lose_ever
     assert Run.objects.get().ranked
 
 
+@pytest.mark.slow
 def test_no_run_starts_again_after_a_restore(archive, lose_everything):
     device = make_device()
     order = {"rest_seconds": 0, "confirm_erase": device.identity}
@@ -232,6 +233,7 @@ def test_restore_refuses_a_catalog_in_use():
     assert Drive.objects.get() == drive
 
 
+@pytest.mark.slow
 def test_restore_keeps_good_files_in_place_and_replaces_bad_ones(archive, stored_files):
     sample.fill_catalog()
     command("backup", archive)
@@ -248,6 +250,7 @@ def test_a_backup_replaces_nothing(archive):
     assert archive.read_text() == "precious"
 
 
+@pytest.mark.slow
 def test_bad_raw_files_are_named_and_the_rest_is_still_backed_up(archive, lose_everything):
     sample.fill_catalog()
     missing, altered = RawFile.objects.filter(name=LOG_NAME)

@@ -125,6 +125,7 @@ class Maintainer:
         self.browser.post("/manage/articles/new/", fields)
 
 
+@pytest.mark.slow
 def test_a_mirror_stays_equal_to_the_api_through_a_seeded_series(api, maintainer, mirror):
     make_device()
     make_run(make_drive(price="10"), host="desk")

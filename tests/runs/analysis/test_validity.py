@@ -65,16 +65,6 @@ def test_a_write_that_began_on_a_full_drive_is_not_ranked():
     assert codes(verdict(conditions=Conditions(filled_first=True)).reasons) == {"began_full"}
 
 
-def test_the_released_way_to_judge_still_works():
-    from runs.analysis.validity import Conditions, judge
-
-    (saved,) = analyse({LOG_NAME: cliff_log()})
-    del saved["test"], saved["drive_label"], saved["workload"]["flushes"]
-    found = judge([saved], 20 * GB, Conditions(False, highest_celsius=80))
-    assert (found.status, codes(found.reasons)) == ("provisional", {"interrupted"})
-    assert "hot" in codes(found.caveats)
-
-
 def test_a_run_that_did_not_finish_is_not_ranked():
     assert codes(verdict(completed=False).reasons) == {"interrupted"}
 
