@@ -7,7 +7,7 @@ from contextlib import closing
 from celery import Celery
 from django.conf import settings
 
-from runs.nudges import ANALYSIS_QUEUE
+from runs.queues import ANALYSIS_QUEUE
 from runs.worker.protocol import celery_settings
 
 log = logging.getLogger(__name__)

@@ -22,7 +22,7 @@ from drives.spreadsheet.quantities import (
     parse_speed,
     readings_of,
 )
-from drives.spreadsheet.wording import describe
+from drives.spreadsheet.words import describe
 from drives.units import MB, format_bytes, parse_bytes
 
 

@@ -1,9 +1,9 @@
-"""Which of a drive's prices can still be had, and which of those counts."""
+"""Offers: the prices that can still be had, which of them counts, and how old it is."""
 
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 from drives.models import ExchangeRate, Price, site_currency
@@ -17,6 +17,8 @@ AROUND_ADDRESS = re.compile(r"(?:[(<](https?://\S+)[)>]|(https?://\S+?))[.,;]?(?
 HOST = re.compile(r"(?:https?://|^(?=[\w.-]+\.\w+(?:/\S*)?$))(?:www\.)?((?:[\w-]+\.)*[\w-]+)")
 
 Rates = Mapping[str, Decimal]
+OLD_AFTER_DAYS = 180
+DAYS_PER_MONTH = 30.44
 
 
 @dataclass(frozen=True)
@@ -65,3 +67,12 @@ def shop_link(source: str) -> tuple[str, str] | None:
         return None
     words = source.replace(found[0], "").strip(" :,-")
     return found[0], f"{words} ({found[1]})" if words else found[1]
+
+
+def price_age(priced_on: date) -> str:
+    """Such as "7 months old". Empty while the price is recent."""
+    days = (datetime.now(UTC).date() - priced_on).days
+    if days <= OLD_AFTER_DAYS:
+        return ""
+    months = round(days / DAYS_PER_MONTH)
+    return f"{months} months old" if months < 24 else f"{months // 12} years old"

@@ -1,8 +1,33 @@
-from celery import shared_task
+"""The background work on runs: Celery's tasks, and the scheduler's periodic ones."""
 
-from runs.ingest.analysis_jobs import analyse_run
-from runs.ingest.uploads import read_upload
-from runs.nudges import ANALYSIS_TASK, UPLOAD_TASK
+import logging
+from datetime import timedelta
+
+from celery import shared_task
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from runs import queues
+from runs.hosts.orders import next_run
+from runs.ingest.analysis_jobs import (
+    DIED,
+    MAX_ATTEMPTS,
+    analyse_run,
+    give_up,
+    request_outdated_analyses,
+    waiting_for_analysis,
+)
+from runs.ingest.uploads import read_upload, tidy_uploads, waiting_uploads
+from runs.models import Host, Run, State
+from runs.queues import ANALYSIS_TASK, UPLOAD_TASK
+from runs.rankings.revision import mark_changed
+
+log = logging.getLogger(__name__)
+
+# Copies of a message are harmless but pile up behind a busy worker, so repeat slowly.
+ROUNDS_BETWEEN_NUDGES = 3
+MAX_NUDGES_PER_ROUND = 20
 
 
 @shared_task(name=ANALYSIS_TASK)
@@ -13,3 +38,34 @@ def analyse(run_id: int) -> None:
 @shared_task(name=UPLOAD_TASK)
 def read(upload_id: int) -> None:
     read_upload(upload_id)
+
+
+def keep_up() -> None:
+    now = timezone.now()
+    _mark_silent_runs_lost()
+    tidy_uploads()
+    give_up(waiting_for_analysis().filter(analysis_attempts__gte=MAX_ATTEMPTS), DIED)
+    request_outdated_analyses()
+    last_nudge = now - timedelta(seconds=ROUNDS_BETWEEN_NUDGES * settings.UPKEEP_SECONDS)
+    overdue = Q(nudged_at=None) | Q(nudged_at__lt=last_nudge)
+    for waiting, nudge in (
+        (waiting_for_analysis(), queues.nudge_analysis),
+        (waiting_uploads(), queues.nudge_upload),
+    ):
+        keys = waiting.filter(overdue).order_by("id").values_list("pk", flat=True)
+        for pk in keys[:MAX_NUDGES_PER_ROUND]:
+            nudge(pk)
+    for host in Host.objects.filter(runs__state=State.QUEUED).distinct():
+        run = next_run(host) if host.online else None
+        if run and (run.nudged_at is None or run.nudged_at < last_nudge):
+            queues.nudge_host(host.name, run.pk)
+
+
+def _mark_silent_runs_lost() -> None:
+    """Never back to queued: the run may still be writing, and an erase happens at most once."""
+    deadline = timezone.now() - timedelta(seconds=settings.LOST_AFTER_SECONDS)
+    silent = Run.objects.filter(state=State.RUNNING, heartbeat_at__lt=deadline)
+    for run_id in silent.values_list("pk", flat=True):
+        if silent.filter(pk=run_id).update(state=State.LOST):
+            log.warning("run %s: lost, as its worker is silent", run_id)
+            mark_changed()

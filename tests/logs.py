@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from runs.analysis.measure import measure
+from runs.fio.jobs.options import parse_size
 from runs.fio.limits import Limits
-from runs.fio.options import parse_size
 from runs.fio.reader import read_fio
 from runs.fio.sources import Source, sources_at
 

@@ -2,7 +2,7 @@
 
 import re
 
-from runs.fio.names import parse_log_name
+from runs.fio.jobs.names import parse_log_name
 
 USER, HOST, SERIAL, DIGITS = "zelda", "hyrulebox", "S4EVNX0R123456", "50026873815550"
 SECRETS = (USER, HOST, SERIAL, DIGITS)

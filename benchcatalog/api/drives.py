@@ -15,7 +15,7 @@ from benchcatalog.api.prices import PriceSerializer
 from benchcatalog.api.typed_json import typed_field
 from drives.models import Drive, Price, site_currency
 from drives.prices import record_price
-from runs.analysis.uses import RULES, Uses
+from runs.analysis.rules.uses import RULES, Uses
 from runs.models import Standing
 from runs.models.standings import FailedUnit, PublishedResult
 from runs.rankings.filters import (

@@ -14,8 +14,8 @@ from rest_framework.response import Response
 from benchcatalog.api.fields import validated
 from benchcatalog.api.lists import RENDERERS, ListSerializer, naming_ignored
 from benchcatalog.api.typed_json import typed_field
+from runs.analysis.curves.series import Series
 from runs.analysis.figures import MeasurementFigures
-from runs.analysis.series import Series
 from runs.models import Measurement, Run
 from runs.rankings.filters import MeasurementFilter
 

@@ -22,7 +22,7 @@ from drives.models import site_currency
 from drives.units import GB, TB
 from runs.analysis.findings import Findings
 from runs.analysis.measured import best_within
-from runs.analysis.uses import RULES
+from runs.analysis.rules.uses import RULES
 from runs.models import Run
 from runs.rankings.comparison import MAX_COMPARED, Comparison, Contender, find_drives
 from runs.rankings.filters import (
@@ -32,7 +32,7 @@ from runs.rankings.filters import (
     in_order,
     ranked_drives,
 )
-from runs.rankings.old_prices import has_old_price
+from runs.rankings.prices import has_old_price
 from runs.rankings.summary import summarise
 from runs.workloads.definitions import FILL_PERCENTS, WORKLOADS
 

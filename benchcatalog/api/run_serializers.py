@@ -9,8 +9,7 @@ from benchcatalog.api.measurements import MeasurementSerializer
 from benchcatalog.api.typed_json import typed_field
 from runs.analysis.findings import Findings
 from runs.fio.records import Note
-from runs.ingest.corrections import STATED_FIELDS, save_correction
-from runs.ingest.repeats import twin_warnings
+from runs.ingest.corrections import STATED_FIELDS, save_correction, twin_warnings
 from runs.models import Host, RawFile, Run
 from runs.models.hosts import validate_host_name
 

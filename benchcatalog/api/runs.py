@@ -27,10 +27,10 @@ from benchcatalog.api.run_serializers import (
 from benchcatalog.http.uploads import sources_of
 from runs.hosts import orders
 from runs.ingest.analysis_jobs import request_analysis
+from runs.ingest.corrections import unsaved_details
 from runs.ingest.downloads import zipped
 from runs.ingest.intake import accept_upload
 from runs.ingest.raw_files import open_for_download
-from runs.ingest.repeats import unsaved_details
 from runs.models import RawFile, Run
 from runs.models.runs import RunQuerySet
 from runs.rankings.filters import RunFilter

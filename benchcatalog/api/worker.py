@@ -17,7 +17,7 @@ from benchcatalog.api.fields import validated
 from benchcatalog.http.uploads import sources_of
 from runs.hosts import reports, results
 from runs.models import Device, Host, Run, State
-from runs.worker.payloads import ClaimReply, DeviceReport, Heartbeat
+from runs.worker.protocol import ClaimReply, DeviceReport, Heartbeat
 from runs.workloads.conditions import CONDITIONS, Conditions
 
 MAX_DEVICES = 256

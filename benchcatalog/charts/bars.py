@@ -9,8 +9,8 @@ from benchcatalog.charts.subjects import Subject
 from benchcatalog.charts.sweeps import Sweeps
 from benchcatalog.charts.tables import iops_with_latency, without_unknown_columns
 from drives.units import MB, format_number, format_seconds, format_speed
+from runs.analysis.descriptions import describe_percentile
 from runs.analysis.figures import main_direction
-from runs.analysis.wording import describe_percentile
 
 SYNC_NOTE = (
     "Shorter is better. A quick flush proves speed and not safety: some drives only say that "

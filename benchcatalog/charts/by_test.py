@@ -8,7 +8,7 @@ from benchcatalog.charts.curves import consistency_chart
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.subjects import Subject
 from benchcatalog.charts.sweeps import steps_in, sweep_chart
-from runs.analysis.validity import RANKED_TEST
+from runs.analysis.rules.validity import RANKED_TEST
 from runs.workloads.definitions import WORKLOADS
 
 # The result of `verify` is a plain statement.

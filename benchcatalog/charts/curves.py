@@ -13,9 +13,9 @@ from benchcatalog.charts.placing import Placed, View, place, x_axis
 from benchcatalog.charts.subjects import Subject
 from benchcatalog.charts.tables import latency_table, mixed_table, phase_table, speed_table
 from drives.units import MB, format_bytes, format_speed
-from runs.analysis import uses
+from runs.analysis.curves.series import OPENING_SECONDS
 from runs.analysis.figures import is_sequential_write
-from runs.analysis.series import OPENING_SECONDS
+from runs.analysis.rules import uses
 
 NETWORKS = {
     "1": ("Gigabit Ethernet", uses.GIGABIT_BYTES_PER_SECOND),

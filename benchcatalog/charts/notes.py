@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from runs.analysis.descriptions import describe_workload
 from runs.analysis.measured import Measured
-from runs.analysis.wording import describe_workload
 
 
 def missing_note(what: str, labels: Iterable[str]) -> list[str]:

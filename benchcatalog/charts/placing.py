@@ -10,8 +10,8 @@ import numpy as np
 from benchcatalog.charts.description import Axis, Line
 from benchcatalog.charts.subjects import Subject
 from drives.units import GB, MB
+from runs.analysis.curves.series import OPENING_SECONDS, Series, steps_of
 from runs.analysis.figures import CurveFigures, phases_past_cliff
-from runs.analysis.series import OPENING_SECONDS, Series, steps_of
 from runs.fio.records import Floats
 
 # Several erratic drives in one chart need calmer lines than one alone.

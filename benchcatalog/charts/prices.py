@@ -13,7 +13,7 @@ from benchcatalog.charts import styles
 from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
 from benchcatalog.charts.subjects import label_of
 from drives.models import Drive, Price
-from drives.price_age import price_age
+from drives.offers import price_age
 from drives.units import MB, UNKNOWN, format_speed
 
 ENGLISH = Locale("en")

@@ -8,9 +8,9 @@ from benchcatalog.charts.notes import caveats_and_credits, conditions_note, miss
 from benchcatalog.charts.subjects import Subject
 from benchcatalog.charts.tables import iops_with_latency
 from drives.units import format_seconds
+from runs.analysis.descriptions import PATTERN_NAMES, describe_percentile
 from runs.analysis.figures import main_direction
 from runs.analysis.measured import Measured, best_within
-from runs.analysis.wording import PATTERN_NAMES, describe_percentile
 
 Sweeps = Sequence[tuple[Subject, Sequence[Measured]]]
 

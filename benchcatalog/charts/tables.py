@@ -6,6 +6,7 @@ from dataclasses import replace
 from benchcatalog.charts.description import Table
 from benchcatalog.charts.subjects import Subject
 from drives.units import UNKNOWN, format_bytes, format_number, format_seconds, format_speed
+from runs.analysis.descriptions import describe_cache, leaves_out_submitting
 from runs.analysis.figures import (
     CurveFigures,
     DirectionFigures,
@@ -14,7 +15,6 @@ from runs.analysis.figures import (
     SyncFigures,
     main_direction,
 )
-from runs.analysis.wording import describe_cache, leaves_out_submitting
 
 LATENCY_HEADINGS = ["Mean", "Median", "99th percentile", "Slowest I/O"]
 BEFORE, AFTER, WHOLE = "In the cache", "After the cliff", "Whole run"

@@ -17,9 +17,9 @@ from benchcatalog.checks.models import Check, CheckState
 from benchcatalog.checks.receiving import receive_check
 from benchcatalog.checks.report import Report
 from benchcatalog.checks.upkeep import delete_check
-from runs.analysis.against_catalog import Judgement
 from runs.analysis.figures import MeasurementFigures
-from runs.analysis.uses import Uses
+from runs.analysis.rules.against_catalog import Judgement
+from runs.analysis.rules.uses import Uses
 
 UPLOAD = inline_serializer(
     "CheckUpload",

@@ -6,9 +6,9 @@ from benchcatalog.checks.matching import may_be
 from benchcatalog.checks.models import Offer
 from benchcatalog.checks.report import Report
 from drives.units import format_bytes, format_speed
-from runs.analysis.against_catalog import Outcome
 from runs.analysis.findings import find
-from runs.analysis.validity import NO_SEQUENTIAL_WRITE, Status, disagree
+from runs.analysis.rules.against_catalog import Outcome
+from runs.analysis.rules.validity import NO_SEQUENTIAL_WRITE, Status, disagree
 from runs.models import Run
 
 

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import IO, Any, TypedDict
 
+from runs.analysis.curves.series import Series
 from runs.analysis.figures import MeasurementFigures, is_sequential_write, main_direction
 from runs.analysis.measure import measure
-from runs.analysis.series import Series
 from runs.fio.inventory import as_text, take_inventory
 from runs.fio.limits import Budget, LimitError, Limits
 from runs.fio.reader import MAX_FILES_NAMED, explain_skipped, read_fio

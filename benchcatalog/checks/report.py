@@ -13,23 +13,28 @@ from benchcatalog.checks.models import Check, CheckMeasurement
 from benchcatalog.pages.subjects import subjects_of
 from drives.models import Drive, Kind
 from drives.units import MB, format_bytes, format_speed
-from runs.analysis.against_catalog import Judgement, against_catalog, is_fair_write
-from runs.analysis.figures import CurveFigures, MeasurementFigures, main_direction
+from runs.analysis.curves.series import Series
+from runs.analysis.descriptions import verdict
+from runs.analysis.figures import (
+    CurveFigures,
+    MeasurementFigures,
+    as_hard_drive,
+    comes_in_waves,
+    main_direction,
+)
 from runs.analysis.findings import NO_FIGURE, doubts_of, find, lost_data_verdict
-from runs.analysis.hard_drives import as_hard_drive, comes_in_waves
 from runs.analysis.measured import Measured, Provenance
-from runs.analysis.own_uses import UNKNOWN_CAPACITY_BYTES, rate_own_uses, size_to_try_bytes
-from runs.analysis.ranking_rules import MIN_COVERAGE, SHORT, coverage
-from runs.analysis.series import Series
-from runs.analysis.uses import Uses
-from runs.analysis.validity import (
+from runs.analysis.rules.against_catalog import Judgement, against_catalog, is_fair_write
+from runs.analysis.rules.own_uses import UNKNOWN_CAPACITY_BYTES, rate_own_uses, size_to_try_bytes
+from runs.analysis.rules.ranking import MIN_COVERAGE, SHORT, coverage
+from runs.analysis.rules.uses import Uses
+from runs.analysis.rules.validity import (
     NO_SEQUENTIAL_WRITE,
     OTHER_HARDWARE,
     Evidence,
     Validity,
     judge_run,
 )
-from runs.analysis.verdict import verdict
 from runs.fio.records import CheckNote
 from runs.models import Measurement
 from runs.rankings.comparison import MAX_REFERENCES, Comparison

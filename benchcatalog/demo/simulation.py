@@ -8,7 +8,7 @@ import numpy as np
 
 from benchcatalog.demo.behaviour import DriveInUse
 from benchcatalog.demo.drives import DemoDrive
-from runs.fio.observed import BAD_BLOCK_ERROR
+from runs.fio.jobs.observed import BAD_BLOCK_ERROR
 from runs.fio.records import Floats, Integers
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import Discard, Job, Rest, Settings

@@ -13,7 +13,7 @@ from benchcatalog.pages.sharing import Preview, pictured_chart
 from benchcatalog.pages.template_tags import format_money
 from drives.models import Drive, Role
 from drives.units import GB
-from runs.analysis.validity import Status
+from runs.analysis.rules.validity import Status
 from runs.rankings.comparison import MAX_COMPARED, Comparison, find_drives
 from runs.rankings.filters import DEFAULT_ORDERING, drives_with_standings, in_order, shows_the_demo
 from runs.rankings.standings import TIERS

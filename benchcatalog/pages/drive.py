@@ -18,12 +18,12 @@ from benchcatalog.pages.template_tags import specifications
 from drives.models import Drive, Role
 from drives.offers import current_rates, offers_among
 from drives.search import other_capacities
-from runs.analysis.validity import RANKED_TEST
+from runs.analysis.rules.validity import RANKED_TEST
 from runs.models import Measurement, Run
 from runs.models.measurements import with_runs
 from runs.rankings.comparison import MAX_COMPARED, Comparison, references_for
 from runs.rankings.filters import drives_with_standings
-from runs.rankings.picks import uses_of
+from runs.rankings.value import uses_of
 from runs.workloads.definitions import WORKLOADS
 
 MAX_PRICES_SHOWN = 100

@@ -14,14 +14,13 @@ from benchcatalog.pages.rendering import render_with_charts
 from benchcatalog.pages.subjects import subjects_of
 from benchcatalog.publication.models import Article
 from drives.models import Drive, Kind, Role
-from runs.analysis.series import OPENING_SECONDS
-from runs.analysis.validity import Status
+from runs.analysis.curves.series import OPENING_SECONDS
+from runs.analysis.rules.validity import Status
 from runs.models import Run, State
 from runs.rankings.comparison import Comparison, references_for
 from runs.rankings.filters import DEFAULT_ORDERING, drives_with_standings, in_order, shows_the_demo
-from runs.rankings.picks import best_value_by_use
 from runs.rankings.standings import TIERS
-from runs.rankings.value import priced, recommendable
+from runs.rankings.value import best_value_by_use, priced, recommendable
 
 LIST_LENGTH = 5
 # The front page shows the slowest SSD whose cache lasts long enough to see.

@@ -14,8 +14,8 @@ from benchcatalog.pages.rendering import PAGE_SIZE, curve_view, page_of, render_
 from benchcatalog.pages.run_sweeps import grids_of, run_sweep_chart
 from runs.analysis.figures import DirectionFigures, is_sequential_write
 from runs.analysis.measured import Measured
-from runs.analysis.validity import NO_SEQUENTIAL_WRITE, RANKED_TEST
-from runs.ingest.repeats import twins_of
+from runs.analysis.rules.validity import NO_SEQUENTIAL_WRITE, RANKED_TEST
+from runs.ingest.corrections import twins_of
 from runs.models import Measurement, Run
 from runs.workloads.definitions import WORKLOADS
 

@@ -13,9 +13,9 @@ from benchcatalog.publication.models import SiteIdentity
 from drives import units
 from drives.models import Drive, site_currency
 from drives.offers import shop_link
+from runs.analysis.descriptions import describe_cache, describe_percentile, describe_workload
 from runs.analysis.figures import DirectionFigures, MeasurementFigures, SyncFigures, main_direction
 from runs.analysis.findings import Findings
-from runs.analysis.wording import describe_cache, describe_percentile, describe_workload
 from runs.models import Standing
 from runs.workloads.definitions import WORKLOADS
 

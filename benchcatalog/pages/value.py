@@ -8,9 +8,9 @@ from benchcatalog.pages.filtering import filter_context
 from benchcatalog.pages.rendering import PAGE_SIZE, page_of, render_with_charts, toggle
 from benchcatalog.pages.subjects import standing_notes
 from drives.models import Drive, Kind, Role
-from runs.analysis.validity import Status
+from runs.analysis.rules.validity import Status
 from runs.rankings.filters import DriveFilter, drives_with_standings, in_order, shows_the_demo
-from runs.rankings.old_prices import with_old_prices
+from runs.rankings.prices import with_old_prices
 from runs.rankings.standings import TIERS
 from runs.rankings.value import frontier, priced
 

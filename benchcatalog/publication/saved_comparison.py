@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from benchcatalog.publication.models import Article, ArticleEntry, KeptRun
 from drives.models import Drive, Price, Role, site_currency
-from runs.analysis.validity import RANKED_TEST, Status
+from runs.analysis.rules.validity import RANKED_TEST, Status
 from runs.models import Measurement, Standing
 from runs.models.measurements import with_runs
 from runs.rankings.comparison import Comparison, line_up
 from runs.rankings.filters import drives_with_standings
 from runs.rankings.like_for_like import like_for_like
-from runs.rankings.pricing import set_price
+from runs.rankings.prices import set_price
 from runs.rankings.published_figures import set_figures
 from runs.rankings.standings import TIERS
 

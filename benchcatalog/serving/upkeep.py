@@ -14,7 +14,7 @@ from benchcatalog.checks.analysis_jobs import analyse_checks_until
 from benchcatalog.mirrors.feed import catch_up
 from benchcatalog.serving.liveness import show_alive
 from runs.outages import is_outage
-from runs.upkeep import keep_up
+from runs.tasks import keep_up
 
 log = logging.getLogger(__name__)
 

@@ -1,19 +1,22 @@
 """What is tested: a product at one capacity."""
 
 from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Any, Self
 
+from anyascii import anyascii
 from django.core.validators import MaxLengthValidator, MinValueValidator
 from django.db import models, transaction
 from django.db.models import Q
 from django.db.models.functions import Lower
 from django.urls import reverse
+from django.utils.text import slugify
 
 from drives.models.rules import above_zero, one_of
-from drives.slugs import slugs_for
 from drives.units import format_bytes
 
 MAX_NOTES_LENGTH = 5000
+MAX_NAME_CHARACTERS = 165
 
 
 class Kind(models.TextChoices):
@@ -195,3 +198,13 @@ class FormerSlug(models.Model):
 
     def __str__(self) -> str:
         return self.slug
+
+
+def slugs_for(name: str, capacity_bytes: int) -> Iterator[str]:
+    """The plainest first, and then numbered ones."""
+    if not name.isascii():
+        # slugify() drops the letters of other scripts. Signs such as ® are better dropped.
+        name = "".join(anyascii(each) if each.isalpha() else each for each in name)
+    capacity = slugify(format_bytes(capacity_bytes).replace(" ", "").replace(".", "-"))
+    base = f"{slugify(name)[:MAX_NAME_CHARACTERS] or 'drive'}-{capacity}"
+    return (base if number == 1 else f"{base}-{number}" for number in count(1))

@@ -13,7 +13,7 @@ from drives.spreadsheet.cells import write_text
 from drives.spreadsheet.columns import LABELS
 from drives.spreadsheet.entries import PRICE_FIELDS
 from drives.spreadsheet.safe_csv import escape, to_csv
-from drives.spreadsheet.wording import describe
+from drives.spreadsheet.words import describe
 
 DRIVE_FIELDS = [name for name in LABELS if name not in PRICE_FIELDS]
 HEADER = list(LABELS.values())

@@ -8,9 +8,9 @@ from django.db import IntegrityError, transaction
 from drives.locks import lock_table
 from drives.models import Drive, Price
 from drives.signals import drives_changed, prices_added
+from drives.spreadsheet.cells import SpreadsheetError
+from drives.spreadsheet.changes import Plan, RowResult, make_plan
 from drives.spreadsheet.entries import EntryReader, Problems
-from drives.spreadsheet.errors import SpreadsheetError
-from drives.spreadsheet.plan import Plan, RowResult, make_plan
 from drives.spreadsheet.sheets import MAX_FILE_BYTES, MAX_ROWS, read_rows
 from drives.spreadsheet.table import find_table, unread_price_problems
 

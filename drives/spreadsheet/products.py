@@ -9,7 +9,7 @@ from drives.models import Drive
 from drives.spreadsheet.cells import plain
 from drives.spreadsheet.entries import Entry, Problems
 from drives.spreadsheet.table import NAME_FIELDS
-from drives.spreadsheet.wording import describe
+from drives.spreadsheet.words import describe
 from drives.units import format_bytes, parse_bytes
 
 

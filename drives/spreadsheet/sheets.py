@@ -12,9 +12,8 @@ from itertools import islice
 
 import charset_normalizer
 
-from drives.spreadsheet.cells import Cell
+from drives.spreadsheet.cells import Cell, SpreadsheetError
 from drives.spreadsheet.columns import HEADER_WITHIN_ROWS, MAX_COLUMNS, header_score
-from drives.spreadsheet.errors import SpreadsheetError
 from drives.spreadsheet.xlsx import visible_sheets
 from drives.units import MB, format_bytes
 

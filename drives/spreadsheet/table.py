@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from drives.spreadsheet.cells import EMPTY, Cell
+from drives.spreadsheet.cells import EMPTY, Cell, SpreadsheetError
 from drives.spreadsheet.columns import (
     HEADER_WITHIN_ROWS,
     LABELS,
@@ -14,7 +14,6 @@ from drives.spreadsheet.columns import (
     read_header,
 )
 from drives.spreadsheet.dates import parse_date
-from drives.spreadsheet.errors import SpreadsheetError
 from drives.spreadsheet.money import currencies_meant, split_price
 from drives.spreadsheet.quantities import is_unit
 from drives.spreadsheet.sheets import Row, check_row_count

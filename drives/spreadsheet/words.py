@@ -1,10 +1,14 @@
-"""The many ways to name one of a drive's choices. Each parser raises ValueError with the fix."""
+"""A drive's choices and values in words: the many ways to read them, and one to write them."""
 
 import re
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
 
-from drives.models import Dram, FlashType, Interface, Kind, Recording, Role
+from drives.models import Dram, Drive, FlashType, Interface, Kind, Recording, Role
 from drives.spreadsheet.cells import Cell
 from drives.spreadsheet.quantities import USUAL_DRAM_BYTES, is_unit, parse_size
+from drives.units import GB, MB, TB
 
 # By field, a pattern for each choice. It has to match whole words, somewhere in the cell.
 PATTERNS: dict[str, dict[str, str]] = {
@@ -85,3 +89,27 @@ def parse_dram(cell: Cell, hint: str) -> dict[str, object]:
 
 def _words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|[✓✔✅✗✘❌]", text.lower()))
+
+
+@lru_cache(maxsize=1024)
+def describe(field: str, value: Any) -> str:
+    if value is None or value == "":
+        return "Unknown"
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if field.endswith("_bytes"):
+        return _exact_size(value, TB=TB, GB=GB, MB=MB)
+    if field.endswith("_bytes_per_second"):
+        return f"{_exact_size(value, MB=MB)}/s"
+    if field == "rpm":
+        return f"{value:,}"
+    choices = dict(getattr(Drive._meta.get_field(field), "flatchoices", ()))
+    return str(choices.get(value, value))
+
+
+def _exact_size(size_bytes: int, **units: int) -> str:
+    # Always with a unit: a spreadsheet would round a bare 240057409536 to 2.40057E+11.
+    for unit, unit_bytes in units.items():
+        if size_bytes >= unit_bytes and size_bytes * 100 % unit_bytes == 0:
+            return f"{Decimal(size_bytes) / unit_bytes:f} {unit}"
+    return f"{size_bytes} B"

@@ -1,0 +1,1 @@
+"""Figures from recordings. `measure` and `findings` are the ways in."""

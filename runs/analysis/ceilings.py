@@ -3,12 +3,10 @@
 import re
 
 from drives.units import MB, format_speed
-from runs.analysis.caveats import note
-from runs.analysis.figures import MeasurementFigures
+from runs.analysis.figures import LINK_BOUND, MeasurementFigures, note
 from runs.fio.records import Note
 from runs.workloads.conditions import Conditions
 
-LINK_BOUND = "link_bound"
 TOO_FAST = "too_fast"
 # Each interface's fastest form, after coding: SATA 6 Gb/s, SAS 24G, USB4, and PCIe 5 with 8 lanes.
 INTERFACE_BYTES_PER_SECOND = {

@@ -1,12 +1,13 @@
 """`benchcatalog analyze`: figures for fio's files, with no database and nothing written."""
 
 import argparse
+import codecs
+import io
 import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from runs.analysis.ascii_output import allow_any_encoding
 from runs.analysis.figures import ANALYSIS_VERSION
 from runs.analysis.findings import find
 from runs.analysis.measure import measure
@@ -14,6 +15,10 @@ from runs.fio.limits import Limits
 from runs.fio.reader import read_fio
 from runs.fio.records import InputError, Reading, Skipped
 from runs.fio.sources import sources_at
+
+ERROR_HANDLER = "benchcatalog.stand_in"
+# One character for one, so that the columns of a table stay straight.
+STAND_INS = dict(zip("▁▂▃▄▅▆▇█µ–…“”°", '_.:-=+*#u-.""o', strict=True))
 
 
 def main(argv: list[str]) -> int:
@@ -62,3 +67,17 @@ def _read(paths: list[Path]) -> Reading:
 
     with showing_progress(sources) as watched:
         return read_fio(watched, limits)
+
+
+def allow_any_encoding() -> None:
+    codecs.register_error(ERROR_HANDLER, _stand_in)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=ERROR_HANDLER)
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    lacking = error.object[error.start : error.end]
+    return "".join(STAND_INS.get(character, "?") for character in lacking), error.end

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runs.analysis.curves.series import Series
 from runs.analysis.findings import FillFinding
-from runs.analysis.series import Series
 from runs.fio.records import Floats
 
 

@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, cast
 
 from runs.fio.records import Note
+from runs.fio.warnings import Soundness, WarningCode
 
 # Raise this when a change to reading or analysis alters figures; `reanalyse` then redoes old runs.
 ANALYSIS_VERSION = 3
+SOUNDNESS = {code.value: code.soundness for code in WarningCode}
+LINK_BOUND = "link_bound"
 
 
 class WorkloadFigures(TypedDict):
@@ -169,3 +172,36 @@ def with_every_key(stored: Mapping[str, Any]) -> MeasurementFigures:
     if stored["curve"]:
         figures["curve"] = UNKNOWN_CURVE | stored["curve"]
     return cast(MeasurementFigures, figures)
+
+
+def faults_of(figures: MeasurementFigures) -> list[Note]:
+    """The warnings that keep a measurement of any test from standing for its drive."""
+    return [each for each in figures["warnings"] if _soundness(each) is not Soundness.SOUND]
+
+
+def _soundness(reason: Note) -> Soundness:
+    return SOUNDNESS.get(reason["code"], Soundness.UNSOUND)
+
+
+def note(code: str, message: str) -> Note:
+    return Note(code=code, message=message)
+
+
+def comes_in_waves(figures: MeasurementFigures) -> bool:
+    return any(each["code"] == WarningCode.WAVES for each in figures["warnings"])
+
+
+def as_hard_drive(figures: MeasurementFigures) -> MeasurementFigures:
+    """A hard drive's waves come from its platters, so their first fall ends no cache."""
+    if not (comes_in_waves(figures) and (curve := figures["curve"])):
+        return figures
+    return figures | {
+        "curve": curve
+        | {
+            "cliff": None,
+            "burst_bytes_per_second": None,
+            "sustained_bytes_per_second": curve["mean_bytes_per_second"],
+            "latency_before_cliff_seconds": None,
+            "latency_after_cliff_seconds": None,
+        }
+    }

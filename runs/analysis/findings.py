@@ -5,10 +5,8 @@ from math import inf
 from typing import TypedDict
 
 from drives.units import format_bytes
-from runs.analysis.ceilings import LINK_BOUND
-from runs.analysis.figures import MeasurementFigures
-from runs.analysis.part_cache import Bound, part_cache, two_speeds
-from runs.analysis.ranking_rules import faults_of
+from runs.analysis.curves.part_cache import Bound, part_cache, two_speeds
+from runs.analysis.figures import LINK_BOUND, MeasurementFigures, faults_of
 from runs.fio.doubts import MESSAGES
 from runs.fio.records import Note
 from runs.fio.warnings import WarningCode

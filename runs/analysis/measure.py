@@ -4,7 +4,8 @@ from dataclasses import asdict
 from typing import cast
 
 from runs.analysis.ceilings import ceiling_faults
-from runs.analysis.curve import measure_curve
+from runs.analysis.curves.curve import measure_curve
+from runs.analysis.curves.latency import histogram_bars, whole_latency
 from runs.analysis.figures import (
     DirectionFigures,
     MeasurementFigures,
@@ -12,7 +13,6 @@ from runs.analysis.figures import (
     WorkloadFigures,
     is_sequential_write,
 )
-from runs.analysis.latency import histogram_bars, whole_latency
 from runs.fio.records import Latency, Recording, Totals
 from runs.workloads.conditions import Conditions
 from runs.workloads.definitions import workload_naming

@@ -6,8 +6,8 @@ from datetime import date
 from typing import Protocol, TypeVar
 
 from runs.analysis.copy_time import CopyTime
+from runs.analysis.curves.series import Series
 from runs.analysis.figures import MeasurementFigures, main_direction
-from runs.analysis.series import Series
 from runs.fio.records import Note
 
 

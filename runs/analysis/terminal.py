@@ -12,6 +12,7 @@ from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 
 from drives.units import GB, format_bytes, format_number, format_seconds, format_speed
+from runs.analysis.descriptions import describe_percentile, describe_workload, verdict
 from runs.analysis.figures import (
     CurveFigures,
     DirectionFigures,
@@ -22,8 +23,6 @@ from runs.analysis.figures import (
     main_direction,
 )
 from runs.analysis.findings import doubts_of, find, lost_data_verdict
-from runs.analysis.verdict import verdict
-from runs.analysis.wording import describe_percentile, describe_workload
 from runs.fio.reader import with_progress
 from runs.fio.records import Trace
 from runs.fio.sources import Source

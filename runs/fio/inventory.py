@@ -9,13 +9,13 @@ from posixpath import dirname
 
 from drives.units import format_bytes
 from runs.fio.check_note import is_check_note, parse_check_note
-from runs.fio.json_report import SIGNAL_LINE
+from runs.fio.jobs.names import LogName, parse_log_name
+from runs.fio.jobs.options import parse_job_file
 from runs.fio.limits import Budget, Limits
-from runs.fio.log_rows import Layout, find_layout
-from runs.fio.names import LogName, parse_log_name
-from runs.fio.options import parse_job_file
+from runs.fio.logs.rows import Layout, find_layout
 from runs.fio.records import BadFileError, CheckNote, Report, Skipped
-from runs.fio.reports import parse_reports
+from runs.fio.reports.formats import parse_reports
+from runs.fio.reports.json_report import SIGNAL_LINE
 from runs.fio.sources import HEAD_BYTES, Source, printable, visit_files
 
 MAX_JOB_FILE_CHARACTERS = 2**16

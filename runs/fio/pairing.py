@@ -5,13 +5,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from posixpath import basename, dirname
 
-from runs.fio.groups import Group, groups_of, log_prefixes
 from runs.fio.inventory import Inventory, LogFile
-from runs.fio.job_files import with_job_file
-from runs.fio.names import LogName, parse_log_name, stem, workload_from_name
-from runs.fio.options import parse_job_file
+from runs.fio.jobs.groups import Group, groups_of, log_prefixes
+from runs.fio.jobs.names import LogName, parse_log_name, stem, workload_from_name
+from runs.fio.jobs.options import parse_job_file, with_job_file
 from runs.fio.records import Options, Report, Skipped
-from runs.fio.repeats import SeenReports
+from runs.fio.reports.repeats import SeenReports
 
 JobFile = dict[str, Options]
 

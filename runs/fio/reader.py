@@ -9,14 +9,14 @@ from typing import IO, Any
 
 from runs.fio.check_note import with_notes
 from runs.fio.inventory import LogFile, as_text, take_inventory
-from runs.fio.labels import with_distinct_names, with_drive_labels
 from runs.fio.limits import Budget, Limits
-from runs.fio.log_set import LogSet
+from runs.fio.logs.tracks import LATE_WINDOWS
 from runs.fio.pairing import ONLY_TRIMS, pair
-from runs.fio.recordings import hides_short_stalls, recordings_of
+from runs.fio.recordings.joining import hides_short_stalls, recordings_of
+from runs.fio.recordings.labels import with_distinct_names, with_drive_labels
+from runs.fio.recordings.log_set import LogSet
 from runs.fio.records import BadFileError, InputError, Reading, Skipped, Workload
 from runs.fio.sources import Source, visit_files
-from runs.fio.tracks import LATE_WINDOWS
 
 MAX_FILES_NAMED = 50
 SORTED_DIGITS = 12

@@ -7,12 +7,12 @@ from posixpath import dirname
 
 from runs.fio.check_note import is_check_note
 from runs.fio.inventory import Inventory, take_inventory
+from runs.fio.jobs.names import parse_log_name
 from runs.fio.limits import Limits
-from runs.fio.log_set import LogSet
-from runs.fio.names import parse_log_name
 from runs.fio.pairing import Pairing, pair
 from runs.fio.reader import read_logs, why_unused
-from runs.fio.recordings import recordings_of
+from runs.fio.recordings.joining import recordings_of
+from runs.fio.recordings.log_set import LogSet
 from runs.fio.records import Recording, Skipped, Workload
 from runs.fio.sources import Source
 

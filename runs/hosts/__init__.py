@@ -1,0 +1,1 @@
+"""Orders to test hosts, and the reports and results that come back."""

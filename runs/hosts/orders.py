@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from drives.models import Drive
-from runs import nudges
+from runs import queues
 from runs.models import Device, Host, Origin, Run, State
 from runs.models.runs import HOLDING_STATES, OPEN_STATES, WORKLOAD_CHOICES, RunQuerySet
 from runs.rankings.filing import other_disk
@@ -203,7 +203,7 @@ def nudge_next(host: Host | None) -> None:
         # After the commit: a report locks the host before its runs, and the caller may hold a run.
         this = Host.objects.filter(pk=host.pk)
         transaction.on_commit(lambda: this.update(free_at=timezone.now()), robust=True)
-        nudges.nudge_host(host.name, run.pk)
+        queues.nudge_host(host.name, run.pk)
 
 
 def cancel(run: Run) -> bool:

@@ -14,7 +14,7 @@ from runs.hosts.orders import next_run, nudge_next, release
 from runs.models import Device, Host, Run, State
 from runs.models.runs import HOLDING_STATES
 from runs.rankings.revision import mark_changed
-from runs.worker.payloads import DeviceReport, Heartbeat, HostFacts, Readiness
+from runs.worker.protocol import DeviceReport, Heartbeat, HostFacts, Readiness
 
 log = logging.getLogger(__name__)
 

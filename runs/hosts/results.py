@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from django.db import transaction
 
-from runs import nudges
+from runs import queues
 from runs.fio.sources import Source
 from runs.hosts.fills import unfilled_run_ids
 from runs.hosts.orders import nudge_next
@@ -16,7 +16,7 @@ from runs.ingest.intake import attach_files, survey
 from runs.ingest.raw_files import damage, storing
 from runs.models import RawFile, Run, State
 from runs.rankings.revision import mark_changed
-from runs.worker.payloads import HeldFile, Receipt
+from runs.worker.protocol import HeldFile, Receipt
 from runs.workloads.conditions import Conditions
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ def record_result(
         log.info("run %s: its worker reports %s", run.pk, outcome)
         mark_changed()
         if found:
-            nudges.nudge_analysis(run.pk)
+            queues.nudge_analysis(run.pk)
         nudge_next(run.host)
 
 

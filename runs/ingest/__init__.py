@@ -1,0 +1,1 @@
+"""The road from uploaded files to a stored, analysed run."""

@@ -8,7 +8,7 @@ from functools import partial
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from runs import nudges
+from runs import queues
 from runs.analysis.figures import ANALYSIS_VERSION
 from runs.fio.records import InputError
 from runs.ingest.leases import is_not_the_files_fault, leased, unleased
@@ -45,7 +45,7 @@ def request_analysis(run: Run, *, nudge: bool = True) -> bool:
     if requested:
         mark_changed()
         if nudge:
-            nudges.nudge_analysis(run.pk)
+            queues.nudge_analysis(run.pk)
     return bool(requested)
 
 

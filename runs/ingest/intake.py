@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass
 from django.conf import settings
 from django.db import IntegrityError, transaction
 
-from runs import nudges
+from runs import queues
+from runs.fio.jobs.names import parse_log_name
 from runs.fio.limits import Budget
-from runs.fio.names import parse_log_name
 from runs.fio.reader import explain_skipped
 from runs.fio.records import BadFileError, InputError, Skipped
 from runs.fio.sources import Source, is_clutter, visit_files
@@ -87,7 +87,7 @@ def accept_upload(
 
     def then() -> None:
         with_it()
-        nudges.nudge_analysis(run.pk)
+        queues.nudge_analysis(run.pk)
 
     return _create(run, found, host_name, then)
 

@@ -9,9 +9,9 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 
+from runs.analysis.curves.series import Series
 from runs.analysis.figures import ANALYSIS_VERSION
 from runs.analysis.measure import measure
-from runs.analysis.series import Series
 from runs.fio.reader import read_fio
 from runs.fio.records import Reading, Recording, Skipped
 from runs.fio.sources import Source

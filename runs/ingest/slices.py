@@ -1,3 +1,5 @@
+"""A stream over one of many small files that are kept in a single temporary one."""
+
 import io
 import os
 from typing import IO, Any

@@ -16,7 +16,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from drives.models import Drive
-from runs import nudges
+from runs import queues
 from runs.fio.records import InputError
 from runs.fio.sources import Source
 from runs.ingest.analysis_jobs import CRASHED, DIED, MAX_ATTEMPTS
@@ -38,7 +38,7 @@ def queue_upload(
     key = secrets.token_hex(16)
     staging.save(_as_sent(key), sources)
     upload = Upload.objects.create(key=key, typed=storable(dict(typed)), new_drive=new_drive)
-    nudges.nudge_upload(upload.pk)
+    queues.nudge_upload(upload.pk)
     return upload
 
 

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Any
 from django.db import models
 
 from drives.models import Kind
-from runs.analysis.caveats import caveats_of
-from runs.analysis.figures import MeasurementFigures, with_every_key
-from runs.analysis.hard_drives import as_hard_drive
+from runs.analysis.curves.series import Series
+from runs.analysis.figures import MeasurementFigures, as_hard_drive, with_every_key
 from runs.analysis.measured import Measured, Provenance
-from runs.analysis.series import Series
-from runs.analysis.validity import distinct_name
+from runs.analysis.rules.caveats import caveats_of
+from runs.analysis.rules.validity import distinct_name
 from runs.models.runs import Run
 from runs.workloads.identify import OTHER
 

@@ -1,3 +1,5 @@
+"""The record of each file that a run was given."""
+
 from typing import Any, Self
 
 from django.db import models

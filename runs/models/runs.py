@@ -11,11 +11,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from drives.models import Drive, Kind, one_of, validate_not_ancient, validate_not_future
-from runs.analysis.caveats import in_brief
 from runs.analysis.ceilings import link_is_below_best
 from runs.analysis.findings import Findings
 from runs.analysis.measured import credit_line
-from runs.analysis.validity import OTHER_HARDWARE, SEVERAL_DRIVES, Status
+from runs.analysis.rules.caveats import in_brief
+from runs.analysis.rules.validity import OTHER_HARDWARE, SEVERAL_DRIVES, Status
 from runs.fio.records import Workload
 from runs.models.hosts import Device, Host
 from runs.workloads.conditions import CONDITIONS, Conditions

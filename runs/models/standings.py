@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, TypedDict
 from django.db import models
 
 from drives.models import Drive, Price, site_currency
-from drives.price_age import price_age
-from runs.analysis.caveats import in_brief
+from drives.offers import price_age
 from runs.analysis.measured import credit_line
-from runs.analysis.uses import LongWrite, Rating, Uses, rate_uses
-from runs.analysis.validity import RANKED_TEST, Status
+from runs.analysis.rules.caveats import in_brief
+from runs.analysis.rules.uses import LongWrite, Rating, Uses, rate_uses
+from runs.analysis.rules.validity import RANKED_TEST, Status
 from runs.fio.records import Note
 from runs.models.measurements import Measurement
 from runs.models.runs import STATUS_CHOICES, Run

@@ -1,0 +1,1 @@
+"""Standings, and the lists and comparisons that are made from them."""

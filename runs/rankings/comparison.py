@@ -6,17 +6,16 @@ from typing import Self
 
 from drives.models import Drive, Role
 from runs.analysis.copy_time import CopyTime, break_even_bytes, copy_time, part_full_copy_time
-from runs.analysis.figures import CurveFigures
+from runs.analysis.curves.series import Series
+from runs.analysis.descriptions import verdict
+from runs.analysis.figures import CurveFigures, comes_in_waves
 from runs.analysis.findings import Findings
-from runs.analysis.hard_drives import comes_in_waves
 from runs.analysis.measured import Copy
-from runs.analysis.series import Series
-from runs.analysis.validity import RANKED_TEST
-from runs.analysis.verdict import verdict
+from runs.analysis.rules.validity import RANKED_TEST
 from runs.models import Measurement
 from runs.models.measurements import with_runs
 from runs.rankings.filters import drives_with_standings
-from runs.rankings.old_prices import with_old_prices
+from runs.rankings.prices import with_old_prices
 from runs.workloads.definitions import fill_fraction_of
 
 MAX_COMPARED = 8

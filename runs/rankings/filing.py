@@ -4,8 +4,8 @@ from django.forms import model_to_dict
 
 from drives.models import Drive
 from drives.units import format_bytes
-from runs.analysis.caveats import note
-from runs.analysis.ranking_rules import WRONG_DRIVE
+from runs.analysis.figures import note
+from runs.analysis.rules.ranking import WRONG_DRIVE
 from runs.fio.records import Note
 from runs.models import Run
 from runs.worker.check.matching import same_products

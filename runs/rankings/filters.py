@@ -9,8 +9,8 @@ from django.db.models import Case, F, Q, QuerySet, When
 from drives.models import Dram, Drive, DriveQuerySet, FlashType, Interface, Kind, Price, Role
 from drives.search import search
 from drives.units import GB
-from runs.analysis.uses import RULES, Rating
-from runs.analysis.validity import Status
+from runs.analysis.rules.uses import RULES, Rating
+from runs.analysis.rules.validity import Status
 from runs.models import Measurement, Origin, Run, State
 from runs.models.runs import STATUS_CHOICES, WORKLOAD_CHOICES
 from runs.rankings.filter_kinds import (
@@ -22,7 +22,7 @@ from runs.rankings.filter_kinds import (
     IntegerFilter,
     NumberFilter,
 )
-from runs.rankings.old_prices import has_old_price
+from runs.rankings.prices import has_old_price
 from runs.rankings.standings import TIERS
 from runs.workloads.identify import OTHER
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TypeVar
 
 from drives.models import Kind
-from runs.analysis.validity import Evidence, Status, findings_of, judge_run
+from runs.analysis.rules.validity import Evidence, Status, findings_of, judge_run
 from runs.models import Measurement, Run
 from runs.models.runs import UNIT_FIELDS
 from runs.rankings.filing import misfiling

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from django.db.models import F
 
-from runs.analysis.caveats import is_hindered
 from runs.analysis.figures import main_direction
+from runs.analysis.rules.caveats import is_hindered
 from runs.models import Measurement, Origin
 from runs.models.measurements import with_runs
 from runs.workloads.definitions import WORKLOADS

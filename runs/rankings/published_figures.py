@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import cast
 
 from runs.analysis.figures import cache_bytes, main_direction, sustained_latency
-from runs.analysis.uses import LongWrite, Use
-from runs.analysis.validity import RANKED_TEST
+from runs.analysis.rules.uses import LongWrite, Use
+from runs.analysis.rules.validity import RANKED_TEST
 from runs.models import Measurement, Standing
 from runs.models.standings import PublishedResult
 from runs.rankings.like_for_like import has_standard_blocks

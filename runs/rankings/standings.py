@@ -10,14 +10,14 @@ from django.db.models.functions import Cast
 
 from drives.locks import lock_table
 from drives.models import Drive, Price, site_currency
-from runs.analysis.caveats import is_hindered
-from runs.analysis.validity import RANKED_TEST, Status, disagree
+from runs.analysis.rules.caveats import is_hindered
+from runs.analysis.rules.validity import RANKED_TEST, Status, disagree
 from runs.models import Measurement, Run, Standing
 from runs.models.runs import RunQuerySet
 from runs.models.standings import FailedUnit
 from runs.rankings.judging import in_batches, mark_failed_units, rejudge_runs
 from runs.rankings.like_for_like import published_results
-from runs.rankings.pricing import PRICE_FIELDS, set_prices
+from runs.rankings.prices import PRICE_FIELDS, set_prices
 from runs.rankings.published_figures import set_figures
 from runs.rankings.revision import mark_changed
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from drives.models import Drive
 from drives.units import format_seconds, format_speed
-from runs.analysis.verdict import relative_speed
+from runs.analysis.descriptions import relative_speed
 from runs.rankings.comparison import Comparison, Contender
 
 # Figures this close are within what a repeat of the run would change.

@@ -1,0 +1,1 @@
+"""What runs beside a drive: a test host's worker, and the `check` command."""

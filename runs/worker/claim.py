@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from runs.worker.errors import Refusal
-from runs.worker.payloads import ClaimReply
+from runs.worker.protocol import ClaimReply
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import (
     MAX_DURATION_SECONDS,

@@ -14,13 +14,13 @@ from celery import Celery
 from celery.worker import state as celery_state
 from kombu import Queue
 
-from runs.worker.background import repeating
-from runs.worker.benchmark import Stopped
-from runs.worker.broker import check_broker
+from runs.worker.benchmark.progress import repeating
+from runs.worker.benchmark.runner import Stopped
+from runs.worker.client.broker import check_broker
+from runs.worker.client.host import Host
+from runs.worker.client.site import SiteError
 from runs.worker.config import ConfigError, load_config
-from runs.worker.host import Host
 from runs.worker.protocol import TASK_NAME, celery_settings, queue_name
-from runs.worker.site import SiteError
 
 logger = logging.getLogger(__name__)
 

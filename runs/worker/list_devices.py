@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 from drives.units import format_bytes
-from runs.worker import disks, safety
 from runs.worker.config import DiskConfig
-from runs.worker.disks import Disk
+from runs.worker.devices import disks, safety
+from runs.worker.devices.disks import Disk
+from runs.worker.devices.survey import check_ready
 from runs.worker.errors import Refusal
-from runs.worker.survey import check_ready
 
 
 def main(argv: list[str]) -> int:

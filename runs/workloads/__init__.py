@@ -1,0 +1,1 @@
+"""The tests: their steps, and which of them a measurement is."""

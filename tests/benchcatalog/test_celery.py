@@ -10,7 +10,7 @@ import pytest
 from kombu import Connection
 
 from benchcatalog.celery import app, purge_embedded_broker
-from runs.nudges import ANALYSIS_TASK
+from runs.queues import ANALYSIS_TASK
 
 TABLES_OF_0_2_0 = """
     CREATE TABLE kombu_queue (

@@ -12,8 +12,7 @@ from drives.spreadsheet.dates import parse_date
 from drives.spreadsheet.money import choose_currency, parse_amount, split_price
 from drives.spreadsheet.quantities import parse_rpm, parse_size, parse_speed
 from drives.spreadsheet.safe_csv import escape
-from drives.spreadsheet.wording import describe
-from drives.spreadsheet.words import parse_choice, parse_dram
+from drives.spreadsheet.words import describe, parse_choice, parse_dram
 from drives.units import GB, MB, TB
 
 LOCALES = st.sampled_from(["en_US", "en_GB", "de_DE", "de_CH", "nl_NL", "fr_FR"])

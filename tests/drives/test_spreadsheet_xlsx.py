@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
-from drives.spreadsheet.errors import SpreadsheetError
+from drives.spreadsheet.cells import SpreadsheetError
 from drives.spreadsheet.sheets import read_rows
 
 MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'

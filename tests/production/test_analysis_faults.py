@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from runs.ingest.analysis_jobs import MAX_ATTEMPTS, analyse_run
 from runs.ingest.intake import accept_upload
 from runs.models import Run
-from runs.upkeep import keep_up
+from runs.tasks import keep_up
 from tests.catalog import make_drive, make_run
 from tests.logs import LOG_NAME, cliff_log, fio_files, sources_of
 

@@ -17,11 +17,11 @@ from benchcatalog.pages.manage.access import maintainer_required
 from benchcatalog.pages.manage.fields import DriveChoiceField
 from drives.folder_names import DriveNames, Match
 from runs.fio.records import InputError
-from runs.ingest.archive import plan, staging
+from runs.ingest.archive import matching, staging
 from runs.ingest.archive.splitting import PlannedRun
+from runs.ingest.corrections import twin_warnings
 from runs.ingest.forms import MeasuredOnField, StatedForm
 from runs.ingest.intake import accept_upload
-from runs.ingest.repeats import twin_warnings
 from runs.models import Run
 from runs.models.runs import validate_measured_at
 
@@ -65,7 +65,7 @@ def review_plan(request: HttpRequest, key: str) -> HttpResponse:
         if not staged or not (stated := StatedForm(staged.stated)).is_valid():
             messages.warning(request, GONE)
             return redirect("manage-upload")
-        names = plan.real_drive_names()
+        names = matching.real_drive_names()
         rows = [_row(request, *each, names, staged.stated) for each in enumerate(staged.folders)]
         if request.method == "POST" and all(row.form.is_valid() for row in rows):
             _store(request, rows, staged, stated)
@@ -99,7 +99,7 @@ def _row(
     cast(DriveChoiceField, form.fields["drive"]).offer_newest(
         form["drive"].value(), match.candidates
     )
-    runs = [(each, plan.stored_before(folder.path, match.drive, each)) for each in folder.runs]
+    runs = [(each, matching.stored_before(folder.path, match.drive, each)) for each in folder.runs]
     return Row(folder, match, form, runs)
 
 
@@ -123,10 +123,10 @@ def _store(
     for row in rows:
         drive, measured_at = (row.form.cleaned_data[name] for name in ("drive", "measured_at"))
         for planned in row.waiting if drive else []:
-            if plan.stored_before(row.folder.path, drive, planned):
+            if matching.stored_before(row.folder.path, drive, planned):
                 tally[False] += 1
                 continue
-            run = plan.run_for(row.folder.path, drive, stated.instance, measured_at or now())
+            run = matching.run_for(row.folder.path, drive, stated.instance, measured_at or now())
             sources = [staged.files[file] for file in planned.files]
             try:
                 run, is_new = accept_upload(run, sources, stated.cleaned_data["host_name"])

@@ -19,10 +19,9 @@ from drives.forms import SizeField
 from drives.models import Drive, Kind
 from runs.fio.records import InputError
 from runs.fio.sources import Source
-from runs.ingest.corrections import STATED_FIELDS
+from runs.ingest.corrections import STATED_FIELDS, unsaved_details
 from runs.ingest.forms import StatedForm
 from runs.ingest.intake import accept_upload
-from runs.ingest.repeats import unsaved_details
 from runs.ingest.uploads import queue_upload, stored_or_new_drive
 from runs.models import Host, Run, Upload
 

@@ -8,12 +8,11 @@ from django.core.exceptions import ValidationError
 
 from drives.folder_names import Match
 from drives.models import Drive
-from drives.spreadsheet.cells import EMPTY, Cell, plain
+from drives.spreadsheet.cells import EMPTY, Cell, SpreadsheetError, plain
 from drives.spreadsheet.dates import order_shown_by, parse_date
-from drives.spreadsheet.errors import SpreadsheetError
 from drives.spreadsheet.safe_csv import to_csv, unescape
 from drives.spreadsheet.sheets import read_rows
-from runs.ingest.archive.plan import Choice, real_drive_names
+from runs.ingest.archive.matching import Choice, real_drive_names
 from runs.ingest.archive.splitting import with_parents
 from runs.ingest.forms import start_of
 from runs.models.runs import validate_measured_at

@@ -8,9 +8,9 @@ from posixpath import commonpath, dirname
 
 from django.conf import settings
 
-from runs.analysis.validity import RANKED_TEST
-from runs.fio.labels import drive_folder, with_drive_labels
+from runs.analysis.rules.validity import RANKED_TEST
 from runs.fio.limits import Budget, Limits
+from runs.fio.recordings.labels import drive_folder, with_drive_labels
 from runs.fio.records import BadFileError, Skipped, Workload
 from runs.fio.sources import Source, is_clutter
 from runs.fio.starts import Start, starts_in

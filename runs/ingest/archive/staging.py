@@ -16,7 +16,7 @@ from django.conf import settings
 from runs.fio.reader import explain_skipped
 from runs.fio.records import InputError, Workload
 from runs.fio.sources import Source
-from runs.ingest.archive.plan import contents_of, folders_of
+from runs.ingest.archive.matching import contents_of, folders_of
 from runs.ingest.archive.splitting import PlannedRun
 from runs.ingest.archive.unpacking import unpacked
 from runs.ingest.intake import survey

@@ -11,11 +11,11 @@ from posixpath import basename
 
 from runs.fio.check_note import FILE_NAME as NOTE_NAME
 from runs.fio.check_note import is_check_note
-from runs.fio.labels import SETTING_FOLDER
-from runs.fio.names import BENCH_FIO_NAMES, SUMMED_DIRECTION, LogName, stem, workload_from_name
-from runs.fio.options import DEVICE_PATH
+from runs.fio.jobs.names import BENCH_FIO_NAMES, SUMMED_DIRECTION, LogName, stem, workload_from_name
+from runs.fio.jobs.options import DEVICE_PATH
 from runs.fio.pairing import LOG_FOLDER
-from runs.fio.terse_report import SUM_OF_SERVERS
+from runs.fio.recordings.labels import SETTING_FOLDER
+from runs.fio.reports.terse_report import SUM_OF_SERVERS
 from runs.workloads.definitions import workload_naming
 
 WORD = (

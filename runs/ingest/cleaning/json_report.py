@@ -4,10 +4,10 @@ import json
 import re
 from typing import Any
 
-from runs.fio.json_report import SIGNAL_LINE, Json, json_documents, parse_version
 from runs.fio.limits import Limits
-from runs.fio.pasted import as_printed
 from runs.fio.records import BadFileError
+from runs.fio.reports.formats import as_printed
+from runs.fio.reports.json_report import SIGNAL_LINE, Json, json_documents, parse_version
 from runs.ingest.cleaning.aliases import Aliases
 from runs.ingest.cleaning.options import clean_options
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from runs.fio.limits import Limits
-from runs.fio.log_rows import BLOCK_CHARACTERS, Layout, LogRows
+from runs.fio.logs.rows import BLOCK_CHARACTERS, Layout, LogRows
 
 NOT_A_NUMBER = re.compile(r"[^0-9 \t\n,;]")
 NUMBER = re.compile(r"\s*([0-9]*|0x[0-9a-f]{4})\s*", re.ASCII)

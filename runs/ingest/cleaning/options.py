@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from runs.fio.groups import LOG_OPTIONS
-from runs.fio.options import normalise, parse_job_file
+from runs.fio.jobs.groups import LOG_OPTIONS
+from runs.fio.jobs.options import normalise, parse_job_file
+from runs.fio.jobs.targets import listed_paths
 from runs.fio.records import Options
-from runs.fio.targets import listed_paths
 from runs.ingest.cleaning.aliases import Aliases
 
 # An option that runs.fio comes to read belongs here, or runs that use it get no public files.

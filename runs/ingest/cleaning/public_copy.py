@@ -18,11 +18,11 @@ from typing import IO
 from runs.analysis.measure import measure
 from runs.fio.check_note import is_check_note, note_text, parse_check_note
 from runs.fio.inventory import Inventory, as_text, read_text, take_inventory
+from runs.fio.jobs.names import parse_log_name, stem
 from runs.fio.limits import Budget, Limits
-from runs.fio.log_set import LogSet
-from runs.fio.names import parse_log_name, stem
 from runs.fio.pairing import pair
 from runs.fio.reader import natural_order, read_fio
+from runs.fio.recordings.log_set import LogSet
 from runs.fio.records import Note, Reading, Recording, Report, Workload
 from runs.fio.sources import Source, sources_in, visit_files
 from runs.ingest.cleaning.aliases import Aliases, is_setting_folder

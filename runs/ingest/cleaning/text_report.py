@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from runs.fio import terse_report, text_job, text_summary
-from runs.fio.json_report import SIGNAL_LINE, parse_version
-from runs.fio.pasted import as_printed
-from runs.fio.printed import COUNT, NUMBER
-from runs.fio.text_opening import SERVER_LABEL, Opening, parse_opening
-from runs.fio.text_printouts import ends_in_remark
-from runs.fio.text_sections import Kind, Section, sections_of
+from runs.fio.reports import terse_report
+from runs.fio.reports.formats import as_printed
+from runs.fio.reports.json_report import SIGNAL_LINE, parse_version
+from runs.fio.reports.text import job, summary
+from runs.fio.reports.text.opening import SERVER_LABEL, Opening, parse_opening
+from runs.fio.reports.text.printouts import ends_in_remark
+from runs.fio.reports.text.rounding import COUNT, NUMBER
+from runs.fio.reports.text.sections import Kind, Section, sections_of
 from runs.ingest.cleaning.aliases import Aliases
 from runs.ingest.cleaning.json_report import STOPPED, version_text
 from runs.ingest.cleaning.options import clean_options, option_lines
@@ -22,21 +23,21 @@ DATE = re.compile(
 )
 # Each of these begins a line.
 JOB_LINES = [
-    text_job.DIRECTION,
+    job.DIRECTION,
     re.compile(
         rf"\b([cs]?lat|sync) \([num]sec\) ?: min= ?{COUNT} ?, max= ?{COUNT} ?, avg= ?{NUMBER},"
     ),
     re.compile(r"\b([cs]?lat|sync) percentiles \([num]sec\):|fsync/fdatasync/sync_file_range:"),
-    text_job.PERCENTILE,
-    text_job.SAMPLED_SPEED,
-    text_job.CPU,
-    text_job.DEPTHS,
-    text_job.ISSUED,
-    text_job.ERRORS,
+    job.PERCENTILE,
+    job.SAMPLED_SPEED,
+    job.CPU,
+    job.DEPTHS,
+    job.ISSUED,
+    job.ERRORS,
 ]
 # These go on after a direction's name.
-JOB_TOTALS = [text_job.NEW_TOTALS, text_job.OLD_TOTALS]
-SUM_LINES = [text_summary.NEW_SUM, text_summary.OLD_SUM]
+JOB_TOTALS = [job.NEW_TOTALS, job.OLD_TOTALS]
+SUM_LINES = [summary.NEW_SUM, summary.OLD_SUM]
 # Some of the patterns above skip a few characters, which must be fio's too.
 FIO_WORD = re.compile(
     r"(?i)read|write|trim|mixed|iops|bw|io|runt?|[num]sec|[cs]?lat|f?(data)?sync|file|range|min|max"
@@ -98,7 +99,7 @@ def _section(section: Section, body: str, aliases: Aliases) -> str:
         return "Disk stats (read/write):" + "".join(
             f"\n  {aliases.disk(disk['name'])}: ios={disk['reads']}/{disk['writes']},"
             + (" aggrios=(removed)" if disk["is_layer"] else "")
-            for disk in text_summary.DISK.finditer(body)
+            for disk in summary.DISK.finditer(body)
         )
     has_heading = section.group_id is not None
     if section.kind is Kind.SUMS:

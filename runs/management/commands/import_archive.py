@@ -9,18 +9,17 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 from drives.folder_names import Match
 from drives.models import Drive
-from drives.spreadsheet.errors import SpreadsheetError
+from drives.spreadsheet.cells import SpreadsheetError
 from drives.spreadsheet.sheets import MAX_FILE_BYTES
 from runs.fio.records import InputError, Skipped
 from runs.fio.sources import sources_at
-from runs.ingest.archive import plan
+from runs.ingest.archive import matching
 from runs.ingest.archive.map_file import read_map, write_map
 from runs.ingest.archive.splitting import PlannedRun
 from runs.ingest.archive.unpacking import Tree, unpacked
+from runs.ingest.corrections import twin_warnings, unsaved_details
 from runs.ingest.intake import import_run
-from runs.ingest.repeats import twin_warnings, unsaved_details
-from runs.management.conditions import add_condition_options, conditions_in
-from runs.management.wording import not_saved, verdict_of
+from runs.management.console import add_condition_options, conditions_in, not_saved, verdict_of
 
 MAX_SKIPPED_NAMED = 10
 UNDATED = "Its files have no date, so today counts. State one with --measured-at or in the map."
@@ -57,17 +56,17 @@ class Command(BaseCommand):
         if self.tally["failed"]:
             raise CommandError(f"{self.tally['failed']} run(s) could not be stored.")
 
-    def _import_tree(self, choices: dict[str, plan.Choice]) -> None:
+    def _import_tree(self, choices: dict[str, matching.Choice]) -> None:
         self._name_skipped(self.tree.skipped)
-        folders = plan.folders_of(self.tree.files.values(), choices)
+        folders = matching.folders_of(self.tree.files.values(), choices)
         unmatched = []
         for number, folder in enumerate(folders, start=1):
             match = folder.match
             self._say(f"[{number}/{len(folders)}] {match.folder}: {len(folder.sources):,} file(s)")
-            if match.why_not == plan.SKIPPED_BY_MAP:
+            if match.why_not == matching.SKIPPED_BY_MAP:
                 self._say(f"  Left out: {match.why_not}.")
                 continue
-            contents = plan.contents_of(folder, self.stated.instance.stated_workload())
+            contents = matching.contents_of(folder, self.stated.instance.stated_workload())
             if match.drive:
                 for planned in contents.runs:
                     self._import_run(folder, match.drive, planned)
@@ -78,12 +77,12 @@ class Command(BaseCommand):
             self._name_skipped(contents.skipped)
         self._sum_up(choices, unmatched)
 
-    def _import_run(self, folder: plan.Folder, drive: Drive, planned: PlannedRun) -> None:
+    def _import_run(self, folder: matching.Folder, drive: Drive, planned: PlannedRun) -> None:
         path, start = folder.match.folder, f"  {planned.title}, {len(planned.files):,} file(s):"
-        run = plan.run_for(path, drive, self.stated.instance, folder.measured_at)
+        run = matching.run_for(path, drive, self.stated.instance, folder.measured_at)
         host_name = self.stated.cleaned_data["host_name"]
         has_stated_date = bool(folder.measured_at) or self.stated.instance.date_stated
-        if stored := plan.stored_before(path, drive, planned):
+        if stored := matching.stored_before(path, drive, planned):
             self.tally["stored before"] += 1
             self._say(f"{start} already run {stored.pk} of {stored.drive}.")
             if stored.drive != drive:
@@ -119,7 +118,7 @@ class Command(BaseCommand):
         if len(skipped) > MAX_SKIPPED_NAMED:
             self._say(f"  Skipped {len(skipped) - MAX_SKIPPED_NAMED:,} more.")
 
-    def _sum_up(self, choices: dict[str, plan.Choice], unmatched: list[Match]) -> None:
+    def _sum_up(self, choices: dict[str, matching.Choice], unmatched: list[Match]) -> None:
         if not self.tally and not unmatched and not any(each.skip for each in choices.values()):
             raise CommandError("No fio results could be read.")
         self._say(
@@ -138,7 +137,7 @@ class Command(BaseCommand):
         self.stdout.flush()  # Or a log of a long import would show nothing.
 
 
-def _choices(map_path: Path | None, tree: Tree) -> dict[str, plan.Choice]:
+def _choices(map_path: Path | None, tree: Tree) -> dict[str, matching.Choice]:
     if not map_path:
         return {}
     directories = set(map(dirname, tree.files))

@@ -8,11 +8,10 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from drives.models import Drive
 from runs.fio.records import InputError, Skipped
 from runs.fio.sources import Source, sources_at
-from runs.ingest.archive.plan import runs_holding
+from runs.ingest.archive.matching import runs_holding
+from runs.ingest.corrections import twin_warnings, unsaved_details
 from runs.ingest.intake import import_run
-from runs.ingest.repeats import twin_warnings, unsaved_details
-from runs.management.conditions import add_condition_options, conditions_in
-from runs.management.wording import not_saved, verdict_of
+from runs.management.console import add_condition_options, conditions_in, not_saved, verdict_of
 from runs.models import Run
 
 

@@ -12,7 +12,7 @@ import httpx
 from drives.units import GB, format_bytes
 from runs.analysis.figures import MeasurementFigures
 from runs.analysis.measured import credit_line
-from runs.analysis.validity import RANKED_TEST
+from runs.analysis.rules.validity import RANKED_TEST
 from runs.fio.records import MAX_COUNT
 from runs.fio.sources import printable
 from runs.worker.check.drive import Drive

@@ -12,20 +12,20 @@ from typing import TypeVar
 
 from rich.console import Console
 
-from runs.analysis.ascii_output import allow_any_encoding
+from runs.analysis.command import allow_any_encoding
 from runs.fio import check_note
 from runs.fio.doubts import MESSAGES
 from runs.fio.records import CheckNote, InputError
 from runs.fio.sources import printable
 from runs.fio.warnings import WarningCode
-from runs.worker import scratch
 from runs.worker.check import archive, catalog, live, report
 from runs.worker.check.measuring import Interrupted, Measuring, takes_direct_writes
 from runs.worker.check.other_files import files_are_at_risk
 from runs.worker.check.plan import Plan, make_plan, parse_size
 from runs.worker.check.result import read_result
+from runs.worker.devices import scratch
+from runs.worker.devices.system import find_tool
 from runs.worker.errors import Refusal, RunError
-from runs.worker.system import find_tool
 
 Value = TypeVar("Value")
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from drives.units import format_bytes
 from runs.fio.sources import printable
 from runs.fio.warnings import WarningCode
-from runs.worker import disks, links
 from runs.worker.check import mounts
 from runs.worker.check.mounts import Mount
-from runs.worker.controllers import find_controller
+from runs.worker.devices import controllers, disks
+from runs.worker.devices.controllers import find_controller
+from runs.worker.devices.system import read_attribute
 from runs.worker.errors import Refusal
-from runs.worker.system import read_attribute
 
 SECTOR_BYTES = 512
 BTRFS = Path("/sys/fs/btrfs")
@@ -141,7 +141,7 @@ def _layer_name(sysfs: Path) -> str:
 
 
 def _describe(sysfs: Path) -> Drive:
-    transport = links.transport(sysfs) or ("nvme" if sysfs.name.startswith("nvme") else "")
+    transport = controllers.transport(sysfs) or ("nvme" if sysfs.name.startswith("nvme") else "")
     return Drive(
         kernel_name=sysfs.name,
         model=_model(sysfs),

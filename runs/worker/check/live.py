@@ -13,10 +13,9 @@ from rich.text import Text
 from drives.units import format_seconds, format_speed
 from runs.analysis.terminal import BARS
 from runs.fio.records import Floats
-from runs.worker.background import repeating
+from runs.worker.benchmark.progress import Point, repeating
 from runs.worker.check.measuring import READING_BACK, Measuring
 from runs.worker.check.plan import RANDOM_READ, SYNC_WRITE, WRITE
-from runs.worker.progress import Point
 
 CHART_ROWS = 6
 WIDEST_CHART = 80

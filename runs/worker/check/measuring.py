@@ -11,17 +11,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from runs.worker import read_back, scratch
-from runs.worker.benchmark import Benchmark, Stopped
+from runs.worker.benchmark import read_back
+from runs.worker.benchmark.jobfile import Target
+from runs.worker.benchmark.progress import Progress
+from runs.worker.benchmark.runner import Benchmark, Stopped
+from runs.worker.benchmark.tuning import Tuning
 from runs.worker.check import plan as plans
 from runs.worker.check.plan import Plan
 from runs.worker.check.stopping import cliff_has_lasted
 from runs.worker.config import DirectoryConfig
+from runs.worker.devices import scratch
+from runs.worker.devices.fills import Fills
 from runs.worker.errors import RunError
-from runs.worker.fills import Fills
-from runs.worker.jobfile import Target
-from runs.worker.progress import Progress
-from runs.worker.tuning import Tuning
 from runs.workloads.steps import Job
 
 SHARED_MEMORY = "/dev/shm"

@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from drives.units import format_bytes, format_seconds, format_speed
-from runs.analysis.against_catalog import Outcome
-from runs.analysis.uses import Rating, Use
+from runs.analysis.rules.against_catalog import Outcome
+from runs.analysis.rules.uses import Rating, Use
 from runs.fio import doubts
 from runs.fio.records import Note
 from runs.fio.sources import printable

@@ -6,15 +6,20 @@ from dataclasses import asdict, dataclass
 from typing import Any, TypedDict
 
 from drives.units import format_bytes, format_speed
-from runs.analysis.against_catalog import against_catalog, is_fair_write, not_comparable
-from runs.analysis.caveats import note
-from runs.analysis.figures import ANALYSIS_VERSION, MeasurementFigures, main_direction
+from runs.analysis.descriptions import verdict
+from runs.analysis.figures import (
+    ANALYSIS_VERSION,
+    MeasurementFigures,
+    as_hard_drive,
+    comes_in_waves,
+    main_direction,
+    note,
+)
 from runs.analysis.findings import NO_FIGURE, doubts_of, find, lost_data_verdict
-from runs.analysis.hard_drives import as_hard_drive, comes_in_waves
 from runs.analysis.measure import measure
-from runs.analysis.own_uses import rate_own_uses, size_to_try_bytes, sustained_curve
-from runs.analysis.uses import Uses
-from runs.analysis.verdict import verdict
+from runs.analysis.rules.against_catalog import against_catalog, is_fair_write, not_comparable
+from runs.analysis.rules.own_uses import rate_own_uses, size_to_try_bytes, sustained_curve
+from runs.analysis.rules.uses import Uses
 from runs.fio.doubts import MESSAGES
 from runs.fio.limits import Limits
 from runs.fio.reader import read_fio

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from runs.analysis.cliff import DEEP_FALL
-from runs.analysis.curve import measure_curve
+from runs.analysis.curves.cliff import DEEP_FALL
+from runs.analysis.curves.curve import measure_curve
 from runs.fio.records import Latency, Totals, Trace
 from runs.fio.warnings import WarningCode
-from runs.worker.progress import Point
-from runs.worker.watching import SAMPLE_SECONDS
+from runs.worker.benchmark.progress import SAMPLE_SECONDS, Point
 
 LASTED_SECONDS = 30
 # An erratic drive needs longer to give a fair mean, but may never settle.

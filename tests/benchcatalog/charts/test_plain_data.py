@@ -6,9 +6,9 @@ from benchcatalog.charts.curves import annotated_speed_chart
 from benchcatalog.charts.placing import View
 from benchcatalog.charts.subjects import Subject, UnlistedDrive
 from benchcatalog.charts.svg import chart_svg
+from runs.analysis.curves.series import Series
 from runs.analysis.measure import measure
 from runs.analysis.measured import Measured, Provenance
-from runs.analysis.series import Series
 from tests.invented_reports import sweep
 from tests.logs import LOG_NAME, analyse, cliff_log, read
 

@@ -7,7 +7,7 @@ from drives.models import Drive
 from runs.ingest.analysis_jobs import MAX_ATTEMPTS, analyse_run
 from runs.ingest.uploads import read_upload
 from runs.models import Run, Upload
-from runs.upkeep import keep_up
+from runs.tasks import keep_up
 from tests.archives import zipped
 from tests.catalog import make_drive, standing
 from tests.forms import inputs_of, upload_and_wait
@@ -121,7 +121,7 @@ def test_an_unreadable_upload_brings_its_form_back(maintainer):
 
 def test_upkeep_asks_again_for_an_upload_but_not_for_ever(maintainer, monkeypatch):
     page, nudged = send_for_new_drive(maintainer), []
-    monkeypatch.setattr("runs.nudges.nudge_upload", nudged.append)
+    monkeypatch.setattr("runs.queues.nudge_upload", nudged.append)
     keep_up()
     Upload.objects.update(analysis_attempts=MAX_ATTEMPTS)
     keep_up()

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from django.test import Client
 
-from runs.analysis.verdict import relative_speed, verdict
+from runs.analysis.descriptions import relative_speed, verdict
 from runs.models import Run
 from tests.catalog import GB, make_drive, make_run
 from tests.logs import (

@@ -1,7 +1,7 @@
 import pytest
 
-from runs.analysis.against_catalog import against_catalog
-from runs.analysis.own_uses import rate_own_uses
+from runs.analysis.rules.against_catalog import against_catalog
+from runs.analysis.rules.own_uses import rate_own_uses
 from tests.logs import LOG_NAME, analyse, bandwidth_log, steps
 
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runs.analysis.copy_time import CopyTime, part_full_copy_time
+from runs.analysis.curves.series import Series
 from runs.analysis.findings import find
-from runs.analysis.series import Series
 from tests.logs import LOG_NAME, MB, analyse, bandwidth_log, read, steps
 
 MIB = 2**20

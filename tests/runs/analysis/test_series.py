@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runs.analysis.copy_time import break_even_bytes, copy_time
-from runs.analysis.series import Series
+from runs.analysis.curves.series import Series
 from tests.logs import LOG_NAME, MB, bandwidth_log, read, steps
 
 GB = 10**9

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from drives.units import format_seconds, format_speed
-from runs.analysis.own_uses import rate_own_uses, size_to_try_bytes
-from runs.analysis.uses import RULES, SYSTEM_DISK_WRITES, LongWrite, Unit, rate_uses
+from runs.analysis.rules.own_uses import rate_own_uses, size_to_try_bytes
+from runs.analysis.rules.uses import RULES, SYSTEM_DISK_WRITES, LongWrite, Unit, rate_uses
 from tests.invented_reports import one_job, verify
 from tests.logs import LOG_NAME, analyse, bandwidth_log, curve_of, steps
 

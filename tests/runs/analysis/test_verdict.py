@@ -1,4 +1,4 @@
-from runs.analysis.verdict import verdict
+from runs.analysis.descriptions import verdict
 from tests.logs import MB, curve_of, steps
 
 CLIFF = steps((20, 500), (200, 50))

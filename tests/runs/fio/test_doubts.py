@@ -5,8 +5,8 @@ import json
 import pytest
 
 from runs.analysis import command
+from runs.analysis.figures import faults_of
 from runs.analysis.findings import find
-from runs.analysis.ranking_rules import faults_of
 from runs.fio.check_note import FILE_NAME, note_text
 from runs.fio.doubts import MESSAGES
 from runs.fio.records import CheckNote

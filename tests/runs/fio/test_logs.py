@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runs.fio import log_rows
+from runs.fio.logs import rows
 from runs.fio.records import InputError
 from tests.logs import (
     LOG_NAME,
@@ -159,7 +159,7 @@ def test_a_bad_row_is_named(row, cause):
 @pytest.mark.parametrize("form", ["shared-log", "per-io-qd32", "mixed-rw", "device-stalls"])
 def test_block_boundaries_do_not_change_the_trace(form, monkeypatch):
     whole = read(fio_files(form)).recordings[0].trace
-    monkeypatch.setattr(log_rows, "BLOCK_CHARACTERS", 37)
+    monkeypatch.setattr(rows, "BLOCK_CHARACTERS", 37)
     pieces = read(fio_files(form)).recordings[0].trace
     assert pieces.bytes == pytest.approx(whole.bytes)
     assert pieces.stalls.tolist() == whole.stalls.tolist()

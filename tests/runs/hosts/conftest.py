@@ -6,7 +6,7 @@ from rest_framework.test import APIClient
 
 from runs.hosts.reports import claim
 from runs.models import Host, Run
-from runs.upkeep import keep_up
+from runs.tasks import keep_up
 from runs.workloads.definitions import WORKLOADS
 from tests.catalog import make_device, make_drive
 from tests.runs.hosts.steps import NONCE, fresh, queue

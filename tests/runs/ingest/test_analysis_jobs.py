@@ -8,7 +8,7 @@ from runs.ingest.analysis_jobs import MAX_ATTEMPTS, analyse_run, request_analysi
 from runs.ingest.corrections import save_correction
 from runs.ingest.intake import accept_upload
 from runs.models import Run
-from runs.upkeep import keep_up
+from runs.tasks import keep_up
 from tests.catalog import make_drive, make_run, standing
 from tests.logs import LOG_NAME, cliff_log, sources_of
 

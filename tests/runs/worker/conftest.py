@@ -1,7 +1,7 @@
 import pytest
 
+from runs.worker.client.host import Host
 from runs.worker.config import load_config
-from runs.worker.host import Host
 from tests.programs import require
 from tests.rig.loops import MIB, disk_image, loop_device
 from tests.rig.worker import config_text

@@ -12,12 +12,13 @@ from runs.fio.check_note import FILE_NAME
 from runs.fio.limits import Limits
 from runs.fio.reader import read_fio
 from runs.fio.warnings import WarningCode
-from runs.worker import fio, survey
-from runs.worker.benchmark import Benchmark
+from runs.worker.benchmark import fio
+from runs.worker.benchmark.runner import Benchmark
 from runs.worker.check.drive import Drive, Storage
 from runs.worker.config import DirectoryConfig
-from runs.worker.fills import Fills
-from runs.worker.targets import LockedDisk
+from runs.worker.devices import survey
+from runs.worker.devices.fills import Fills
+from runs.worker.devices.targets import LockedDisk
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import Job, Settings
 from tests.logs import codes, sources_of

@@ -7,7 +7,7 @@ import pytest
 import redis
 from celery import Celery
 
-from runs.worker import safety
+from runs.worker.devices import safety
 from runs.worker.errors import Refusal
 from runs.worker.protocol import TASK_NAME, celery_settings, queue_name
 from tests.programs import free_port, require, wait_for

@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 from runs.fio.warnings import WarningCode
-from runs.worker import disks, list_devices, safety, survey
+from runs.worker import list_devices
 from runs.worker.check.drive import Drive, Storage
 from runs.worker.config import DirectoryConfig
-from runs.worker.controllers import Controller, find_controller
-from runs.worker.smart import Smart, parse_smartctl
+from runs.worker.devices import disks, safety, survey
+from runs.worker.devices.controllers import Controller, find_controller
+from runs.worker.devices.smart import Smart, parse_smartctl
 
 ROW = {
     "name": "sdx",

@@ -3,8 +3,8 @@ from contextlib import nullcontext
 
 import pytest
 
+from runs.worker.benchmark.fio import judge
 from runs.worker.errors import RunError
-from runs.worker.fio import judge
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import MIB
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runs.worker.progress import Progress, thin
+from runs.worker.benchmark.progress import Progress, thin
 
 
 @given(st.integers(0, 5000), st.integers(0, 5000))

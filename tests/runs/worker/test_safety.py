@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from runs.worker import list_devices, safety
-from runs.worker.benchmark import Benchmark
+from runs.worker import list_devices
+from runs.worker.benchmark.runner import Benchmark
 from runs.worker.config import DiskConfig
-from runs.worker.survey import survey
+from runs.worker.devices import safety
+from runs.worker.devices.survey import survey
 from runs.workloads.definitions import WORKLOADS
 from tests.programs import wait_for
 from tests.rig.loops import MIB, Loop, disk_image, loop_device, run

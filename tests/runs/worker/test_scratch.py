@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from runs.worker import benchmark, jobfile, read_back, scratch
+from runs.worker.benchmark import jobfile, read_back, runner
+from runs.worker.benchmark.tuning import Tuning
 from runs.worker.check.other_files import holds_files
 from runs.worker.check.plan import RANDOM_READ, WRITE
 from runs.worker.config import DirectoryConfig
-from runs.worker.fills import Fills
-from runs.worker.tuning import Tuning
+from runs.worker.devices import scratch
+from runs.worker.devices.fills import Fills
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import MIB, Settings
 from tests.logs import analyse
@@ -59,7 +60,7 @@ def test_growing_files_are_written_once_and_read_back(tmp_path, monkeypatch, ref
     for module in (jobfile, scratch):
         monkeypatch.setattr(module, "GROWING_FILE_BYTES", 3 * MIB)
     monkeypatch.setattr(scratch, "_reserve", lambda *_: False)
-    monkeypatch.setattr(benchmark, "tune", lambda *_, **__: Tuning(refills_buffers=refills))
+    monkeypatch.setattr(runner, "tune", lambda *_, **__: Tuning(refills_buffers=refills))
     kept_shares = []
 
     def read_back_twice(job, target, tuning):
@@ -70,7 +71,7 @@ def test_growing_files_are_written_once_and_read_back(tmp_path, monkeypatch, ref
             kept_shares.append(sum(kept) / len(kept))
             second.write_bytes(os.urandom(MIB) + first.read_bytes()[: 2 * MIB])
 
-    run = benchmark.Benchmark(tmp_path, Fills(tmp_path), lambda: "", after_fill=read_back_twice)
+    run = runner.Benchmark(tmp_path, Fills(tmp_path), lambda: "", after_fill=read_back_twice)
     jobs = [replace(job, direct=False) for job in (WRITE, RANDOM_READ.lasting(1))]
     run.run_on_directory(jobs, DirectoryConfig("here", tmp_path, 8 * MIB))
     reads, writes = analyse({file.name: file.read_bytes() for file in run.files})
@@ -84,9 +85,9 @@ def test_later_jobs_keep_to_what_the_fill_wrote(tmp_path, monkeypatch, size_byte
     require("fio", "fio")
     monkeypatch.setattr(jobfile, "GROWING_FILE_BYTES", 3 * MIB)
     monkeypatch.setattr(scratch, "_reserve", lambda *_: False)
-    monkeypatch.setattr(benchmark, "tune", lambda *_, **__: Tuning())
+    monkeypatch.setattr(runner, "tune", lambda *_, **__: Tuning())
     steps = WORKLOADS["mixed-consistency"].steps(Settings(directory=True))
-    run = benchmark.Benchmark(tmp_path, Fills(tmp_path), lambda: "")
+    run = runner.Benchmark(tmp_path, Fills(tmp_path), lambda: "")
     jobs = [replace(job, direct=False) for job in steps]
     run.run_on_directory(jobs, DirectoryConfig("here", tmp_path, size_bytes))
     mixed = analyse({file.name: file.read_bytes() for file in run.files})[-1]

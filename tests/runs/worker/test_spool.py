@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from runs.worker.site import Site
-from runs.worker.spool import Spool
+from runs.worker.client.site import Site
+from runs.worker.client.spool import Spool
 from tests.runs.worker.mock_site import TOKEN
 
 FILES = {"job.json": "{}", "job_bw.1.log": "250, 1000, 1, 0\n"}

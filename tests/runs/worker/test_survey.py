@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from runs.worker import disks
 from runs.worker.config import DiskConfig
-from runs.worker.survey import Surveys, survey
+from runs.worker.devices import disks
+from runs.worker.devices.survey import Surveys, survey
 from tests.rig.loops import loop_device, run
 
 pytestmark = pytest.mark.slow

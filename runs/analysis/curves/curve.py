@@ -1,0 +1,112 @@
+"""The figures of a curve: its phases, cliff and stalls."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from runs.analysis.curves.cliff import Cliff, find_cliff, steady_speed
+from runs.analysis.curves.latency import latency_around_cliff
+from runs.analysis.curves.phases import Phase, find_phases
+from runs.analysis.figures import (
+    CliffFigures,
+    CurveFigures,
+    LatencyFigures,
+    PhaseFigures,
+    StallFigures,
+)
+from runs.fio.records import Note, Totals, Trace
+from runs.fio.warnings import WarningCode, warning
+
+MAX_STALLS_LISTED = 50
+# The opening is this long, in no fewer and no more windows than these.
+OPENING_SECONDS = 10
+OPENING_WINDOWS = (10, 100)
+WAVES_MESSAGE = (
+    "The opening speed keeps coming back in waves, so the cliff may not be the end of a cache. "
+    "Some SSDs refill their cache as they write; some hard drives write in waves and have none."
+)
+
+
+def measure_curve(
+    trace: Trace, totals: Totals, *, may_have_cliff: bool
+) -> tuple[CurveFigures, list[Note]]:
+    """The figures, and warnings about the curve's shape."""
+    phases = find_phases(trace)
+    cliff = find_cliff(trace, phases) if may_have_cliff else None
+    # The report knows the end better than the log, which lacks its last moments.
+    if totals.seconds > phases[-1].start_seconds and totals.bytes > phases[-1].start_bytes:
+        phases[-1] = replace(phases[-1], end_seconds=totals.seconds, end_bytes=totals.bytes)
+    first_slow = cliff.first_slow_phase if cliff else 0
+    rest = Phase.between(phases[first_slow].start, phases[-1].end)
+    bursts = [steady_speed(trace, phase) for phase in phases[:first_slow]]
+    stall_seconds = np.diff(trace.stalls).ravel()
+    before, after = _latencies(trace, totals, rest) if cliff else (None, None)
+    figures = CurveFigures(
+        direction=trace.direction,
+        window_seconds=trace.window_seconds,
+        cliff=_cliff(cliff, rest) if cliff else None,
+        burst_bytes_per_second=max(bursts, default=None),
+        sustained_bytes_per_second=rest.bytes_per_second,
+        slowest_phase_bytes_per_second=min(p.bytes_per_second for p in phases[first_slow:]),
+        mean_bytes_per_second=totals.bytes / totals.seconds,
+        phases=[_phase(phase) for phase in phases],
+        longest_stall_seconds=float(stall_seconds.max(initial=0)),
+        stall_count=len(stall_seconds),
+        stalled_seconds=float(stall_seconds.sum()),
+        longest_stalls=_longest_stalls(trace),
+        latency_before_cliff_seconds=before,
+        latency_after_cliff_seconds=after,
+        opening_bytes=_opening_bytes(trace) if may_have_cliff else None,
+    )
+    waves = warning(WarningCode.WAVES, WAVES_MESSAGE)
+    return figures, [waves] if cliff and cliff.in_waves else []
+
+
+def _cliff(cliff: Cliff, rest: Phase) -> CliffFigures:
+    return CliffFigures(
+        at_bytes=round(rest.start_bytes),
+        at_seconds=rest.start_seconds,
+        fall_fraction=cliff.fall_fraction,
+    )
+
+
+def _latencies(
+    trace: Trace, totals: Totals, rest: Phase
+) -> tuple[LatencyFigures | None, LatencyFigures | None]:
+    """Before the cliff, and in the rest of the run."""
+    if rest.start_bytes >= rest.end_bytes:
+        return None, None
+    share_before = rest.start_bytes / rest.end_bytes
+    return latency_around_cliff(totals.latency, trace, rest.start_seconds, share_before)
+
+
+def _longest_stalls(trace: Trace) -> list[StallFigures]:
+    """In the order in which they came."""
+    longest = np.diff(trace.stalls).ravel().argsort()[-MAX_STALLS_LISTED:]
+    return [
+        StallFigures(
+            at_seconds=float(start),
+            at_bytes=round(np.interp(start, trace.seconds, trace.bytes)),
+            seconds=float(end - start),
+        )
+        for start, end in trace.stalls[np.sort(longest)]
+    ]
+
+
+def _opening_bytes(trace: Trace) -> list[int]:
+    """Phases last 2 s or more, so a shorter cache shows only here."""
+    count = np.clip(round(OPENING_SECONDS / trace.window_seconds), *OPENING_WINDOWS)
+    # The last bins may be of another width, as they stand in for what the log lacks.
+    widths = np.diff(trace.seconds[: count + 1])
+    regular = np.logical_and.accumulate(np.isclose(widths, trace.window_seconds))
+    return [round(each) for each in trace.bytes[1 : regular.sum() + 1]]
+
+
+def _phase(phase: Phase) -> PhaseFigures:
+    return PhaseFigures(
+        start_bytes=round(phase.start_bytes),
+        end_bytes=round(phase.end_bytes),
+        start_seconds=phase.start_seconds,
+        end_seconds=phase.end_seconds,
+        bytes_per_second=phase.bytes_per_second,
+    )

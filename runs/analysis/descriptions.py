@@ -1,0 +1,125 @@
+"""Figures in words, for the terminal and the pages alike: a workload, a latency, a verdict."""
+
+from drives.units import format_block, format_bytes, format_number, format_seconds, format_speed
+from runs.analysis.figures import (
+    CurveFigures,
+    LatencyFigures,
+    MeasurementFigures,
+    is_sequential_write,
+)
+
+PATTERN_NAMES = {
+    "write": "sequential write",
+    "read": "sequential read",
+    "randwrite": "random write",
+    "randread": "random read",
+    "rw": "sequential mixed",
+    "randrw": "random mixed",
+    "other": "with trims",
+}
+# A histogram gives its mean no more exactly than this.
+ALIKE_SHARE = 0.95
+FRACTIONS = {
+    1 / 10: "a tenth",
+    1 / 8: "an eighth",
+    1 / 6: "a sixth",
+    1 / 5: "a fifth",
+    1 / 4: "a quarter",
+    1 / 3: "a third",
+    1 / 2: "half",
+    2 / 3: "two thirds",
+    3 / 4: "three quarters",
+}
+CLOSE = 0.05
+# A phase this much slower than the sustained speed is worth a warning.
+NOTABLY_SLOWER = 0.8
+
+
+def describe_workload(figures: MeasurementFigures, *, with_depth: bool = True) -> str:
+    workload = figures["workload"]
+    # Only a log is taken to be sequential. A report that gives no pattern could be of any.
+    is_assumed = is_sequential_write(figures) and figures["curve"]
+    assumed = "sequential write (assumed)" if is_assumed else "unknown pattern"
+    parts = [PATTERN_NAMES.get(workload["pattern"] or "", assumed)]
+    if workload["block_bytes"]:
+        parts.append(format_block(workload["block_bytes"]))
+    if workload["queue_depth"] and with_depth:
+        parts.append(f"queue depth {workload['queue_depth']}")
+    if (workload["jobs"] or 1) > 1:
+        parts.append(f"{workload['jobs']} jobs")
+    if workload.get("flushes"):
+        parts.append("each block flushed")
+    if workload["direct"] is False:
+        parts.append("buffered")
+    return ", ".join(parts)
+
+
+def describe_cache(curve: CurveFigures) -> str:
+    if not (cliff := curve["cliff"]):
+        return "No cliff"
+    return "Not recorded" if cliff["at_bytes"] is None else format_bytes(cliff["at_bytes"])
+
+
+def describe_percentile(latency: LatencyFigures) -> str:
+    """The 99th, with a mean of its own where it is of another quantity than the usual mean."""
+    percentile = format_seconds(latency["p99"])
+    if not latency["p99"] or not leaves_out_submitting(latency):
+        return percentile
+    mean = latency.get("clat_mean")
+    return f"{percentile} once submitted" + (f" (mean {format_seconds(mean)})" if mean else "")
+
+
+def leaves_out_submitting(latency: LatencyFigures) -> bool:
+    """Whether its percentiles are of `clat`, and that is not known to be as good as `lat`."""
+    is_alike = (latency.get("clat_mean") or 0) >= ALIKE_SHARE * (latency["mean"] or 0)
+    return latency["percentile_source"] == "clat" and not is_alike
+
+
+def verdict(
+    curve: CurveFigures,
+    baseline_bytes_per_second: float | None,
+    *,
+    from_empty: bool = True,
+    covered_drive: bool = True,
+    waves: bool = False,
+) -> str:
+    """`from_empty` and `covered_drive` say what is known of the run; `waves` is its warning."""
+    speed = curve["mean_bytes_per_second"] if waves else curve["sustained_bytes_per_second"]
+    sentence = f"{'When empty, writes' if from_empty else 'Writes'} {_course(curve, waves=waves)}"
+    # Such a run says nothing about sustained speed, so it is not held against the hard drive.
+    may_be_cache = not (covered_drive or waves or curve["cliff"])
+    if baseline_bytes_per_second and not may_be_cache:
+        sentence += f": {relative_speed(speed / baseline_bytes_per_second)}"
+    if curve["stall_count"]:
+        sentence += f", with freezes of up to {format_seconds(curve['longest_stall_seconds'])}"
+    if may_be_cache:
+        sentence += ", but may never have left its cache"
+    if (slowest := curve["slowest_phase_bytes_per_second"]) < NOTABLY_SLOWER * speed:
+        sentence += f". Its slowest stretch runs at {format_speed(slowest)}"
+    return f"{sentence}."
+
+
+def _course(curve: CurveFigures, *, waves: bool) -> str:
+    written = format_bytes(curve["phases"][-1]["end_bytes"])
+    sustained = format_speed(curve["sustained_bytes_per_second"])
+    if waves:
+        return f"{written} in waves, at {format_speed(curve['mean_bytes_per_second'])} on average"
+    if not (cliff := curve["cliff"]):
+        return f"{written} at {sustained} with no cliff"
+    if not (cliff["at_bytes"] and (burst := curve["burst_bytes_per_second"])):
+        return f"at {sustained} past its cache, whose size was not recorded"
+    # The burst is the fastest phase, and there may have been slower ones before the cliff.
+    steady = cliff["at_bytes"] / cliff["at_seconds"] > (1 - CLOSE) * burst
+    opening = format_speed(burst) if steady else f"up to {format_speed(burst)}"
+    return f"{format_bytes(cliff['at_bytes'])} at {opening}, then {sustained}"
+
+
+def relative_speed(ratio: float) -> str:
+    if abs(ratio - 1) <= CLOSE:
+        return "about the hard drive's speed"
+    if ratio > 1:
+        return f"{format_number(round(ratio, 1))} times the hard drive's speed"
+    words = (words for fraction, words in FRACTIONS.items() if abs(ratio / fraction - 1) <= CLOSE)
+    return (
+        f"{next(words, f'{ratio:.0%}' if ratio >= 0.01 else 'under 1%')} of the hard drive's speed"
+    )

@@ -1,0 +1,293 @@
+"""Which of a run's measurements may stand for its drive, and whether the run is ranked."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+from itertools import combinations
+from posixpath import dirname
+
+from runs.analysis.ceilings import TOO_FAST, ceiling_faults
+from runs.analysis.figures import (
+    MeasurementFigures,
+    faults_of,
+    is_sequential_write,
+    main_direction,
+    note,
+)
+from runs.analysis.findings import Findings, find
+from runs.analysis.rules.caveats import caveats_of
+from runs.analysis.rules.ranking import (
+    MIN_COVERAGE,
+    NO_CURVE,
+    WRONG_DRIVE,
+    coverage,
+    is_only_short,
+    reasons_not_to_rank,
+)
+from runs.fio.records import Note
+from runs.fio.warnings import WarningCode
+from runs.workloads.conditions import Conditions
+from runs.workloads.definitions import WORKLOADS, workload_naming
+from runs.workloads.identify import OTHER
+
+RANKED_TEST = "sustained-write"
+# Sustained speeds that differ by more than this may be of different hardware.
+DISAGREEMENT = 0.15
+# A briefer write may have been slow only in getting started.
+LEAST_BOUNDING_SECONDS = 2
+
+SEVERAL_DRIVES = note(
+    "several_drives", "Its files seem to be of several drives, so it counts for none."
+)
+FAILED_UNIT = note("failed_unit", "This unit failed verify: it does not keep what is written.")
+NO_SEQUENTIAL_WRITE = note("not_sequential_write", "Only a sustained write can be ranked.")
+NOT_FILLED = note(
+    "not_filled", "The drive was not filled first, and reads of trimmed flash never touch it."
+)
+PARTIAL_VERIFY = note(
+    "partial_verify", "It verified only part of the drive, which cannot show that the rest is real."
+)
+UNFINISHED = note(WarningCode.INTERRUPTED.value, "The run did not finish.")
+# The reasons which say that the figures may not be of this product at all.
+OTHER_HARDWARE = {
+    *(SEVERAL_DRIVES["code"], FAILED_UNIT["code"]),
+    *(WRONG_DRIVE, TOO_FAST, WarningCode.SEVERAL_TARGETS),
+}
+
+
+class Status(StrEnum):
+    RANKED = "ranked"
+    PROVISIONAL = "provisional"
+    UNRANKED = "unranked"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a run is judged by."""
+
+    measurements: Sequence[MeasurementFigures]
+    capacity_bytes: int
+    conditions: Conditions = field(default_factory=Conditions)
+    completed: bool = True
+    unit_failed: bool = False
+    # The name of the measurement that a maintainer says is of this drive.
+    picked: str = ""
+    interface: str = ""
+    is_hard_drive: bool = False
+    # Why the disk that was measured is not known to be this drive.
+    misfiling: Note | None = None
+
+    @cached_property
+    def own(self) -> dict[int, MeasurementFigures]:
+        """By index. A pick leaves out the other drives, and any other sustained write."""
+        named = (each for each in self.measurements if distinct_name(each) == self.picked)
+        picked = next(named, None)
+        if not picked:
+            return dict(enumerate(self.measurements))
+        return {
+            index: each
+            for index, each in enumerate(self.measurements)
+            if each["drive_label"] == picked["drive_label"]
+            and (each is picked or not each["test"] == picked["test"] == RANKED_TEST)
+        }
+
+    @property
+    def is_of_one_drive(self) -> bool:
+        return len({each["drive_label"] for each in self.own.values()}) <= 1
+
+    @cached_property
+    def conditions_of_writes(self) -> Conditions:
+        """A drive that was trimmed, written and read was full only for the reads."""
+        has_reads = any(each["read"] for each in self.own.values())
+        if self.conditions.trimmed and self.conditions.filled_first and has_reads:
+            return replace(self.conditions, filled_first=None)
+        return self.conditions
+
+    @cached_property
+    def usable(self) -> dict[int, MeasurementFigures]:
+        """Its own, but `cache-by-fill` on a drive that began full: no part is what it says."""
+        if not self.conditions_of_writes.filled_first:
+            return self.own
+        return {index: each for index, each in self.own.items() if each["test"] != "cache-by-fill"}
+
+    @cached_property
+    def reads_trimmed_flash(self) -> bool:
+        """fio fills a test file before it reads it, and so may a write of the run itself."""
+        filled = any(
+            is_sequential_write(each) and coverage(each, self.capacity_bytes) >= MIN_COVERAGE
+            for each in self.own.values()
+        )
+        is_exempt = filled or self.is_hard_drive or self.conditions.target == "file"
+        return self.conditions.began_empty and not is_exempt
+
+
+def distinct_name(figures: MeasurementFigures) -> str:
+    """What a maintainer picks by. A staged workload's steps have the same names on every drive."""
+    if workload_naming(figures["name"]) and figures["drive_label"]:
+        return f"{figures['name']}, {figures['drive_label']}"
+    return figures["name"]
+
+
+@dataclass(frozen=True)
+class Validity:
+    status: Status
+    reasons: list[Note]
+    caveats: list[Note]
+    # The sequential write that the status is about.
+    measurement_index: int | None = None
+    # The measurements of other tests that may stand for the drive.
+    sound_indexes: frozenset[int] = frozenset()
+    # Of a write that is sound but may be all cache. The drive sustains no more than this.
+    at_most_bytes_per_second: float | None = None
+
+
+def judge_run(run: Evidence) -> Validity:
+    """A run is as good as its best sequential write."""
+    own = run.own
+    writes = sorted(
+        (_judge_write(index, run) for index, each in own.items() if _is_plain_write(each)),
+        key=lambda each: _preference(each, run),
+    )
+    caveats = _distinct(
+        caveat
+        for figures in own.values()
+        for caveat in caveats_of(figures, run.capacity_bytes, run.conditions)
+    )
+    best = writes[0] if writes else Validity(Status.UNRANKED, [NO_SEQUENTIAL_WRITE], caveats)
+    if obstacles := _obstacles(run, writes):
+        said = {NO_SEQUENTIAL_WRITE["code"], TOO_FAST}
+        kept = [reason for reason in best.reasons if reason["code"] not in said]
+        return Validity(Status.UNRANKED, [*obstacles, *kept], best.caveats, best.measurement_index)
+    if any(reason["code"] == WRONG_DRIVE for reason in best.reasons):
+        return best  # Its other tests are of that other drive too.
+    faults = {
+        index: _faults_of_test(figures, run)
+        for index, figures in run.usable.items()
+        if run.completed and figures["test"] not in (RANKED_TEST, OTHER)
+    }
+    sound = frozenset(index for index, found in faults.items() if not found)
+    why_not = _distinct(fault for found in faults.values() for fault in found)
+    if why_not and not writes and not sound:
+        return replace(best, reasons=why_not)
+    return replace(best, sound_indexes=sound, caveats=_distinct([*why_not, *best.caveats]))
+
+
+def findings_of(run: Evidence) -> Findings:
+    """Of the drive's own measurements, with each part pointing to its place among them all."""
+    own = {
+        index: figures
+        for index, figures in run.usable.items()
+        if run.is_of_one_drive and not _ceiling_faults(figures, run)
+    }
+    findings = find(list(own.values()))
+    for part in [*(findings["cache_by_fill"] or []), *(findings["cache_recovery"] or [])]:
+        part["measurement_index"] = list(own)[part["measurement_index"]]
+    if (verified := findings["verify"]) and not verified["bad_bytes"] and not _verified_all(run):
+        findings["verify"] = None
+    return findings
+
+
+def disagree(speeds: Sequence[float]) -> bool:
+    return bool(speeds) and max(speeds) > (1 + DISAGREEMENT) * min(speeds)
+
+
+def _faults_of_test(figures: MeasurementFigures, run: Evidence) -> list[Note]:
+    """What keeps a measurement from standing for its drive, in a test that is not ranked."""
+    if figures["test"] == "verify":
+        # Its speed is not what it is for. A part of a drive can fail, but not pass.
+        faults = [each for each in faults_of(figures) if each["code"] != WarningCode.CPU_BOUND]
+        lost_data = any(each["bad_blocks"] for each in run.own.values())
+        return faults if lost_data or _verified_all(run) else [*faults, PARTIAL_VERIFY]
+    faults = [*faults_of(figures), *_ceiling_faults(figures, run)]
+    reads = figures["read"] or figures["mixed"]
+    if reads and run.reads_trimmed_flash and figures["workload"]["target"] != "file":
+        faults.append(NOT_FILLED)
+    return faults
+
+
+def _ceiling_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
+    if figures["test"] in ("verify", OTHER):
+        return []
+    return ceiling_faults(figures, run.interface, run.conditions)
+
+
+def _verified_all(run: Evidence) -> bool:
+    steps = (each for each in run.own.values() if each["test"] == "verify")
+    return all(coverage(each, run.capacity_bytes) >= MIN_COVERAGE for each in steps)
+
+
+def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
+    """What keeps the whole run from counting."""
+    ranked = [
+        run.measurements[each.measurement_index or 0]
+        for each in writes
+        if each.status == Status.RANKED
+    ]
+    obstacles = [FAILED_UNIT] if run.unit_failed else []
+    if run.misfiling:
+        obstacles.append(run.misfiling)
+    if not run.is_of_one_drive or any(map(_contradict, combinations(ranked, 2))):
+        obstacles.append(SEVERAL_DRIVES)
+    faults = (fault for each in run.own.values() for fault in _ceiling_faults(each, run))
+    return [*obstacles, *_distinct(fault for fault in faults if fault["code"] == TOO_FAST)]
+
+
+def _contradict(pair: Sequence[MeasurementFigures]) -> bool:
+    """One drive has several speeds if its folder holds writes of several setups."""
+    folders = {dirname(each["file"] or "") for each in pair}
+    setups = {_setup(each) for each in pair}
+    if len(folders) == 1 and len(setups) > 1 and all(map(all, setups)):
+        return False
+    return disagree([each["curve"]["sustained_bytes_per_second"] for each in pair if each["curve"]])
+
+
+def _setup(figures: MeasurementFigures) -> tuple[int | None, int | None, int | None]:
+    workload = figures["workload"]
+    return workload["block_bytes"], workload["queue_depth"], workload["jobs"]
+
+
+def _is_plain_write(figures: MeasurementFigures) -> bool:
+    """A buffered or slowed write is judged too, so that its run can say why it is not ranked."""
+    return is_sequential_write(figures) and figures["test"] in (RANKED_TEST, OTHER)
+
+
+def _judge_write(index: int, run: Evidence) -> Validity:
+    figures = run.measurements[index]
+    reasons = list(reasons_not_to_rank(figures, run.capacity_bytes, run.conditions_of_writes))
+    reasons += _ceiling_faults(figures, run)
+    ended_early = {WarningCode.INTERRUPTED, WarningCode.IO_ERROR} & {r["code"] for r in reasons}
+    if not run.completed and not ended_early:
+        reasons.insert(0, UNFINISHED)
+    if figures["test"] == OTHER and all(map(is_only_short, reasons)):
+        reasons.append(NO_SEQUENTIAL_WRITE)
+    status = Status.UNRANKED if reasons else Status.RANKED
+    passed_cliff = figures["curve"] and figures["curve"]["cliff"]
+    if reasons and passed_cliff and all(map(is_only_short, reasons)):
+        status = Status.PROVISIONAL
+    caveats, totals = (
+        caveats_of(figures, run.capacity_bytes, run.conditions),
+        main_direction(figures),
+    )
+    is_bound = (
+        status == Status.UNRANKED
+        and figures["test"] == RANKED_TEST
+        and totals["seconds"] >= LEAST_BOUNDING_SECONDS
+        and all(is_only_short(reason) or reason == NO_CURVE for reason in reasons)
+    )
+    at_most = totals["bytes_per_second"] if is_bound else None
+    return Validity(status, reasons, caveats, index, at_most_bytes_per_second=at_most)
+
+
+def _preference(write: Validity, run: Evidence) -> tuple[int, bool, int]:
+    """Of ranked writes, the standard one. Otherwise the longest, a sound one first."""
+    figures = run.measurements[write.measurement_index or 0]
+    standard = WORKLOADS[RANKED_TEST].jobs[0]
+    is_standard = _setup(figures) == (standard.block_bytes, standard.queue_depth, 1)
+    is_bound = write.at_most_bytes_per_second is not None
+    is_first_choice = is_bound or (is_standard and write.status == Status.RANKED)
+    return list(Status).index(write.status), not is_first_choice, -main_direction(figures)["bytes"]
+
+
+def _distinct(notes: Iterable[Note]) -> list[Note]:
+    return list({each["code"]: each for each in notes}.values())

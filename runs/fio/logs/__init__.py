@@ -1,0 +1,1 @@
+"""The parser of fio's logs: rows, summed into bins of time."""

@@ -1,0 +1,1 @@
+"""A report and its logs, joined into one recording for each reporting group."""

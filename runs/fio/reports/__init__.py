@@ -1,0 +1,1 @@
+"""The parsers of fio's reports: JSON, terse and text."""

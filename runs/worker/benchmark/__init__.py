@@ -1,0 +1,1 @@
+"""Running a workload's steps with fio. `runner` is the way in."""
