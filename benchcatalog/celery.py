@@ -1,8 +1,6 @@
 """The site's Celery app. A test host's worker builds its own."""
 
 import logging
-import sqlite3
-from contextlib import closing
 
 from celery import Celery
 from django.conf import settings
@@ -12,12 +10,6 @@ from runs.worker.protocol import celery_settings
 
 log = logging.getLogger(__name__)
 
-KEEP_FIRST_WAITING_COPIES = """
-    DELETE FROM kombu_message WHERE id NOT IN (
-        SELECT min(id) FROM kombu_message WHERE visible
-        GROUP BY queue_id, json_extract(payload, '$.headers.task'), json_extract(payload, '$.body')
-    )
-"""
 
 app = Celery("benchcatalog", include=["runs.tasks"])
 app.conf.update(
@@ -34,7 +26,7 @@ if settings.REDIS_URL:
 else:
     # By name, so that only a process that uses the broker loads SQLAlchemy.
     app.conf.update(
-        broker_transport="benchcatalog.embedded_broker:Transport",
+        broker_transport="benchcatalog.operations.embedded_broker:Transport",
         broker_url=settings.BROKER_URL.removeprefix("sqla+"),
     )
     app.conf.worker_max_tasks_per_child = 1
@@ -48,19 +40,3 @@ def create_embedded_broker() -> None:
     if not settings.REDIS_URL:
         with app.connection_for_write() as broker, broker.SimpleQueue(ANALYSIS_QUEUE) as queue:
             queue.qsize()
-
-
-def purge_embedded_broker() -> None:
-    """Drop delivered messages, which it keeps, and copies of a waiting one.
-
-    Each copy would cost the analyser a new child, and behind a backlog upkeep makes them faster
-    than that.
-    """
-    if settings.REDIS_URL:
-        return
-    try:
-        database = sqlite3.connect(settings.EMBEDDED_BROKER_FILE, timeout=30)
-        with closing(database), database:
-            database.execute(KEEP_FIRST_WAITING_COPIES)
-    except sqlite3.OperationalError as error:
-        log.warning("The embedded broker was not purged: %s", error)

@@ -9,8 +9,8 @@ import django_stubs_ext
 from babel.numbers import is_currency
 from django.core.exceptions import ImproperlyConfigured
 
-from benchcatalog.checks.limits import CheckLimits
-from benchcatalog.environment import env, flag, service_url, stored_secret, whole_number
+from benchcatalog.operations.environment import env, flag, service_url, stored_secret, whole_number
+from benchcatalog.visitors.limits import CheckLimits
 from runs.fio.limits import Limits
 
 # Lets Django's classes take the type arguments that mypy needs.
@@ -31,7 +31,7 @@ if not is_currency(SITE_CURRENCY):
     raise ImproperlyConfigured(f"BENCHCATALOG_CURRENCY is not an ISO code: {SITE_CURRENCY!r}")
 LIMITS = Limits.from_environment()
 # docs/settings.md gives this setting two names.
-UPKEEP_SECONDS = whole_number(
+SCHEDULER_SECONDS = whole_number(
     "BENCHCATALOG_UPKEEP_SECONDS", whole_number("BENCHCATALOG_SWEEP_SECONDS", 10)
 )
 LOST_AFTER_SECONDS = whole_number("BENCHCATALOG_LOST_AFTER_SECONDS", 120)
@@ -155,17 +155,17 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
 ]
-CSRF_FAILURE_VIEW = "benchcatalog.pages.stale_form.stale_form"
+CSRF_FAILURE_VIEW = "benchcatalog.web.error_pages.stale_form"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "manage"
 LOGOUT_REDIRECT_URL = "home"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-AXES_CLIENT_IP_CALLABLE = "benchcatalog.http.clients.client_address"
+AXES_CLIENT_IP_CALLABLE = "benchcatalog.web.permissions.client_address"
 AXES_LOCKOUT_TEMPLATE = "manage/locked_out.html"
 AXES_SENSITIVE_PARAMETERS = ["username"]
 
-FILE_UPLOAD_HANDLERS = ["benchcatalog.http.uploads.SpoolingUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["benchcatalog.web.uploads.SpoolingUploadHandler"]
 DATA_UPLOAD_MAX_NUMBER_FILES = LIMITS.files
 # A visitor's pasted text is a form field. Elsewhere, strangers may send only a small body.
 DATA_UPLOAD_MAX_MEMORY_SIZE = max(CHECK_LIMITS.upload_bytes, 2_621_440)
@@ -175,10 +175,10 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = max(CHECK_LIMITS.upload_bytes, 2_621_440)
 INSTALLED_APPS = [
     "benchcatalog",
     "benchcatalog.accounts",
-    "benchcatalog.checks",
+    "benchcatalog.visitors",
     "benchcatalog.history",
     "benchcatalog.mirrors",
-    "benchcatalog.publication",
+    "benchcatalog.articles",
     "runs",
     "drives",
     "django.contrib.admin",
@@ -199,16 +199,16 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "benchcatalog.http.privacy.private_replies",
-    "benchcatalog.checks.middleware.keep_checks_private",
-    "benchcatalog.checks.middleware.admit_checks",
-    "benchcatalog.http.bodies.limit_request_size",
-    "benchcatalog.http.bodies.receive_whole_body",
-    "benchcatalog.checks.middleware.store_checks_one_by_one",
+    "benchcatalog.web.middleware.private_replies",
+    "benchcatalog.visitors.middleware.keep_checks_private",
+    "benchcatalog.visitors.middleware.admit_checks",
+    "benchcatalog.web.bodies.limit_request_size",
+    "benchcatalog.web.bodies.receive_whole_body",
+    "benchcatalog.visitors.middleware.store_checks_one_by_one",
     # What comes before this may wait for the client. What comes after it may use the database.
-    "benchcatalog.http.turns.take_turns",
-    "benchcatalog.http.page_cache.page_cache",
-    "benchcatalog.http.compression.TextGZipMiddleware",
+    "benchcatalog.web.threads.use_thread_pool",
+    "benchcatalog.web.page_cache.page_cache",
+    "benchcatalog.web.middleware.TextGZipMiddleware",
     "django.middleware.http.ConditionalGetMiddleware",
     "corsheaders.middleware.CorsMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -219,8 +219,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "axes.middleware.AxesMiddleware",
-    "benchcatalog.history.actor.note_actor",
-    "benchcatalog.http.renamed.follow_renames",
+    "benchcatalog.history.recording.note_actor",
+    "benchcatalog.web.middleware.follow_renames",
 ]
 ROOT_URLCONF = "benchcatalog.urls"
 TEMPLATES = [
@@ -229,7 +229,7 @@ TEMPLATES = [
         "DIRS": [ASSETS_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["benchcatalog.pages.template_tags", "django.templatetags.static"],
+            "builtins": ["benchcatalog.web.template_tags", "django.templatetags.static"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -251,12 +251,12 @@ WHITENOISE_MAX_AGE = 600
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "benchcatalog.api.access.HostTokenAuthentication",
+        "benchcatalog.web.permissions.HostTokenAuthentication",
         "knox.auth.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["benchcatalog.api.access.MaintainerOrReadOnly"],
-    "DEFAULT_THROTTLE_CLASSES": ["benchcatalog.api.access.PublicRateThrottle"],
+    "DEFAULT_PERMISSION_CLASSES": ["benchcatalog.web.permissions.MaintainerOrReadOnly"],
+    "DEFAULT_THROTTLE_CLASSES": ["benchcatalog.web.permissions.PublicRateThrottle"],
     "DEFAULT_THROTTLE_RATES": {
         "public": f"{whole_number('BENCHCATALOG_API_REQUESTS_PER_MINUTE', 600)}/min"
     },
@@ -265,9 +265,9 @@ REST_FRAMEWORK = {
     "NUM_PROXIES": PROXY_COUNT,
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_PAGINATION_CLASS": "benchcatalog.api.lists.Pagination",
-    "DEFAULT_SCHEMA_CLASS": "benchcatalog.api.schema.Schema",
-    "EXCEPTION_HANDLER": "benchcatalog.api.errors.handle_exception",
+    "DEFAULT_PAGINATION_CLASS": "benchcatalog.web.api.lists.Pagination",
+    "DEFAULT_SCHEMA_CLASS": "benchcatalog.web.api.schema.Schema",
+    "EXCEPTION_HANDLER": "benchcatalog.web.errors.handle_exception",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 REST_KNOX = {"TOKEN_TTL": None}
@@ -292,7 +292,7 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "filters": {"hide_keys": {"()": "benchcatalog.checks.keys.HideKeys"}},
+    "filters": {"hide_keys": {"()": "benchcatalog.visitors.keys.HideKeys"}},
     "handlers": {
         "stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["hide_keys"]}
     },

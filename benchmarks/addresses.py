@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from benchcatalog.api.lists import Pagination
-from benchcatalog.pages.rendering import PAGE_SIZE
+from benchcatalog.web.api.lists import Pagination
+from benchcatalog.web.rendering import PAGE_SIZE
 from benchmarks.catalog import HOST
 from drives.models import Drive
 from runs.models import Measurement, Run

@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from benchcatalog.http.turns import Handler
+from benchcatalog.web.threads import Handler
 
 EMPTY_PATH = "/empty"
 

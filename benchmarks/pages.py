@@ -16,9 +16,9 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from benchcatalog.accounts.maintainers import ensure_maintainer
 from benchcatalog.demo.drives import DEMO_DRIVES, DemoDrive
 from benchcatalog.demo.simulation import simulate
-from benchcatalog.maintainers import ensure_maintainer
 from benchmarks import fio_plot
 from benchmarks.addresses import (
     comparison_query,

@@ -4,6 +4,6 @@ from benchcatalog.settings import *  # noqa: F403
 from benchcatalog.settings import MIDDLEWARE
 
 MIDDLEWARE.insert(
-    MIDDLEWARE.index("benchcatalog.http.page_cache.page_cache"),
+    MIDDLEWARE.index("benchcatalog.web.page_cache.page_cache"),
     "benchmarks.empty_reply.empty_reply",
 )

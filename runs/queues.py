@@ -18,15 +18,15 @@ ANALYSIS_QUEUE = "analysis"
 CONNECT_TIMEOUT_SECONDS = 2
 
 
-def nudge_analysis(run_id: int) -> None:
+def enqueue_analysis(run_id: int) -> None:
     transaction.on_commit(partial(_send, ANALYSIS_TASK, ANALYSIS_QUEUE, run_id))
 
 
-def nudge_upload(upload_id: int) -> None:
+def enqueue_upload(upload_id: int) -> None:
     transaction.on_commit(partial(_send, UPLOAD_TASK, ANALYSIS_QUEUE, upload_id, Upload))
 
 
-def nudge_host(host_name: str, run_id: int) -> None:
+def enqueue_on_host(host_name: str, run_id: int) -> None:
     transaction.on_commit(partial(_send, TASK_NAME, queue_name(host_name), run_id))
 
 
@@ -35,7 +35,7 @@ def _send(task: str, queue: str, pk: int, model: type[Run | Upload] = Run) -> No
         with current_app.connection_for_write(connect_timeout=CONNECT_TIMEOUT_SECONDS) as broker:
             broker.ensure_connection(max_retries=0)
             current_app.send_task(task, [pk], queue=queue, connection=broker, retry=False)
-        model.objects.filter(pk=pk).update(nudged_at=timezone.now())
+        model.objects.filter(pk=pk).update(enqueued_at=timezone.now())
     except Exception as error:
         # Each transport has errors of its own, and none of them may fail a stored upload.
         kind, cause = model._meta.model_name, type(error).__name__

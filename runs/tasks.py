@@ -26,8 +26,8 @@ from runs.rankings.revision import mark_changed
 log = logging.getLogger(__name__)
 
 # Copies of a message are harmless but pile up behind a busy worker, so repeat slowly.
-ROUNDS_BETWEEN_NUDGES = 3
-MAX_NUDGES_PER_ROUND = 20
+ROUNDS_BETWEEN_MESSAGES = 3
+MAX_MESSAGES_PER_ROUND = 20
 
 
 @shared_task(name=ANALYSIS_TASK)
@@ -40,25 +40,25 @@ def read(upload_id: int) -> None:
     read_upload(upload_id)
 
 
-def keep_up() -> None:
+def run_periodic_tasks() -> None:
     now = timezone.now()
     _mark_silent_runs_lost()
     tidy_uploads()
     give_up(waiting_for_analysis().filter(analysis_attempts__gte=MAX_ATTEMPTS), DIED)
     request_outdated_analyses()
-    last_nudge = now - timedelta(seconds=ROUNDS_BETWEEN_NUDGES * settings.UPKEEP_SECONDS)
-    overdue = Q(nudged_at=None) | Q(nudged_at__lt=last_nudge)
-    for waiting, nudge in (
-        (waiting_for_analysis(), queues.nudge_analysis),
-        (waiting_uploads(), queues.nudge_upload),
+    resend_before = now - timedelta(seconds=ROUNDS_BETWEEN_MESSAGES * settings.SCHEDULER_SECONDS)
+    overdue = Q(enqueued_at=None) | Q(enqueued_at__lt=resend_before)
+    for waiting, enqueue in (
+        (waiting_for_analysis(), queues.enqueue_analysis),
+        (waiting_uploads(), queues.enqueue_upload),
     ):
         keys = waiting.filter(overdue).order_by("id").values_list("pk", flat=True)
-        for pk in keys[:MAX_NUDGES_PER_ROUND]:
-            nudge(pk)
+        for pk in keys[:MAX_MESSAGES_PER_ROUND]:
+            enqueue(pk)
     for host in Host.objects.filter(runs__state=State.QUEUED).distinct():
         run = next_run(host) if host.online else None
-        if run and (run.nudged_at is None or run.nudged_at < last_nudge):
-            queues.nudge_host(host.name, run.pk)
+        if run and (run.enqueued_at is None or run.enqueued_at < resend_before):
+            queues.enqueue_on_host(host.name, run.pk)
 
 
 def _mark_silent_runs_lost() -> None:

@@ -76,7 +76,7 @@ def api(db):
     """A client with a maintainer's token."""
     from rest_framework.test import APIClient
 
-    from benchcatalog.maintainers import ensure_maintainer, issue_token
+    from benchcatalog.accounts.maintainers import ensure_maintainer, issue_token
 
     return APIClient(headers={"Authorization": f"Token {issue_token(ensure_maintainer('ada'))}"})
 

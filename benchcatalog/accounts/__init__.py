@@ -1,0 +1,1 @@
+"""Maintainers, their invitations and their tokens."""

@@ -1,3 +1,5 @@
+"""The authentication backend that gives maintainers their rights in the admin."""
+
 from typing import Any
 
 from django.contrib.auth.backends import BaseBackend

@@ -1,3 +1,5 @@
+"""The invitation with which someone becomes a maintainer."""
+
 from datetime import timedelta
 from hashlib import sha256
 from typing import Self

@@ -1,0 +1,1 @@
+"""The catalog's REST API, and the routes that workers call."""

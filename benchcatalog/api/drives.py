@@ -9,10 +9,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from benchcatalog.api.fields import RecordSerializer
-from benchcatalog.api.lists import RENDERERS
 from benchcatalog.api.prices import PriceSerializer
-from benchcatalog.api.typed_json import typed_field
+from benchcatalog.web.api.fields import RecordSerializer, typed_field
+from benchcatalog.web.api.lists import RENDERERS
 from drives.models import Drive, Price, site_currency
 from drives.prices import record_price
 from runs.analysis.rules.uses import RULES, Uses

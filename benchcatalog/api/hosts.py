@@ -10,9 +10,9 @@ from rest_framework.permissions import IsAdminUser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from benchcatalog.api.errors import RefusalError
-from benchcatalog.api.fields import DriveField, RecordSerializer, validated
-from benchcatalog.api.lists import RENDERERS
+from benchcatalog.web.api.fields import DriveField, RecordSerializer, validated
+from benchcatalog.web.api.lists import RENDERERS
+from benchcatalog.web.errors import RefusalError
 from runs.hosts import orders, review
 from runs.hosts.placed import PlacedOrder
 from runs.hosts.waiting import obstacle, waiting_for

@@ -11,9 +11,8 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from benchcatalog.api.fields import validated
-from benchcatalog.api.lists import RENDERERS, ListSerializer, naming_ignored
-from benchcatalog.api.typed_json import typed_field
+from benchcatalog.web.api.fields import typed_field, validated
+from benchcatalog.web.api.lists import RENDERERS, ListSerializer, naming_ignored
 from runs.analysis.curves.series import Series
 from runs.analysis.figures import MeasurementFigures
 from runs.models import Measurement, Run

@@ -8,8 +8,8 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from benchcatalog.api.fields import DriveField, RecordSerializer
-from benchcatalog.api.lists import RENDERERS
+from benchcatalog.web.api.fields import DriveField, RecordSerializer
+from benchcatalog.web.api.lists import RENDERERS
 from drives.models import ExchangeRate, Price, site_currency
 from drives.prices import record_prices, sighting
 from runs.rankings.filters import PriceFilter

@@ -13,11 +13,10 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from benchcatalog.api.drives import DriveSerializer, StandingSerializer
-from benchcatalog.api.fields import DriveField, validated
-from benchcatalog.api.lists import RENDERERS, ListSerializer, naming_ignored
 from benchcatalog.api.measurements import MeasurementSerializer
-from benchcatalog.api.typed_json import typed_field
-from benchcatalog.charts.prices import format_amount
+from benchcatalog.charts.builders.prices import format_amount
+from benchcatalog.web.api.fields import DriveField, typed_field, validated
+from benchcatalog.web.api.lists import RENDERERS, ListSerializer, naming_ignored
 from drives.models import site_currency
 from drives.units import GB, TB
 from runs.analysis.findings import Findings

@@ -4,9 +4,13 @@ from typing import Any, TypedDict
 
 from rest_framework import serializers
 
-from benchcatalog.api.fields import AnyCaseChoiceField, DriveField, RecordSerializer
 from benchcatalog.api.measurements import MeasurementSerializer
-from benchcatalog.api.typed_json import typed_field
+from benchcatalog.web.api.fields import (
+    AnyCaseChoiceField,
+    DriveField,
+    RecordSerializer,
+    typed_field,
+)
 from runs.analysis.findings import Findings
 from runs.fio.records import Note
 from runs.ingest.corrections import STATED_FIELDS, save_correction, twin_warnings
@@ -70,7 +74,7 @@ class RunSerializer(RecordSerializer[Run]):
         return ValidityFigures(
             ranked=run.ranked,
             status=run.status,
-            sound=run.ranked or run.sound,
+            sound=run.ranked or run.comparable,
             reasons=run.reasons,
             caveats=run.caveats,
         )

@@ -15,16 +15,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from benchcatalog.api.errors import RefusalError
-from benchcatalog.api.fields import validated
-from benchcatalog.api.lists import RENDERERS, AnyAccept
 from benchcatalog.api.run_serializers import (
     RunDetailSerializer,
     RunSerializer,
     UploadedRunSerializer,
     UploadSerializer,
 )
-from benchcatalog.http.uploads import sources_of
+from benchcatalog.web.api.fields import validated
+from benchcatalog.web.api.lists import RENDERERS, AnyAccept
+from benchcatalog.web.errors import RefusalError
+from benchcatalog.web.uploads import sources_of
 from runs.hosts import orders
 from runs.ingest.analysis_jobs import request_analysis
 from runs.ingest.corrections import unsaved_details

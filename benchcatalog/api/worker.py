@@ -11,10 +11,10 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from benchcatalog.api.access import IsHost
-from benchcatalog.api.errors import RefusalError
-from benchcatalog.api.fields import validated
-from benchcatalog.http.uploads import sources_of
+from benchcatalog.web.api.fields import validated
+from benchcatalog.web.errors import RefusalError
+from benchcatalog.web.permissions import IsHost
+from benchcatalog.web.uploads import sources_of
 from runs.hosts import reports, results
 from runs.models import Device, Host, Run, State
 from runs.worker.protocol import ClaimReply, DeviceReport, Heartbeat

@@ -1,0 +1,1 @@
+"""Charts: builders turn data into one description, and renderers draw that."""

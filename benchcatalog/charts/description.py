@@ -1,12 +1,13 @@
 """What a chart shows, apart from how it is drawn. Values are in the units that its axes name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import count, zip_longest
 from typing import Literal
 
 Numbers = Sequence[float]
 Dash = Literal["solid", "dash", "dot"]
+MARKERS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star")
 
 
 @dataclass(frozen=True)
@@ -117,3 +118,19 @@ class Chart:
         """Without a line that only repeats the axis's title."""
         items: list[Line | Guide] = [*self.lines, *self.guides]
         return [item for item in items if item.label != self.y.title]
+
+
+BASELINE = Style("ink", dash="dash", width=2.5)
+GUIDE = Style("muted", dash="dot", width=1.5)
+CLIFF = Style("accent", dash="dash", width=1.5)
+PHASE = Style("ink", width=1.5)
+STALL = Style("accent", marker="triangle-up")
+PLAIN = Style("series-0", marker="circle")
+
+
+def drive_styles() -> Iterator[Style]:
+    return (Style(f"series-{n % len(MARKERS)}", MARKERS[n % len(MARKERS)]) for n in count())
+
+
+def premium_styles() -> Iterator[Style]:
+    return (Style("premium", f"{MARKERS[n % len(MARKERS)]}-open", dash="dot") for n in count())

@@ -1,0 +1,1 @@
+"""The demo: invented drives and their fio files."""

@@ -2,8 +2,8 @@
 
 from django.utils import timezone
 
-from benchcatalog.publication import saved_comparison
-from benchcatalog.publication.models import Article
+from benchcatalog.articles import saved_comparison
+from benchcatalog.articles.models import Article
 from runs.rankings.comparison import find_drives
 
 SLUGS = ["fablewick-spark-240gb", "makebelief-penny-120gb", "imaginel-steady-120gb"]

@@ -1,0 +1,1 @@
+"""The history of who changed which run or price."""

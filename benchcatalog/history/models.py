@@ -1,3 +1,5 @@
+"""The history's entries."""
+
 from django.db import models
 from django.utils import timezone
 

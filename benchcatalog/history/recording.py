@@ -1,17 +1,19 @@
-"""Writes down each change to a run or a price, whichever page, route or command makes it."""
+"""The history's entries, written for each change to a run or a price on whichever road it came."""
 
 from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
 from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
 from django.db.models.signals import post_delete, post_save, pre_save
 from django.dispatch import receiver
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from benchcatalog.history.actor import actor
 from benchcatalog.history.models import Edit
+from benchcatalog.web.threads import Handler
 from drives.models import Drive, Price
 from drives.signals import prices_added
 from runs.ingest.corrections import STATED_FIELDS
@@ -22,6 +24,8 @@ FIELDS: dict[type, list[str]] = {
     Price: ["amount", "currency", "date", "source"],
 }
 MAX_VALUE_CHARACTERS = 200
+COMMAND_LINE = "A command"
+_request: ContextVar[HttpRequest | None] = ContextVar("request", default=None)
 
 
 @receiver(pre_save, sender=Run)
@@ -101,3 +105,20 @@ def _record(record: Run | Price, what: str, *, of_run: bool = True, of_drive: bo
             drive_id=record.drive_id if of_drive else None,
             run_id=record.pk if of_run and isinstance(record, Run) else None,
         )
+
+
+def note_actor(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        token = _request.set(request)
+        try:
+            return get_response(request)
+        finally:
+            _request.reset(token)
+
+    return middleware
+
+
+def actor() -> str:
+    """The request is asked only now, because the API checks a token inside its view."""
+    request = _request.get()
+    return request.user.get_username() if request else COMMAND_LINE

@@ -12,13 +12,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from benchcatalog.api.errors import ErrorsSerializer, RefusalError
-from benchcatalog.api.fields import validated
-from benchcatalog.api.lists import AnyAccept, ListSerializer, naming_ignored
-from benchcatalog.api.typed_json import typed_field
 from benchcatalog.mirrors.download import BusyError, open_download
 from benchcatalog.mirrors.feed import CursorError, changes_since
-from benchcatalog.mirrors.public import KINDS
+from benchcatalog.mirrors.watched import KINDS
+from benchcatalog.web.api.fields import typed_field, validated
+from benchcatalog.web.api.lists import AnyAccept, ListSerializer, naming_ignored
+from benchcatalog.web.errors import ErrorsSerializer, RefusalError
 
 RETRY_SECONDS = 10
 

@@ -13,10 +13,10 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from django.conf import settings
 from django.utils import timezone
 
+from benchcatalog.mirrors.csv_files import write_tables
 from benchcatalog.mirrors.feed import latest_cursor
 from benchcatalog.mirrors.models import Change
-from benchcatalog.mirrors.tables import write_tables
-from benchcatalog.publication.models import SiteIdentity
+from benchcatalog.web.identity import SiteIdentity
 from drives.models import site_currency
 from runs.ingest.raw_files import sync
 

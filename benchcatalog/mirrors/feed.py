@@ -1,7 +1,7 @@
-"""Turns the triggers' touches into numbered changes.
+"""The feed of changes, numbered from what the triggers noted.
 
-Writers commit in any order, so a mirror that followed the touches' own ids could pass one that is
-not yet committed. Changes are numbered afterwards instead, by one process at a time.
+Writers commit in any order, so a mirror that followed the triggers' own ids could pass one that
+is not yet committed. Changes are numbered afterwards instead, by one process at a time.
 """
 
 from collections import defaultdict
@@ -14,12 +14,12 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Max
 
-from benchcatalog.mirrors.models import Change, Feed, Touch
-from benchcatalog.mirrors.public import KINDS
+from benchcatalog.mirrors.models import Change, Feed, PendingChange
 from benchcatalog.mirrors.triggers import install_triggers, triggers_are_installed
+from benchcatalog.mirrors.watched import KINDS
 from drives.models import site_currency
 
-TOUCHES_PER_TURN = 900
+PENDING_PER_BATCH = 900
 
 
 class CursorError(Exception):
@@ -64,13 +64,13 @@ def _last_number() -> int:
 
 
 def catch_up() -> Feed:
-    """Takes no lock if nothing has changed. Upkeep calls it, so a request seldom has much to do."""
+    """Takes no lock if nothing has changed. The scheduler keeps a request's share small."""
     feed = Feed.objects.first()
     if not feed or feed.edition != _edition():
         feed = _announce_everything()
-    # Up to the newest touch of this moment, or busy writers could keep it going for ever.
-    if newest := Touch.objects.aggregate(newest=Max("pk"))["newest"]:
-        while _number_touches(up_to=newest) == TOUCHES_PER_TURN:
+    # Up to the newest pending change of this moment, or busy writers could keep it going for ever.
+    if newest := PendingChange.objects.aggregate(newest=Max("pk"))["newest"]:
+        while _number_pending(up_to=newest) == PENDING_PER_BATCH:
             pass
     return feed
 
@@ -95,31 +95,33 @@ def _announce_everything() -> Feed:
     if feed.edition != _edition():
         records = [(name, key) for name, kind in KINDS.items() for key in kind.public_keys()]
         records += Change.objects.filter(removed=False).values_list("type", "key")
-        Touch.objects.bulk_create(Touch(type=kind, key=key) for kind, key in dict.fromkeys(records))
+        PendingChange.objects.bulk_create(
+            PendingChange(type=kind, key=key) for kind, key in dict.fromkeys(records)
+        )
         feed.edition = _edition()
         feed.save()
     return feed
 
 
 @transaction.atomic
-def _number_touches(up_to: int) -> int:
+def _number_pending(up_to: int) -> int:
     _locked_feed()
-    touches = list(Touch.objects.filter(pk__lte=up_to).order_by("pk")[:TOUCHES_PER_TURN])
+    pending = list(PendingChange.objects.filter(pk__lte=up_to).order_by("pk")[:PENDING_PER_BATCH])
     keys: dict[str, set[str]] = defaultdict(set)
-    for touch in touches:
-        keys[touch.type].add(touch.key)
+    for each in pending:
+        keys[each.type].add(each.key)
     changes = {(each.type, each.key): each for name in keys for each in _renewed(name, keys[name])}
-    in_order = dict.fromkeys((touch.type, touch.key) for touch in touches)
+    in_order = dict.fromkeys((each.type, each.key) for each in pending)
     Change.objects.bulk_create(changes[record] for record in in_order if record in changes)
-    # By their ids, since a writer may have committed a touch with a lower one meanwhile.
-    Touch.objects.filter(pk__in=[touch.pk for touch in touches]).delete()
-    return len(touches)
+    # By their ids, since a writer may have committed one with a lower id meanwhile.
+    PendingChange.objects.filter(pk__in=[each.pk for each in pending]).delete()
+    return len(pending)
 
 
 def _renewed(kind: str, keys: set[str]) -> Iterable[Change]:
     """The records' new changes, not yet saved. Their earlier ones are deleted.
 
-    A record is touched only while it is public, so one that is not public now has been removed.
+    A record is noted only while it is public, so one that is not public now has been removed.
     """
     public = set(KINDS[kind].public_keys(keys))
     Change.objects.filter(type=kind, key__in=keys).delete()

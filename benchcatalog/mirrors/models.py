@@ -9,7 +9,7 @@ def new_epoch() -> str:
     return secrets.token_hex(4)
 
 
-class Touch(models.Model):
+class PendingChange(models.Model):
     """A database trigger's note that a record may have changed."""
 
     type = models.CharField(max_length=20)

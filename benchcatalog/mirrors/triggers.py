@@ -1,11 +1,11 @@
-"""Database triggers note each change in the transaction that makes it.
+"""The database triggers that note each change in the transaction that makes it.
 
 Django's signals would miss the conditional UPDATEs and bulk writes by which most rows change.
 """
 
 from django.db import connection, transaction
 
-from benchcatalog.mirrors.models import Touch
+from benchcatalog.mirrors.models import PendingChange
 from benchcatalog.mirrors.watched import WATCHES, Watch
 
 PREFIX = "mirrors_watch_"
@@ -58,8 +58,8 @@ def install_triggers() -> None:
 def _statements(name: str, watch: Watch, event: str) -> list[str]:
     records = " UNION ".join(watch.records.format(row=row) for row in ROWS_OF_EVENT[event])
     body = (
-        f'BEGIN INSERT INTO {Touch._meta.db_table} (type, "key") '
-        f"SELECT '{watch.type}', CAST(touched.key AS text) FROM ({records}) touched;"
+        f'BEGIN INSERT INTO {PendingChange._meta.db_table} (type, "key") '
+        f"SELECT '{watch.type}', CAST(changed.key AS text) FROM ({records}) changed;"
     )
     trigger = f"CREATE TRIGGER {name} AFTER {event} ON {watch.model._meta.db_table} FOR EACH ROW"
     if event == "UPDATE":

@@ -1,12 +1,42 @@
-"""Which columns show in the public API, and in which records."""
+"""The records that a mirror follows: which are public, and which columns show in them."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Model
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import Model, QuerySet
 
-from benchcatalog.publication.models import Article, ArticleEntry, KeptRun
-from drives.models import Drive, ExchangeRate, Price
+from benchcatalog.articles.models import Article, ArticleEntry, KeptRun
+from drives.models import Drive, ExchangeRate, Price, site_currency
 from runs.models import Device, Host, Run, Standing
+
+
+@dataclass(frozen=True)
+class Kind:
+    route: str
+    # The field that stands in a record's address.
+    key_field: str
+    public: Callable[[], QuerySet[Any]]
+
+    def public_keys(self, among: Iterable[str] | None = None) -> list[str]:
+        records = self.public().order_by("pk")
+        if among is not None:
+            records = records.filter(**{f"{self.key_field}__in": among})
+        return list(map(str, records.values_list(self.key_field, flat=True)))
+
+
+# A record comes after those that it names.
+KINDS = {
+    "exchange_rate": Kind(
+        "exchange-rates", "currency", lambda: ExchangeRate.objects.filter(base=site_currency())
+    ),
+    "host": Kind("hosts", "name", lambda: Host.objects.visible_to(AnonymousUser())),
+    "drive": Kind("drives", "slug", Drive.objects.all),
+    "price": Kind("prices", "id", Price.objects.all),
+    "run": Kind("runs", "id", Run.objects.published),
+    "article": Kind("articles", "slug", Article.objects.published),
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +88,7 @@ ARTICLE_OF_ROW = (
 # Some of these change every few seconds while a worker runs, and the rest no reader sees.
 RUN_COLUMNS = _all_but(
     Run,
-    *("progress", "heartbeat_at", "worker_nonce", "cancel_requested", "nudged_at"),
+    *("progress", "heartbeat_at", "worker_nonce", "cancel_requested", "enqueued_at"),
     *("analysis_attempts", "analysis_nonce", "analysis_lease_until", "tried_version"),
 )
 HOST_COLUMNS = _all_but(

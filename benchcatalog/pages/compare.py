@@ -1,3 +1,5 @@
+"""The comparison page."""
+
 from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import urlencode
@@ -5,12 +7,12 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from benchcatalog.pages.choices import BUDGETS_MS, CHOICES, DEFAULT_BUDGET_MS, ChoicesForm
-from benchcatalog.pages.comparison_charts import draw_comparison
-from benchcatalog.pages.filtering import given
-from benchcatalog.pages.rendering import curve_view, render_with_charts, toggle
-from benchcatalog.pages.sharing import Preview, pictured_chart
-from benchcatalog.pages.template_tags import format_money
+from benchcatalog.pages.lists import given
+from benchcatalog.web.choices import BUDGETS_MS, CHOICES, DEFAULT_BUDGET_MS, ChoicesForm
+from benchcatalog.web.comparison_charts import draw_comparison
+from benchcatalog.web.rendering import curve_view, render_with_charts, toggle
+from benchcatalog.web.sharing import Preview, pictured_chart
+from benchcatalog.web.template_tags import format_money
 from drives.models import Drive, Role
 from drives.units import GB
 from runs.analysis.rules.validity import Status

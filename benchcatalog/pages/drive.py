@@ -1,3 +1,5 @@
+"""A drive's page."""
+
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,15 +8,15 @@ from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from benchcatalog.charts import styles
-from benchcatalog.charts.by_test import charts_by_test, charts_of_further_tests
-from benchcatalog.charts.curves import annotated_speed_chart, latency_chart, overlay_charts
-from benchcatalog.charts.details import advertised_chart
+from benchcatalog.charts import description
+from benchcatalog.charts.builders.by_test import charts_by_test, charts_of_further_tests
+from benchcatalog.charts.builders.curves import annotated_speed_chart, latency_chart, overlay_charts
+from benchcatalog.charts.builders.details import advertised_chart
 from benchcatalog.charts.subjects import DriveFacts, Subject, label_of
-from benchcatalog.pages.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
-from benchcatalog.pages.sharing import Preview
-from benchcatalog.pages.subjects import subjects_of
-from benchcatalog.pages.template_tags import specifications
+from benchcatalog.web.comparison_charts import subjects_of
+from benchcatalog.web.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
+from benchcatalog.web.sharing import Preview
+from benchcatalog.web.template_tags import specifications
 from drives.models import Drive, Role
 from drives.offers import current_rates, offers_among
 from drives.search import other_capacities
@@ -137,7 +139,7 @@ def _with_curves(measurements: Sequence[Measurement]) -> list[Measurement]:
 def _run_subjects(drive: DriveFacts, measurements: Sequence[Measurement]) -> list[Subject]:
     return [
         Subject(_run_label(each.run), style, drive, each.plain())
-        for each, style in zip(_with_curves(measurements), styles.drive_styles(), strict=False)
+        for each, style in zip(_with_curves(measurements), description.drive_styles(), strict=False)
     ]
 
 

@@ -1,3 +1,5 @@
+"""The home page."""
+
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
@@ -5,14 +7,13 @@ from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from benchcatalog.charts.bars import sync_chart
-from benchcatalog.charts.curves import speed_chart
+from benchcatalog.charts.builders.bars import sync_chart
+from benchcatalog.charts.builders.curves import speed_chart
+from benchcatalog.charts.builders.placing import View
+from benchcatalog.charts.builders.sweeps import steps_in, sweep_chart
 from benchcatalog.charts.description import Chart
-from benchcatalog.charts.placing import View
-from benchcatalog.charts.sweeps import steps_in, sweep_chart
-from benchcatalog.pages.rendering import render_with_charts
-from benchcatalog.pages.subjects import subjects_of
-from benchcatalog.publication.models import Article
+from benchcatalog.web.comparison_charts import subjects_of
+from benchcatalog.web.rendering import render_with_charts
 from drives.models import Drive, Kind, Role
 from runs.analysis.curves.series import OPENING_SECONDS
 from runs.analysis.rules.validity import Status
@@ -56,7 +57,6 @@ def home(request: HttpRequest) -> HttpResponse:
         "lead": lead,
         "featured": lead and lead.featured,
         "baseline": baseline,
-        "articles": _pinned_articles(simulated=simulated),
         "picks": best_value_by_use(drives),
         "fastest": _first(ranked, DEFAULT_ORDERING),
         "best_value": _first(recommendable(priced(ranked)), "price_per_sustained_mb_s"),
@@ -85,14 +85,6 @@ def _query_of(comparison: Comparison, **choices: str) -> str:
     shown = [each.drive for each in comparison.contenders]
     hidden = [each.slug for each in references_for(shown) if each not in shown]
     return urlencode({"drive": [each.slug for each in shown], "hide": hidden} | choices, doseq=True)
-
-
-def _pinned_articles(*, simulated: bool) -> QuerySet[Article]:
-    """The demo's article leaves this page with its drives."""
-    pinned = Article.objects.published().filter(pinned=True).prefetch_related("entries")
-    if not simulated:
-        pinned = pinned.exclude(from_demo=True, entries__simulated=True)
-    return pinned[:LIST_LENGTH]
 
 
 def _first(drives: QuerySet[Drive], ordering: str) -> QuerySet[Drive]:

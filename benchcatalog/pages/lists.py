@@ -1,14 +1,15 @@
-"""The pages that list drives, runs and hosts."""
+"""The pages that list drives, runs and hosts, and the filters that they share with Value."""
 
+from collections.abc import Collection
 from urllib.parse import urlencode
 
+from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from benchcatalog.pages.choices import CHOICES
-from benchcatalog.pages.filtering import filter_context, given
-from benchcatalog.pages.rendering import page_of, toggle
+from benchcatalog.web.choices import CHOICES
+from benchcatalog.web.rendering import page_of, toggle
 from drives.models import Drive
 from drives.search import nearest
 from runs.models import Host, Run
@@ -44,6 +45,10 @@ TESTS_BY_ORDERING = {
     "sync_p99_seconds": "sync-write",
     "sync_iops": "sync-write",
 }
+FILTER_FIELDS = (
+    *("good_for", "fair_for", "tested", "kind", "interface", "flash_type", "dram"),
+    *("min_capacity_gb", "max_capacity_gb", "min_price", "max_price", "rpm"),
+)
 
 
 def drive_list(request: HttpRequest) -> HttpResponse:
@@ -79,3 +84,23 @@ def host_detail(request: HttpRequest, name: str) -> HttpResponse:
     host = get_object_or_404(Host.objects.visible_to(request.user), name=name)
     runs = Run.objects.filter(host=host).visible_to(request.user).listed()
     return render(request, "host.html", {"host": host, "page": page_of(request, runs)})
+
+
+def given(request: HttpRequest, names: Collection[str]) -> list[tuple[str, str]]:
+    """These parameters of the address, repeats included."""
+    return [(name, value) for name in names for value in request.GET.getlist(name) if value]
+
+
+def filter_context(
+    request: HttpRequest, form: forms.Form, carried: Collection[str]
+) -> dict[str, object]:
+    """`carried` names the parameters that outlast a new search, and Clear."""
+    kept = urlencode(given(request, [*carried, "drive"]))
+    return {
+        "form": form,
+        "filters": [form[name] for name in FILTER_FIELDS],
+        "filtered": bool(given(request, FILTER_FIELDS)),
+        "is_narrowed": bool(given(request, form.fields.keys() - {"ordering"})),
+        "carried": given(request, carried),
+        "unfiltered_url": f"{request.path}?{kept}" if kept else request.path,
+    }

@@ -1,17 +1,19 @@
+"""A run's page."""
+
 from collections.abc import Sequence
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.cache import add_never_cache_headers
 
-from benchcatalog.charts import styles
-from benchcatalog.charts.caches import cache_by_fill_chart, cache_recovery_chart
-from benchcatalog.charts.curves import annotated_speed_chart, latency_chart
-from benchcatalog.charts.details import histogram_chart, live_chart, temperature_chart
+from benchcatalog.charts import description
+from benchcatalog.charts.builders.caches import cache_by_fill_chart, cache_recovery_chart
+from benchcatalog.charts.builders.curves import annotated_speed_chart, latency_chart
+from benchcatalog.charts.builders.details import histogram_chart, live_chart, temperature_chart
 from benchcatalog.charts.subjects import Subject, label_of
 from benchcatalog.history.models import Edit
-from benchcatalog.pages.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
 from benchcatalog.pages.run_sweeps import grids_of, run_sweep_chart
+from benchcatalog.web.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
 from runs.analysis.figures import DirectionFigures, is_sequential_write
 from runs.analysis.measured import Measured
 from runs.analysis.rules.validity import NO_SEQUENTIAL_WRITE, RANKED_TEST
@@ -35,7 +37,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     drive = run.drive
     plain = shown.plain() if shown else None
     subject = Subject(
-        label_of(drive), styles.PLAIN, drive, plain, _cache_steps(measurements), run.findings
+        label_of(drive), description.PLAIN, drive, plain, _cache_steps(measurements), run.findings
     )
     charts = [
         annotated_speed_chart([subject], view),
@@ -56,7 +58,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "figures": figures,
         "is_write": is_write,
         "directions": _directions(shown) if shown else [],
-        "sound_tests": _sound_tests(measurements),
+        "compared_tests": _compared_tests(measurements),
         "reasons": _reasons(run),
         "warnings": _warnings(run, measurements),
         "candidates": _candidates(run, measurements),
@@ -83,9 +85,9 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
 def _chosen(request: HttpRequest, run: Run, measurements: list[Measurement]) -> Measurement | None:
     asked = (each for each in measurements if str(each.pk) == request.GET.get("measurement"))
     judged = (each for each in measurements if each.position == run.judged_position)
-    sound = (each for each in measurements if each.sound and each.figures["curve"])
+    comparable = (each for each in measurements if each.comparable and each.figures["curve"])
     with_curve = (each for each in measurements if each.figures["curve"])
-    chosen = next(iter([*asked, *judged, *sound, *with_curve, *measurements]), None)
+    chosen = next(iter([*asked, *judged, *comparable, *with_curve, *measurements]), None)
     return run.measurements.defer(None).filter(pk=chosen.pk).first() if chosen else None
 
 
@@ -101,8 +103,8 @@ def _directions(measurement: Measurement) -> list[tuple[str, DirectionFigures]]:
     return [(name, totals) for name, totals in named.items() if totals]
 
 
-def _sound_tests(measurements: Sequence[Measurement]) -> list[str]:
-    tests = {each.test for each in measurements if each.sound}
+def _compared_tests(measurements: Sequence[Measurement]) -> list[str]:
+    tests = {each.test for each in measurements if each.comparable}
     return [workload.title.lower() for test, workload in WORKLOADS.items() if test in tests]
 
 
@@ -110,11 +112,11 @@ def _reasons(run: Run) -> list[str]:
     """A run of another test was never meant to be ranked, so that is not held against it."""
     if run.reasons != [NO_SEQUENTIAL_WRITE] or run.judged_position is not None:
         return [reason["message"] for reason in run.reasons]
-    if run.sound:
+    if run.comparable:
         return []
     if not run.completed:
         return ["The run did not finish."]
-    return ["It holds no sound measurement of a test that drives are compared by."]
+    return ["It holds no usable measurement of a test that drives are compared by."]
 
 
 def _warnings(run: Run, measurements: Sequence[Measurement]) -> list[str]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from benchcatalog.charts import styles
+from benchcatalog.charts import description
+from benchcatalog.charts.builders.sweeps import sweep_chart
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.subjects import DriveFacts, Subject
-from benchcatalog.charts.sweeps import sweep_chart
 from drives.units import format_block
 from runs.analysis.figures import DirectionFigures, main_direction
 from runs.models import Measurement
@@ -51,7 +51,7 @@ def run_sweep_chart(drive: DriveFacts, measurements: Sequence[Measurement], test
             [by_setup[setup][depth].plain() for depth in sorted(by_setup[setup])[:MAX_SWEEP_STEPS]],
         )
         for setup, style in zip(
-            sorted(by_setup)[:MAX_SWEEP_LINES], styles.drive_styles(), strict=False
+            sorted(by_setup)[:MAX_SWEEP_LINES], description.drive_styles(), strict=False
         )
     ]
     has_line = any(len(steps) > 1 for _, steps in sweeps)

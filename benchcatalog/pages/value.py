@@ -1,12 +1,14 @@
+"""The page of best value."""
+
 from django.http import HttpRequest, HttpResponse
 
-from benchcatalog.charts import styles
+from benchcatalog.charts import description
+from benchcatalog.charts.builders.prices import Priced, frontier_chart, value_chart
 from benchcatalog.charts.description import Style
-from benchcatalog.charts.prices import Priced, frontier_chart, value_chart
 from benchcatalog.charts.subjects import label_of
-from benchcatalog.pages.filtering import filter_context
-from benchcatalog.pages.rendering import PAGE_SIZE, page_of, render_with_charts, toggle
-from benchcatalog.pages.subjects import standing_notes
+from benchcatalog.pages.lists import filter_context
+from benchcatalog.web.comparison_charts import standing_notes
+from benchcatalog.web.rendering import PAGE_SIZE, page_of, render_with_charts, toggle
 from drives.models import Drive, Kind, Role
 from runs.analysis.rules.validity import Status
 from runs.rankings.filters import DriveFilter, drives_with_standings, in_order, shows_the_demo
@@ -18,8 +20,8 @@ CAPACITIES = {"0": "Any", "240": "240 GB", "480": "480 GB", "960": "1 TB", "1920
 SOURCES = {"false": "Real drives", "true": "The demo's"}
 ROLE_NOTES: dict[str, str] = {Role.HDD_BASELINE: "baseline", Role.PREMIUM_REFERENCE: "reference"}
 ROLE_STYLES: dict[str, Style] = {
-    Role.HDD_BASELINE: styles.BASELINE,
-    Role.PREMIUM_REFERENCE: next(styles.premium_styles()),
+    Role.HDD_BASELINE: description.BASELINE,
+    Role.PREMIUM_REFERENCE: next(description.premium_styles()),
 }
 
 
@@ -54,5 +56,5 @@ def _priced(drive: Drive, *, price_is_old: bool) -> Priced:
     kind = "hard drive" if drive.kind == Kind.HDD else None
     notes = filter(None, [kind, ROLE_NOTES.get(drive.role), *standing_notes(drive.standing)])
     return Priced(
-        label_of(drive, *notes), ROLE_STYLES.get(drive.role, styles.PLAIN), drive, price_is_old
+        label_of(drive, *notes), ROLE_STYLES.get(drive.role, description.PLAIN), drive, price_is_old
     )

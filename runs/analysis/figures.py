@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, cast
 
 from runs.fio.records import Note
-from runs.fio.warnings import Soundness, WarningCode
+from runs.fio.warnings import Effect, WarningCode
 
 # Raise this when a change to reading or analysis alters figures; `reanalyse` then redoes old runs.
 ANALYSIS_VERSION = 3
-SOUNDNESS = {code.value: code.soundness for code in WarningCode}
+EFFECTS = {code.value: code.effect for code in WarningCode}
 LINK_BOUND = "link_bound"
 
 
@@ -176,11 +176,11 @@ def with_every_key(stored: Mapping[str, Any]) -> MeasurementFigures:
 
 def faults_of(figures: MeasurementFigures) -> list[Note]:
     """The warnings that keep a measurement of any test from standing for its drive."""
-    return [each for each in figures["warnings"] if _soundness(each) is not Soundness.SOUND]
+    return [each for each in figures["warnings"] if _effect(each) is not Effect.USABLE]
 
 
-def _soundness(reason: Note) -> Soundness:
-    return SOUNDNESS.get(reason["code"], Soundness.UNSOUND)
+def _effect(reason: Note) -> Effect:
+    return EFFECTS.get(reason["code"], Effect.UNUSABLE)
 
 
 def note(code: str, message: str) -> Note:

@@ -71,7 +71,7 @@ def _cache_by_fill(measurements: Sequence[MeasurementFigures]) -> list[FillFindi
     order = sorted(fractions, key=fractions.__getitem__)
     if parts := _read_parts(measurements, order):
         return [FillFinding(fill_fraction=fractions[i], **part) for i, part in parts.items()]
-    whole = len(order) >= len(FILL_PERCENTS) and all(_is_sound(measurements[i]) for i in order)
+    whole = len(order) >= len(FILL_PERCENTS) and all(_is_usable(measurements[i]) for i in order)
     return [] if whole else None
 
 
@@ -85,7 +85,7 @@ def _cache_recovery(measurements: Sequence[MeasurementFigures]) -> list[Recovery
     order = [*starts, *sorted(pauses, key=pauses.__getitem__)]
     if parts := _read_parts(measurements, order):
         return list(_recoveries(parts, {i: each[1] for i, each in pauses.items()})) or None
-    whole = starts and pauses and all(_is_sound(measurements[index]) for index in order)
+    whole = starts and pauses and all(_is_usable(measurements[index]) for index in order)
     return [] if whole else None
 
 
@@ -107,11 +107,11 @@ def _recoveries(
 def _read_parts(
     measurements: Sequence[MeasurementFigures], order: list[int]
 ) -> dict[int, PartFinding]:
-    """The cache of each sound part, or nothing if no part falls from one speed to another."""
+    """The cache of each usable part, or nothing if no part falls from one speed to another."""
     curves = {
         index: curve
         for index in order
-        if (curve := measurements[index]["curve"]) and _is_sound(measurements[index])
+        if (curve := measurements[index]["curve"]) and _is_usable(measurements[index])
     }
     if not (speeds := next(filter(None, map(two_speeds, curves.values())), None)):
         return {}
@@ -129,7 +129,7 @@ def _read_parts(
     }
 
 
-def _is_sound(part: MeasurementFigures) -> bool:
+def _is_usable(part: MeasurementFigures) -> bool:
     workload = part["workload"]
     return (
         part["curve"] is not None

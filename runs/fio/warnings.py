@@ -6,62 +6,62 @@ from typing import Self
 from runs.fio.records import Note
 
 
-class Soundness(Enum):
-    SOUND = "sound"
+class Effect(Enum):
+    USABLE = "usable"
     # Right as far as it goes, but the run or its log ended early.
     CUT_SHORT = "cut short"
     # Not the drive's own figure, or not known to be.
-    UNSOUND = "unsound"
+    UNUSABLE = "unusable"
 
 
 class WarningCode(StrEnum):
     """Stored and printed as plain strings. docs/fio-files.md explains each."""
 
-    soundness: Soundness
+    effect: Effect
 
-    def __new__(cls, code: str, soundness: Soundness = Soundness.SOUND) -> Self:
+    def __new__(cls, code: str, effect: Effect = Effect.USABLE) -> Self:
         member = str.__new__(cls, code)
         member._value_ = code
-        member.soundness = soundness
+        member.effect = effect
         return member
 
-    DEPTH_IGNORED = "depth_ignored", Soundness.SOUND
-    LATENCY_UNIT_ASSUMED = "latency_unit_assumed", Soundness.SOUND
-    LOG_EMPTY = "log_empty", Soundness.SOUND
-    LOG_MISMATCH = "log_mismatch", Soundness.SOUND
-    LOG_UNUSABLE = "log_unusable", Soundness.SOUND
-    SLOW_LINK = "slow_link", Soundness.SOUND
-    WAVES = "waves", Soundness.SOUND
+    DEPTH_IGNORED = "depth_ignored", Effect.USABLE
+    LATENCY_UNIT_ASSUMED = "latency_unit_assumed", Effect.USABLE
+    LOG_EMPTY = "log_empty", Effect.USABLE
+    LOG_MISMATCH = "log_mismatch", Effect.USABLE
+    LOG_UNUSABLE = "log_unusable", Effect.USABLE
+    SLOW_LINK = "slow_link", Effect.USABLE
+    WAVES = "waves", Effect.USABLE
 
-    INTERRUPTED = "interrupted", Soundness.CUT_SHORT
-    LOG_TRUNCATED = "log_truncated", Soundness.CUT_SHORT
-    STOPPED_PAST_CLIFF = "stopped_past_cliff", Soundness.CUT_SHORT
+    INTERRUPTED = "interrupted", Effect.CUT_SHORT
+    LOG_TRUNCATED = "log_truncated", Effect.CUT_SHORT
+    STOPPED_PAST_CLIFF = "stopped_past_cliff", Effect.CUT_SHORT
 
-    CPU_BOUND = "cpu_bound", Soundness.UNSOUND
-    IO_ERROR = "io_error", Soundness.UNSOUND
-    JOBS_ASSUMED_TOGETHER = "jobs_assumed_together", Soundness.UNSOUND
-    LOG_AMBIGUOUS = "log_ambiguous", Soundness.UNSOUND
-    LOG_MISSING = "log_missing", Soundness.UNSOUND
-    RATE_LIMITED = "rate_limited", Soundness.UNSOUND
-    REPORT_INCOMPLETE = "report_incomplete", Soundness.UNSOUND
-    SEVERAL_TARGETS = "several_targets", Soundness.UNSOUND
-    UNLIKE_JOBS = "unlike_jobs", Soundness.UNSOUND
+    CPU_BOUND = "cpu_bound", Effect.UNUSABLE
+    IO_ERROR = "io_error", Effect.UNUSABLE
+    JOBS_ASSUMED_TOGETHER = "jobs_assumed_together", Effect.UNUSABLE
+    LOG_AMBIGUOUS = "log_ambiguous", Effect.UNUSABLE
+    LOG_MISSING = "log_missing", Effect.UNUSABLE
+    RATE_LIMITED = "rate_limited", Effect.UNUSABLE
+    REPORT_INCOMPLETE = "report_incomplete", Effect.UNUSABLE
+    SEVERAL_TARGETS = "several_targets", Effect.UNUSABLE
+    UNLIKE_JOBS = "unlike_jobs", Effect.UNUSABLE
 
     # From the note that `check` puts beside fio's files.
-    CACHE_LAYER = "cache_layer", Soundness.UNSOUND
-    COMPRESSION = "compression", Soundness.UNSOUND
-    DATA_LOST = "data_lost", Soundness.UNSOUND
-    FUSE = "fuse", Soundness.UNSOUND
-    LOOP_DEVICE = "loop_device", Soundness.UNSOUND
-    NETWORK_DISK = "network_disk", Soundness.UNSOUND
-    NO_DIRECT_IO = "no_direct_io", Soundness.UNSOUND
-    NO_FLUSHES = "no_flushes", Soundness.UNSOUND
-    OVERLAY = "overlay", Soundness.UNSOUND
-    RAID = "raid", Soundness.UNSOUND
-    SEVERAL_DRIVES = "several_drives", Soundness.UNSOUND
-    UNKNOWN_DOUBT = "unknown_doubt", Soundness.UNSOUND
-    VIRTUAL_DISK = "virtual_disk", Soundness.UNSOUND
-    ZEROED_FIRST = "zeroed_first", Soundness.UNSOUND
+    CACHE_LAYER = "cache_layer", Effect.UNUSABLE
+    COMPRESSION = "compression", Effect.UNUSABLE
+    DATA_LOST = "data_lost", Effect.UNUSABLE
+    FUSE = "fuse", Effect.UNUSABLE
+    LOOP_DEVICE = "loop_device", Effect.UNUSABLE
+    NETWORK_DISK = "network_disk", Effect.UNUSABLE
+    NO_DIRECT_IO = "no_direct_io", Effect.UNUSABLE
+    NO_FLUSHES = "no_flushes", Effect.UNUSABLE
+    OVERLAY = "overlay", Effect.UNUSABLE
+    RAID = "raid", Effect.UNUSABLE
+    SEVERAL_DRIVES = "several_drives", Effect.UNUSABLE
+    UNKNOWN_DOUBT = "unknown_doubt", Effect.UNUSABLE
+    VIRTUAL_DISK = "virtual_disk", Effect.UNUSABLE
+    ZEROED_FIRST = "zeroed_first", Effect.UNUSABLE
 
 
 def warning(code: WarningCode, message: str) -> Note:

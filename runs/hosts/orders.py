@@ -118,7 +118,7 @@ def place(
     key = key or new_order_key()
     runs = [_create_run(order, workload, key) for workload in order.workloads]
     mark_changed()
-    nudge_next(host)
+    enqueue_next(host)
     return runs, True
 
 
@@ -198,12 +198,12 @@ def next_run(host: Host) -> Run | None:
     return host.runs.filter(state=State.QUEUED, published=True).order_by("id").first()
 
 
-def nudge_next(host: Host | None) -> None:
+def enqueue_next(host: Host | None) -> None:
     if host and (run := next_run(host)):
         # After the commit: a report locks the host before its runs, and the caller may hold a run.
         this = Host.objects.filter(pk=host.pk)
         transaction.on_commit(lambda: this.update(free_at=timezone.now()), robust=True)
-        queues.nudge_host(host.name, run.pk)
+        queues.enqueue_on_host(host.name, run.pk)
 
 
 def cancel(run: Run) -> bool:
@@ -226,7 +226,7 @@ def _cancel(runs: RunQuerySet, host: Host | None) -> bool:
         state=State.CANCELLED, error="The test host fell silent. A maintainer cancelled the run."
     )
     mark_changed()
-    nudge_next(host)
+    enqueue_next(host)
     return bool(dropped or asked)
 
 
@@ -235,7 +235,7 @@ def release(run: Run, why: str = "A maintainer released it.") -> bool:
     lost = Run.objects.filter(pk=run.pk, state=State.LOST)
     changed = lost.update(state=State.FAILED, error=f"The test host fell silent. {why}")
     mark_changed()
-    nudge_next(run.host)
+    enqueue_next(run.host)
     return bool(changed)
 
 

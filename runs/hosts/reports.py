@@ -10,7 +10,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from runs.hosts.orders import next_run, nudge_next, release
+from runs.hosts.orders import enqueue_next, next_run, release
 from runs.models import Device, Host, Run, State
 from runs.models.runs import HOLDING_STATES
 from runs.rankings.revision import mark_changed
@@ -50,7 +50,7 @@ def record_report(
     _end_abandoned_runs(host, busy_run_ids)
     if changed:
         mark_changed()
-        nudge_next(host)
+        enqueue_next(host)
 
 
 def _end_abandoned_runs(host: Host, busy_run_ids: list[int]) -> None:
@@ -62,7 +62,7 @@ def _end_abandoned_runs(host: Host, busy_run_ids: list[int]) -> None:
     if disowned.filter(begun, state=State.RUNNING).update(state=State.FAILED, error=ABANDONED):
         log.warning("%s: its run has failed, as its worker reports idle", host)
         mark_changed()
-        nudge_next(host)
+        enqueue_next(host)
 
 
 def claim(host: Host, run: Run, nonce: str) -> bool:
@@ -74,7 +74,7 @@ def claim(host: Host, run: Run, nonce: str) -> bool:
     # Cancelled while the worker still waited for its reply, so it has touched nothing.
     if ours.filter(progress__isnull=True).update(state=State.CANCELLED):
         mark_changed()
-        nudge_next(host)
+        enqueue_next(host)
     if next_run(host) != run:
         return False
     now = timezone.now()

@@ -10,7 +10,7 @@ from django.db import transaction
 from runs import queues
 from runs.fio.sources import Source
 from runs.hosts.fills import unfilled_run_ids
-from runs.hosts.orders import nudge_next
+from runs.hosts.orders import enqueue_next
 from runs.ingest.analysis_jobs import request_analysis
 from runs.ingest.intake import attach_files, survey
 from runs.ingest.raw_files import damage, storing
@@ -38,7 +38,7 @@ def record_result(
             outcome=outcome,
             error=error,
             progress=None,
-            nudged_at=None,
+            enqueued_at=None,
             skipped=[asdict(each) | {"stored": False} for each in found.left_out] if found else [],
             **asdict(conditions),
         ):
@@ -50,8 +50,8 @@ def record_result(
         log.info("run %s: its worker reports %s", run.pk, outcome)
         mark_changed()
         if found:
-            queues.nudge_analysis(run.pk)
-        nudge_next(run.host)
+            queues.enqueue_analysis(run.pk)
+        enqueue_next(run.host)
 
 
 def receipt(run: Run) -> Receipt:

@@ -11,8 +11,8 @@ from runs.models import Host, Run, State
 
 # A free worker that hears of a run claims it within a second or two.
 CLAIM_EXPECTED_WITHIN = timedelta(seconds=15)
-# Upkeep repeats its message sooner than this, unless it cannot.
-ROUNDS_WITHOUT_A_NUDGE = 6
+# The scheduler repeats its message sooner than this, unless it cannot.
+ROUNDS_WITHOUT_A_MESSAGE = 6
 
 NOT_CONNECTED = "The host's worker is not connected."
 OUT_OF_REACH = "The site's messages do not reach the host's worker."
@@ -88,11 +88,15 @@ def _no_claim(host: Host) -> Waiting | None:
     now = timezone.now()
     if now - max(run.created_at, host.free_at or run.created_at) < CLAIM_EXPECTED_WITHIN:
         return None
-    nudge_expected_within = timedelta(seconds=ROUNDS_WITHOUT_A_NUDGE * settings.UPKEEP_SECONDS)
+    resend_expected_within = timedelta(
+        seconds=ROUNDS_WITHOUT_A_MESSAGE * settings.SCHEDULER_SECONDS
+    )
     if not settings.REDIS_URL and host.broker != "embedded":
         advice = f"The site runs without Redis. {SET_REDIS_URL}"
-    elif run.nudged_at is None or now - run.nudged_at > nudge_expected_within:
-        advice = "The site has not sent them. Check REDIS_URL, and that Redis and upkeep run."
+    elif run.enqueued_at is None or now - run.enqueued_at > resend_expected_within:
+        advice = (
+            "The site has not sent them. Check REDIS_URL, and that Redis and the scheduler run."
+        )
     else:
         advice = (
             "They are sent, but not taken. Check that broker in worker.toml names the site's "

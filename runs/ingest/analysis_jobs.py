@@ -32,7 +32,7 @@ def waiting_for_analysis() -> RunQuerySet:
     return unleased(Run.objects.filter(state=State.ANALYSING))
 
 
-def request_analysis(run: Run, *, nudge: bool = True) -> bool:
+def request_analysis(run: Run, *, enqueue: bool = True) -> bool:
     """The present figures stay published until new ones replace them."""
     finished = Run.objects.filter(pk=run.pk).exclude(state__in=set(OPEN_STATES) - {State.ANALYSING})
     requested = run.files.exists() and finished.update(
@@ -40,17 +40,17 @@ def request_analysis(run: Run, *, nudge: bool = True) -> bool:
         analysis_attempts=0,
         analysis_nonce="",
         analysis_lease_until=None,
-        nudged_at=None,
+        enqueued_at=None,
     )
     if requested:
         mark_changed()
-        if nudge:
-            queues.nudge_analysis(run.pk)
+        if enqueue:
+            queues.enqueue_analysis(run.pk)
     return bool(requested)
 
 
 def request_outdated_analyses() -> None:
-    """A few runs at a time that this version has not tried, newest first. Upkeep calls it."""
+    """For the scheduler: a few runs at a time that this version has not tried, newest first."""
     room = MAX_WAITING_FOR_UPGRADE - Run.objects.filter(state=State.ANALYSING).count()
     outdated = Run.objects.filter(
         Exists(RawFile.objects.filter(run=OuterRef("pk"))), tried_version__lt=ANALYSIS_VERSION

@@ -87,7 +87,7 @@ def accept_upload(
 
     def then() -> None:
         with_it()
-        queues.nudge_analysis(run.pk)
+        queues.enqueue_analysis(run.pk)
 
     return _create(run, found, host_name, then)
 

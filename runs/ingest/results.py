@@ -69,7 +69,7 @@ def _measurement(position: int, recording: Recording) -> Measurement:
     measurement.figures = storable(measure(recording))
     measurement.test = measurement.figures["test"]
     if recording.trace:
-        series = Series.from_trace(recording.trace, measurement.turns_seconds)
+        series = Series.from_trace(recording.trace, measurement.change_points_seconds)
         measurement.series_blob = series.to_blob()
     return measurement
 

@@ -38,7 +38,7 @@ def queue_upload(
     key = secrets.token_hex(16)
     staging.save(_as_sent(key), sources)
     upload = Upload.objects.create(key=key, typed=storable(dict(typed)), new_drive=new_drive)
-    queues.nudge_upload(upload.pk)
+    queues.enqueue_upload(upload.pk)
     return upload
 
 

@@ -41,7 +41,7 @@ def conditions_in(options: Mapping[str, Any]) -> StatedForm:
 def verdict_of(run: Run) -> str:
     if speed := run.sustained_bytes_per_second:
         return f"{run.status}, {format_speed(speed)} sustained"
-    return "counts for its test" if run.sound else run.status
+    return "counts for its test" if run.comparable else run.status
 
 
 def not_saved(field_names: list[str], run: Run) -> str:

@@ -41,7 +41,7 @@ class Measurement(models.Model):
     queue_depth = models.PositiveBigIntegerField(null=True)
     jobs = models.PositiveBigIntegerField(null=True)
     # Whether it may stand for its drive. A sustained write has its run's status instead.
-    sound = models.BooleanField(default=False)
+    comparable = models.BooleanField(default=False)
     if TYPE_CHECKING:
         figures: MeasurementFigures
     else:
@@ -56,7 +56,7 @@ class Measurement(models.Model):
         indexes = [
             models.Index(
                 fields=[
-                    *("run", "position", "test", "sound"),
+                    *("run", "position", "test", "comparable"),
                     *("pattern", "block_bytes", "queue_depth", "jobs"),
                 ],
                 name="measurement_filters",
@@ -85,7 +85,7 @@ class Measurement(models.Model):
         return Series.from_blob(self.series_blob) if self.series_blob else None
 
     @property
-    def turns_seconds(self) -> list[float]:
+    def change_points_seconds(self) -> list[float]:
         curve = self.figures["curve"]
         return [phase["start_seconds"] for phase in curve["phases"][1:]] if curve else []
 

@@ -153,12 +153,12 @@ class Run(models.Model):
     caveats = models.JSONField(default=list, editable=False)
     judged_position = models.PositiveIntegerField(null=True, editable=False)
     sustained_bytes_per_second = models.FloatField(null=True, editable=False)
-    # Of a write that is sound but may be all cache. The drive sustains no more than this.
+    # Of a write that is usable but may be all cache. The drive sustains no more than this.
     at_most_bytes_per_second = models.FloatField(null=True, editable=False)
     tests = models.JSONField(default=list, editable=False)
     has_curve = models.BooleanField(default=False, editable=False)
     # It has a result that may stand for its drive, of a test other than the sustained write.
-    sound = models.BooleanField(default=False, editable=False)
+    comparable = models.BooleanField(default=False, editable=False)
     if TYPE_CHECKING:
         findings: Findings
     else:
@@ -186,7 +186,7 @@ class Run(models.Model):
     outcome = models.CharField(max_length=10, choices=State, blank=True, editable=False)
 
     # Who is analysing it, and when the broker was last told.
-    nudged_at = models.DateTimeField(null=True, editable=False)
+    enqueued_at = models.DateTimeField(null=True, editable=False)
     # The last version of the analysis that ended on it, with or without success.
     tried_version = models.PositiveIntegerField(default=0, editable=False, db_index=True)
     analysis_attempts = models.PositiveIntegerField(default=0, editable=False)

@@ -19,7 +19,7 @@ class Upload(models.Model):
     error = models.TextField(blank=True)
     run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="+")
 
-    nudged_at = models.DateTimeField(null=True)
+    enqueued_at = models.DateTimeField(null=True)
     analysis_attempts = models.PositiveIntegerField(default=0)
     analysis_nonce = models.CharField(max_length=32, blank=True)
     analysis_lease_until = models.DateTimeField(null=True)

@@ -63,21 +63,22 @@ def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
         "judged_position": validity.measurement_index,
         "sustained_bytes_per_second": curve["sustained_bytes_per_second"] if curve else None,
         "at_most_bytes_per_second": validity.at_most_bytes_per_second,
-        "sound": bool(validity.sound_indexes),
+        "comparable": bool(validity.comparable_indexes),
         "tests": list(dict.fromkeys(each["test"] for each in figures)),
         "findings": findings,
         "failed_verify": bool(findings["verify"] and findings["verify"]["bad_bytes"]),
     }
     if any(getattr(run, name) != value for name, value in verdict.items()):
         Run.objects.filter(pk=run.pk).update(**verdict)
-    for sound in (True, False):
+    for comparable in (True, False):
         changed = (
             each.pk
             for each in measurements
-            if each.sound != sound and (each.position in validity.sound_indexes) == sound
+            if each.comparable != comparable
+            and (each.position in validity.comparable_indexes) == comparable
         )
         for batch in in_batches(changed):
-            Measurement.objects.filter(pk__in=batch).update(sound=sound)
+            Measurement.objects.filter(pk__in=batch).update(comparable=comparable)
 
 
 def mark_failed_units(drive_ids: Sequence[int]) -> None:

@@ -23,12 +23,12 @@ class _Rival(NamedTuple):
 
 def published_results(drive_ids: Sequence[int]) -> dict[int, dict[str, list[Measurement]]]:
     """For each drive's id and each test, the measurements of the one run that counts."""
-    sound = Measurement.objects.filter(
-        run__drive__in=drive_ids, run__published=True, sound=True, test__in=WORKLOADS
+    comparable = Measurement.objects.filter(
+        run__drive__in=drive_ids, run__published=True, comparable=True, test__in=WORKLOADS
     )
     rivals: dict[tuple[int, str], dict[_Rival, list[Measurement]]]
     rivals = defaultdict(lambda: defaultdict(list))
-    for each in sound.defer("figures").annotate(
+    for each in comparable.defer("figures").annotate(
         drive_id=F("run__drive"),
         origin=F("run__origin"),
         measured_at=F("run__measured_at"),

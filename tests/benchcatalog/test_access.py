@@ -10,13 +10,13 @@ from django.utils import timezone
 from knox.models import AuthToken
 from rest_framework.test import APIClient
 
-from benchcatalog.checks.models import Check, Offer
-from benchcatalog.maintainers import ensure_maintainer, issue_token, setup_path
-from benchcatalog.publication.models import Article
+from benchcatalog.accounts.maintainers import ensure_maintainer, issue_token, setup_path
+from benchcatalog.articles.models import Article
+from benchcatalog.visitors.models import Check, Offer
 from drives.models import ExchangeRate
 from runs.hosts import orders
 from runs.models import Host
-from tests.benchcatalog.checks.steps import analysing_in_this_process, checked, offer
+from tests.benchcatalog.visitors.steps import analysing_in_this_process, checked, offer
 from tests.catalog import make_device, make_drive, make_run
 from tests.logs import LOG_NAME, cliff_log
 

@@ -9,7 +9,8 @@ from queue import Empty
 import pytest
 from kombu import Connection
 
-from benchcatalog.celery import app, purge_embedded_broker
+from benchcatalog.celery import app
+from benchcatalog.operations.scheduler import purge_embedded_broker
 from runs.queues import ANALYSIS_TASK
 
 TABLES_OF_0_2_0 = """

@@ -9,8 +9,13 @@ from django.utils import timezone
 from knox.models import AuthToken
 from rest_framework.test import APIClient
 
+from benchcatalog.accounts.maintainers import (
+    ensure_maintainer,
+    issue_token,
+    remove_maintainer,
+    setup_path,
+)
 from benchcatalog.accounts.models import Invitation
-from benchcatalog.maintainers import ensure_maintainer, issue_token, remove_maintainer, setup_path
 from tests.forms import inputs_of
 
 pytestmark = pytest.mark.django_db

@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import Storage
 from django.db import OperationalError, connection
 
-from benchcatalog.serving import upkeep
+from benchcatalog.operations import scheduler
 from runs.hosts.orders import queue_runs
 from runs.hosts.reports import claim
 from runs.models import Run, State
@@ -69,14 +69,14 @@ def test_upkeep_outlives_both_and_tells_them_apart(
 ):
     stop, errors = threading.Event(), [KeyError(), too_complex, locked]
 
-    def keep_up():
+    def run_periodic_tasks():
         if len(errors) == 1:
             stop.set()
         raise errors.pop(0)
 
-    settings.UPKEEP_SECONDS = 0
-    monkeypatch.setattr(upkeep, "keep_up", keep_up)
-    thread = threading.Thread(target=upkeep.keep_up_until, args=[stop])
+    settings.SCHEDULER_SECONDS = 0
+    monkeypatch.setattr(scheduler, "run_periodic_tasks", run_periodic_tasks)
+    thread = threading.Thread(target=scheduler.repeat_periodic_tasks, args=[stop])
     thread.start()
     thread.join()
     assert [bool(record.exc_info) for record in caplog.records] == [True, True, False]

@@ -3,9 +3,9 @@
 import pytest
 from django.test import Client
 
+from benchcatalog.accounts.maintainers import ensure_maintainer
 from benchcatalog.api.urls import router
 from benchcatalog.demo.drives import DEMO_DRIVES
-from benchcatalog.maintainers import ensure_maintainer
 from benchcatalog.mirrors.feed import catch_up
 from benchmarks.addresses import maintainer_addresses, public_addresses
 from benchmarks.catalog import grow, seed
@@ -26,7 +26,7 @@ def test_every_page_and_list_makes_as_many_queries_in_a_larger_catalog(db):
     assert lists <= set(clients)
 
     def query_counts():
-        catch_up()  # As upkeep does. Otherwise `changes/` first numbers what has just changed.
+        catch_up()  # Or `changes/` first numbers what has just changed.
         return {address: query_count(client, address) for address, client in clients.items()}
 
     # The first visit fills Django's own caches, such as that of content types.

@@ -5,8 +5,8 @@ import socket
 import pytest
 from django.core.management import CommandError
 
-from benchcatalog.serving.local_worker import write_config
-from benchcatalog.serving.web_server import free_address
+from benchcatalog.operations.local_worker import write_config
+from benchcatalog.operations.web_server import free_address
 from runs.models.hosts import Host, token_digest
 from runs.worker.config import load_config
 

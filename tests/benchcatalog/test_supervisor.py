@@ -8,7 +8,7 @@ import pytest
 OPENING = """
 import os, pathlib, sys, time
 from benchcatalog.serving import supervisor
-from benchcatalog.serving.supervisor import Child, start_process, stop_requests, supervise
+from benchcatalog.operations.supervisor import Child, start_process, stop_requests, supervise
 """
 
 

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from knox.models import AuthToken
 
-from benchcatalog.maintainers import setup_path
+from benchcatalog.accounts.maintainers import setup_path
 from drives.models import Drive, Price
 from drives.spreadsheet.importer import import_drives
 from tests.catalog import make_drive, standing

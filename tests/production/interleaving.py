@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 
-from benchcatalog.backup.writing import write_backup
+from benchcatalog.operations.backup.writing import write_backup
 from runs.ingest.corrections import delete_runs
 from runs.models import Run
 from tests.catalog import make_drive, make_run

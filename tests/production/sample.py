@@ -59,7 +59,7 @@ def _add_maintainers_work(user, run):
 
     from benchcatalog.accounts.models import Invitation
     from benchcatalog.history.models import Edit
-    from benchcatalog.publication.models import SiteIdentity
+    from benchcatalog.web.identity import SiteIdentity
 
     run.drive.former_slugs.create(slug="earlier")
     Edit.objects.create(at=MOMENT, who="sample", what="added a run", drive=run.drive, run=run)

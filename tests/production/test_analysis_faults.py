@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from runs.ingest.analysis_jobs import MAX_ATTEMPTS, analyse_run
 from runs.ingest.intake import accept_upload
 from runs.models import Run
-from runs.tasks import keep_up
+from runs.tasks import run_periodic_tasks
 from tests.catalog import make_drive, make_run
 from tests.logs import LOG_NAME, cliff_log, fio_files, sources_of
 
@@ -25,7 +25,7 @@ def test_a_long_outage_of_storage_does_not_fail_a_good_upload():
         with pytest.raises(OSError, match="Not a directory"):
             analyse_run(run.pk)
         Run.objects.update(analysis_lease_until=None)
-        keep_up()
+        run_periodic_tasks()
     storage.unlink()
     away.rename(storage)
     analyse_run(run.pk)

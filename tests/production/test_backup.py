@@ -22,7 +22,7 @@ from knox.models import AuthToken
 from rest_framework.test import APIClient
 
 from benchcatalog.accounts.models import Invitation
-from benchcatalog.mirrors.models import Change, Feed, Touch
+from benchcatalog.mirrors.models import Change, Feed, PendingChange
 from drives.models import Drive
 from runs.hosts.orders import next_run, queue_runs
 from runs.models import Measurement, RawFile, Revision, Run, Upload
@@ -44,7 +44,7 @@ def command(*arguments):
 
 
 def every_row():
-    left_out = {AccessLog, Revision, Change, Feed, Touch, Upload}
+    left_out = {AccessLog, Revision, Change, Feed, PendingChange, Upload}
     models = set(apps.get_models(include_auto_created=True)) - left_out
     return {model: list(model._base_manager.order_by("pk").values()) for model in models}
 

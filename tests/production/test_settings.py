@@ -4,8 +4,8 @@ from dataclasses import fields
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from benchcatalog.checks.limits import CheckLimits
-from benchcatalog.environment import flag, service_url, whole_number
+from benchcatalog.operations.environment import flag, service_url, whole_number
+from benchcatalog.visitors.limits import CheckLimits
 from runs.fio.limits import Limits
 from tests.production.stack import REPOSITORY
 

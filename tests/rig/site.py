@@ -104,7 +104,7 @@ class Site:
     def logged_in(self):
         """A client with a maintainer's session, as a browser has after the login page."""
         script = (
-            "from benchcatalog.maintainers import ensure_maintainer\n"
+            "from benchcatalog.accounts.maintainers import ensure_maintainer\n"
             "user = ensure_maintainer('reader')\nuser.set_password('for tests')\nuser.save()"
         )
         self.command("shell", "-v0", "-c", script)

@@ -12,7 +12,7 @@ from statistics import median
 import httpx
 import pytest
 
-from benchcatalog.checks.keys import new_key
+from benchcatalog.visitors.keys import new_key
 from tests.archives import zipped
 from tests.logs import LOG_NAME, MB, cliff_log
 from tests.programs import wait_for

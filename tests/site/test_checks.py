@@ -6,8 +6,8 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from benchcatalog.checks import fio_commands
-from tests.benchcatalog.checks.steps import noted
+from benchcatalog.visitors import fio_commands
+from tests.benchcatalog.visitors.steps import noted
 from tests.logs import LOG_NAME, MB, bandwidth_log, cliff_log, fio_files, steps
 from tests.programs import require
 from tests.rig.loops import MIB

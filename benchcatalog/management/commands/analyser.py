@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 
 from benchcatalog.celery import app
-from benchcatalog.serving.liveness import add_alive_file_option, show_alive
+from benchcatalog.operations.supervisor import add_alive_file_option, show_alive
 
 
 class Command(BaseCommand):
@@ -43,7 +43,7 @@ def _showing_alive(alive_file: Path) -> type[bootsteps.StartStopStep]:
 
         def start(self, parent: Any) -> None:
             self.timer = parent.timer.call_repeatedly(
-                settings.UPKEEP_SECONDS, show_alive, (alive_file,)
+                settings.SCHEDULER_SECONDS, show_alive, (alive_file,)
             )
 
         def stop(self, parent: Any) -> None:

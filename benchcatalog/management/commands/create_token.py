@@ -3,7 +3,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from benchcatalog.maintainers import ensure_maintainer, issue_token
+from benchcatalog.accounts.maintainers import ensure_maintainer, issue_token
 
 
 class Command(BaseCommand):

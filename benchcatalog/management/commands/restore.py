@@ -4,9 +4,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
-from benchcatalog.backup.archive import BackupError
-from benchcatalog.backup.restoring import restore_backup
-from benchcatalog.backup.stopping import cleaning_up_if_stopped
+from benchcatalog.operations.backup.archive import BackupError, cleaning_up_if_stopped
+from benchcatalog.operations.backup.restoring import restore_backup
 
 
 class Command(BaseCommand):

@@ -3,9 +3,8 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from benchcatalog.serving.liveness import add_alive_file_option
-from benchcatalog.serving.supervisor import stop_requests
-from benchcatalog.serving.upkeep import run_scheduler
+from benchcatalog.operations.scheduler import run_scheduler
+from benchcatalog.operations.supervisor import add_alive_file_option, stop_requests
 
 
 class Command(BaseCommand):

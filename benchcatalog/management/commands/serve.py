@@ -11,13 +11,13 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import connection
 
+from benchcatalog.accounts.maintainers import nobody_can_log_in, setup_path
 from benchcatalog.celery import app, create_embedded_broker
 from benchcatalog.demo.catalog import load_demo
-from benchcatalog.maintainers import nobody_can_log_in, setup_path
-from benchcatalog.serving import local_worker
-from benchcatalog.serving.supervisor import Child, start_process, stop_requests, supervise
-from benchcatalog.serving.upkeep import run_scheduler
-from benchcatalog.serving.web_server import Address, free_address, run_web_server
+from benchcatalog.operations import local_worker
+from benchcatalog.operations.scheduler import run_scheduler
+from benchcatalog.operations.supervisor import Child, start_process, stop_requests, supervise
+from benchcatalog.operations.web_server import Address, free_address, run_web_server
 from drives.models import Drive
 from runs.rankings.revision import mark_changed
 from runs.rankings.standings import refresh_foreign_prices

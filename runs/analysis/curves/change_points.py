@@ -1,4 +1,4 @@
-"""Where exactly one phase turns into the next. Edges are indexes into the trace."""
+"""Where exactly one phase changes into the next. Edges are indexes into the trace."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,7 +15,7 @@ from runs.analysis.curves.speeds import (
 from runs.analysis.curves.splitting import shortest_stretch_seconds
 from runs.fio.records import Trace
 
-# A fall may take this long, or this share of a long run, and still be one turn.
+# A fall may take this long, or this share of a long run, and still be one change.
 SLOW_FALL_SECONDS = 90
 SLOW_FALL_SHARE = 0.04
 # One that takes more of the run than this is a decline, like a hard drive's.
@@ -35,20 +35,20 @@ LEAST_MIDWAY_SHARE = 0.35
 SAG_STANDARD_ERRORS = 3.5
 # The speeds on either side and the fall's extent depend on each other, and settle in a few rounds.
 SETTLING_ROUNDS = 3
-# The speed after a turn is taken from this many windows, as later stalls lower the phase's mean.
-WINDOWS_AFTER_TURN = 3
+# The speed after a change is taken from this many windows, as later stalls lower the phase's mean.
+WINDOWS_AFTER_CHANGE = 3
 
 
 @dataclass(frozen=True)
-class Turn:
-    """A slow fall turns halfway down. Any other turn begins and ends at its own moment."""
+class ChangePoint:
+    """A slow fall's is halfway down. Any other change begins and ends at its own moment."""
 
     begins: Point
     at: Point
     ends: Point
 
     @classmethod
-    def sharp(cls, at: Point) -> "Turn":
+    def sharp(cls, at: Point) -> "ChangePoint":
         return cls(at, at, at)
 
 
@@ -68,12 +68,12 @@ def _longest_fall_seconds(trace: Trace) -> float:
     return min(max(SLOW_FALL_SECONDS, SLOW_FALL_SHARE * run_seconds), DECLINE_SHARE * run_seconds)
 
 
-def place_turns(trace: Trace, edges: list[int]) -> list[Turn]:
-    """A turn for each edge, the two ends of the trace included."""
-    turns, start = [Turn.sharp(Point(0, 0))], 0
+def place_change_points(trace: Trace, edges: list[int]) -> list[ChangePoint]:
+    """A change for each edge, the two ends of the trace included."""
+    changes, start = [ChangePoint.sharp(Point(0, 0))], 0
     for edge, end in pairwise(edges[1:]):
         if not (fall := _slow_fall(trace, start, edge, end)):
-            turns.append(Turn.sharp(_within_its_bin(trace, start, edge, end)))
+            changes.append(ChangePoint.sharp(_within_its_bin(trace, start, edge, end)))
             start = edge
             continue
         top, halfway, bottom = fall
@@ -81,9 +81,9 @@ def place_turns(trace: Trace, edges: list[int]) -> list[Turn]:
         # Some drives drop at once, and only then settle slowly.
         if halfway <= top + 1 and halfway < bottom:
             begins = at = _within_its_bin(trace, start, halfway, end)
-        turns.append(Turn(begins, at, point_at(trace, bottom)))
+        changes.append(ChangePoint(begins, at, point_at(trace, bottom)))
         start = bottom
-    return [*turns, Turn.sharp(point_at(trace, -1))]
+    return [*changes, ChangePoint.sharp(point_at(trace, -1))]
 
 
 def _slow_fall(trace: Trace, start: int, edge: int, end: int) -> tuple[int, int, int] | None:
@@ -126,7 +126,7 @@ def _sags(trace: Trace, start: int, top: int, halfway: int) -> bool:
 
 
 def _room_for_fall(trace: Trace, start: int, edge: int, end: int) -> tuple[int, int]:
-    """The edges between which a fall must lie: near the turn, and leaving both phases standing."""
+    """The edges between which a fall must lie: near the change, and leaving both phases."""
     at, reach = trace.seconds[edge], _longest_fall_seconds(trace)
     kept = shortest_stretch_seconds(trace)
     # The search would take a stall for the bottom of the fall.
@@ -143,7 +143,7 @@ def _within_its_bin(trace: Trace, start: int, edge: int, end: int) -> Point:
     seconds, done = trace.seconds, trace.bytes
     if start < edge - 1 and edge + 1 < end:
         before = speed_between_edges(trace, start, edge - 1)
-        after = speed_between_edges(trace, edge + 1, min(end, edge + 1 + WINDOWS_AFTER_TURN))
+        after = speed_between_edges(trace, edge + 1, min(end, edge + 1 + WINDOWS_AFTER_CHANGE))
         span_seconds = seconds[edge + 1] - seconds[edge - 1]
         extra_bytes = done[edge + 1] - done[edge - 1] - after * span_seconds
         if before != after and 0 < (into := extra_bytes / (before - after)) < span_seconds:

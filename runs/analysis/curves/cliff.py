@@ -86,11 +86,11 @@ def _lasts(
 
 
 def _abrupt_fall(trace: Trace, before: Phase, after: Phase) -> float:
-    """The fall from just before the turn to just after it."""
+    """The fall from just before the change to just after it."""
     reach = max(ABRUPT_SECONDS, ABRUPT_SHARE * trace.seconds[-1])
     top, bottom = before.end_seconds, after.start_seconds
     approach = bin_speeds(trace, max(top - reach, before.start_seconds), top)
-    # The median of the busy bins, so that a dip or stall just before the turn hides no fall.
+    # The median of the busy bins, so that a dip or stall just before the change hides no fall.
     busy = approach[approach > 0]
     just_before = float(np.median(busy)) if len(busy) else before.bytes_per_second
     just_after = mean_speed(trace, bottom, min(bottom + reach, after.end_seconds))

@@ -43,7 +43,7 @@ def latency_around_cliff(
 ) -> tuple[LatencyFigures | None, LatencyFigures | None]:
     before, after = _logged(trace, 0, cliff_seconds), _logged(trace, cliff_seconds, np.inf)
     if reported.mean and before["mean"] and before["mean_source"] == "windows":
-        # Window means are sound while the speed is steady but blur stalls. What the report's
+        # Window means are usable while the speed is steady but blur stalls. What the report's
         # exact mean leaves over after the steady part is the better figure for the rest.
         rest = (reported.mean - share_before * before["mean"]) / (1 - share_before)
         if rest > before["mean"]:

@@ -20,7 +20,7 @@ BRIEF_PART_SECONDS = 30
 LEAST_WINDOWS = 2
 # In a brief part, the slow speed must take this share of the time to be told from a ragged end.
 LEAST_SLOW_SHARE = 0.15
-# The speed after a turn is taken from this many windows.
+# The speed after a change is taken from this many windows.
 SETTLING_WINDOWS = 8
 
 
@@ -101,20 +101,20 @@ def part_cache(curve: CurveFigures, speeds: Speeds) -> PartCache:
             return PartCache(cliff["at_bytes"], None, burst, sustained)
         if cliff["at_seconds"] > LEAST_WINDOWS * curve["window_seconds"]:
             speeds = two_speeds(curve) or speeds
-    turn = progress.most_ahead_of((speeds.fast + speeds.slow) / 2)
-    if progress.is_all_opening and turn > max(0, progress.window_count - LEAST_WINDOWS):
+    change = progress.most_ahead_of((speeds.fast + speeds.slow) / 2)
+    if progress.is_all_opening and change > max(0, progress.window_count - LEAST_WINDOWS):
         return _from_totals(progress, speeds)
-    turn_seconds, turn_bytes = float(progress.seconds[turn]), float(progress.bytes[turn])
-    if turn and progress.seconds[-1] - turn_seconds < LEAST_WINDOWS * curve["window_seconds"]:
-        return PartCache(round(turn_bytes), Bound.AT_LEAST, turn_bytes / turn_seconds, None)
-    if turn < progress.window_count:
-        turn_seconds, turn_bytes = _within_windows(progress, turn, speeds)
-    slow = progress.speed_from(turn_seconds, turn_bytes)
-    if not turn_bytes:
+    change_seconds, change_bytes = float(progress.seconds[change]), float(progress.bytes[change])
+    if change and progress.seconds[-1] - change_seconds < LEAST_WINDOWS * curve["window_seconds"]:
+        return PartCache(round(change_bytes), Bound.AT_LEAST, change_bytes / change_seconds, None)
+    if change < progress.window_count:
+        change_seconds, change_bytes = _within_windows(progress, change, speeds)
+    slow = progress.speed_from(change_seconds, change_bytes)
+    if not change_bytes:
         # A cache smaller than the first window would not have shown.
         first_window_bytes = np.interp(curve["window_seconds"], progress.seconds, progress.bytes)
         return PartCache(round(first_window_bytes), Bound.AT_MOST, None, slow)
-    return PartCache(round(turn_bytes), None, turn_bytes / turn_seconds, slow)
+    return PartCache(round(change_bytes), None, change_bytes / change_seconds, slow)
 
 
 def _progress(curve: CurveFigures) -> _Progress:
@@ -131,15 +131,15 @@ def _progress(curve: CurveFigures) -> _Progress:
 
 def _brief_fall(progress: _Progress) -> Speeds | None:
     """A deep fall within the opening windows, however soon the part ends after it."""
-    turn = progress.most_ahead_of(progress.speed_from(0, 0))
-    if not LEAST_WINDOWS <= turn <= progress.window_count - LEAST_WINDOWS:
+    change = progress.most_ahead_of(progress.speed_from(0, 0))
+    if not LEAST_WINDOWS <= change <= progress.window_count - LEAST_WINDOWS:
         return None
-    if progress.seconds[turn] > (1 - LEAST_SLOW_SHARE) * progress.seconds[-1]:
+    if progress.seconds[change] > (1 - LEAST_SLOW_SHARE) * progress.seconds[-1]:
         return None
-    # The turn may lie inside the window on either side of its point.
-    fast = float(np.median(progress.speeds[: turn - 1]))
-    slow = progress.speed_from(progress.seconds[turn + 1], progress.bytes[turn + 1])
-    usual_slow = float(np.median(progress.speeds[turn:]))
+    # The change may lie inside the window on either side of its point.
+    fast = float(np.median(progress.speeds[: change - 1]))
+    slow = progress.speed_from(progress.seconds[change + 1], progress.bytes[change + 1])
+    usual_slow = float(np.median(progress.speeds[change:]))
     return Speeds(fast, slow) if max(slow, usual_slow) <= (1 - DEEP_FALL) * fast else None
 
 
@@ -154,12 +154,12 @@ def _from_totals(progress: _Progress, speeds: Speeds) -> PartCache:
     return PartCache(round(done_bytes), Bound.AT_LEAST, done_bytes / seconds, None)
 
 
-def _within_windows(progress: _Progress, turn: int, speeds: Speeds) -> tuple[float, float]:
-    """The windows around the turn mix both speeds, and their bytes tell for how long each ran."""
-    first, last = max(turn - 1, 0), turn + 1
+def _within_windows(progress: _Progress, change: int, speeds: Speeds) -> tuple[float, float]:
+    """The windows around the change mix both speeds, and their bytes tell for how long each ran."""
+    first, last = max(change - 1, 0), change + 1
     settled = progress.speeds[last : last + SETTLING_WINDOWS]
     slow = min(float(np.median(settled)), speeds.fast / 2) if len(settled) else speeds.slow
-    if not turn and slow >= (1 - SHALLOW_FALL) * progress.speeds[0]:
+    if not change and slow >= (1 - SHALLOW_FALL) * progress.speeds[0]:
         return 0, 0
     span_seconds = progress.seconds[last] - progress.seconds[first]
     extra_bytes = progress.bytes[last] - progress.bytes[first] - slow * span_seconds

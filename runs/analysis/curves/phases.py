@@ -6,7 +6,7 @@ from itertools import combinations, groupby, pairwise
 
 import numpy as np
 
-from runs.analysis.curves.change_points import is_one_fall, place_turns
+from runs.analysis.curves.change_points import is_one_fall, place_change_points
 from runs.analysis.curves.speeds import Point, speed_between_edges, stalled_seconds
 from runs.analysis.curves.splitting import shortest_stretch_seconds, split
 from runs.fio.records import Floats, Trace
@@ -71,7 +71,7 @@ def find_phases(trace: Trace) -> list[Phase]:
         edges = [edge for edge in edges if edge not in dropped]
     return [
         Phase.between(start.at, end.at, Phase.between(start.ends, end.begins))
-        for start, end in pairwise(place_turns(trace, edges))
+        for start, end in pairwise(place_change_points(trace, edges))
     ]
 
 
@@ -161,7 +161,7 @@ def _next_merge(stretches: _Stretches) -> list[int]:
         if dropped := whole_rule(stretches):
             return dropped
     rules: tuple[StretchRule, ...] = (_dip_or_crest, _brief_for_its_place, _single_stall)
-    # From the end backwards, so that later waves have become one phase before the cache's turn.
+    # From the end backwards, so that later waves have become one phase before the cache's change.
     merges = (rule(stretches, i) for i in range(stretches.last, -1, -1) for rule in rules)
     return next(filter(None, merges), [])
 
@@ -174,7 +174,7 @@ def _similar_neighbours(stretches: _Stretches) -> list[int]:
 
 
 def _slow_fall(stretches: _Stretches) -> list[int]:
-    """Sloping stretches that lead down from one speed to another leave one turn, halfway."""
+    """Sloping stretches that lead down from one speed to another leave one change, halfway."""
     speeds = stretches.speeds
     for falls, group in groupby(range(1, stretches.last), stretches.is_on_the_way_down):
         way = list(group)

@@ -31,7 +31,7 @@ class Series:
     high_latency_seconds: Floats
 
     @classmethod
-    def from_trace(cls, trace: Trace, turns_seconds: list[float]) -> "Series":
+    def from_trace(cls, trace: Trace, change_points_seconds: list[float]) -> "Series":
         speeds = np.diff(trace.bytes) / np.diff(trace.seconds)
         # Late bins can be wider than a stall, which must not vanish in them.
         lows = speeds.copy()
@@ -41,7 +41,9 @@ class Series:
         if len(speeds) <= STORED_POINTS:
             return full
         opening = np.linspace(0, OPENING_SECONDS, STORED_OPENING_POINTS + 1)
-        return full._merged_at(np.concatenate((opening, full._marks(STORED_POINTS), turns_seconds)))
+        return full._merged_at(
+            np.concatenate((opening, full._marks(STORED_POINTS), change_points_seconds))
+        )
 
     @classmethod
     def from_blob(cls, blob: bytes | memoryview) -> Self:
@@ -61,10 +63,12 @@ class Series:
     def reduced(self, points: int) -> "Series":
         return self if len(self.seconds) <= points else self._merged_at(self._marks(points))
 
-    def averaged_between(self, marks_seconds: Floats, turns_seconds: list[float]) -> "Series":
-        """Stretches that end at the marks, and short ones around each turn to keep it sharp."""
-        turns = self.seconds.searchsorted(turns_seconds)
-        around = np.concatenate((turns - 2, turns - 1, turns, turns + 1)).clip(
+    def averaged_between(
+        self, marks_seconds: Floats, change_points_seconds: list[float]
+    ) -> "Series":
+        """Stretches that end at the marks, and short ones around each change to keep it sharp."""
+        changes = self.seconds.searchsorted(change_points_seconds)
+        around = np.concatenate((changes - 2, changes - 1, changes, changes + 1)).clip(
             0, len(self.seconds) - 1
         )
         return self._merged_at(np.concatenate((marks_seconds, self.seconds[around])))

@@ -42,12 +42,12 @@ class Waves:
 
 
 def find_waves(
-    trace: Trace, turn_seconds: float, *, fast: float, slow: float, fast_seconds: float
+    trace: Trace, change_seconds: float, *, fast: float, slow: float, fast_seconds: float
 ) -> Waves:
-    """Around a fall at `turn_seconds`, from a phase that held `fast` for `fast_seconds`."""
+    """Around a fall at `change_seconds`, from a phase that held `fast` for `fast_seconds`."""
     smoothing_seconds = min(SMOOTHING_SHARE * fast_seconds, MOST_SMOOTHING_SECONDS)
     crests = _crests(trace, fast, slow, smoothing_seconds)
-    earlier, later = crests[crests[:, 0] < turn_seconds], crests[crests[:, 0] >= turn_seconds]
+    earlier, later = crests[crests[:, 0] < change_seconds], crests[crests[:, 0] >= change_seconds]
     if not len(earlier):
         return Waves()
     end_seconds, later_seconds = trace.seconds[-1], np.diff(later).ravel()
@@ -59,7 +59,7 @@ def find_waves(
     )
     return Waves(
         like_crests=int(np.count_nonzero(later_seconds >= ALIKE_SHARE * np.diff(earlier).max())),
-        crest_share=float(later_seconds.sum() / (end_seconds - turn_seconds)),
+        crest_share=float(later_seconds.sum() / (end_seconds - change_seconds)),
         was_down_before=bool(longest_trough_seconds > ALIKE_SHARE * next_trough_seconds),
     )
 

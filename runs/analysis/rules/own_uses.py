@@ -26,9 +26,9 @@ def rate_own_uses(
     if (verified := findings_of(evidence)["verify"]) and verified["bad_bytes"]:
         return _with_doubts_said(rate_uses(), measurements)
     validity = judge_run(evidence)
-    sound = [measurements[index] for index in sorted(validity.sound_indexes)]
-    sync = next((each["sync"] for each in sound if each["test"] == "sync-write"), None)
-    read = next((each["read"] for each in sound if _is_single_random_read(each)), None)
+    comparable = [measurements[index] for index in sorted(validity.comparable_indexes)]
+    sync = next((each["sync"] for each in comparable if each["test"] == "sync-write"), None)
+    read = next((each["read"] for each in comparable if _is_single_random_read(each)), None)
     write, figures = None, measurements[validity.measurement_index or 0] if measurements else None
     if figures and (validity.status != Status.UNRANKED or validity.at_most_bytes_per_second):
         curve = figures["curve"] if validity.status == Status.RANKED else sustained_curve(figures)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from drives.units import format_block, format_bytes
 from runs.analysis.figures import (
     MeasurementFigures,
-    _soundness,
+    _effect,
     faults_of,
     main_direction,
     note,
 )
 from runs.analysis.rules.caveats import OVER_CAPACITY
 from runs.fio.records import Note
-from runs.fio.warnings import Soundness
+from runs.fio.warnings import Effect
 from runs.workloads.conditions import Conditions
 
 MIN_COVERAGE = 0.9
@@ -23,8 +23,8 @@ NO_CURVE = note("no_curve", "Without a usable bandwidth log, the cliff cannot be
 
 
 def is_only_short(reason: Note) -> bool:
-    """A write that is only too short is sound as far as it goes."""
-    return reason["code"] == SHORT or _soundness(reason) is Soundness.CUT_SHORT
+    """A write that is only too short is usable as far as it goes."""
+    return reason["code"] == SHORT or _effect(reason) is Effect.CUT_SHORT
 
 
 def coverage(figures: MeasurementFigures, capacity_bytes: int) -> float:

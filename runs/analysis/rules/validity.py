@@ -137,8 +137,8 @@ class Validity:
     # The sequential write that the status is about.
     measurement_index: int | None = None
     # The measurements of other tests that may stand for the drive.
-    sound_indexes: frozenset[int] = frozenset()
-    # Of a write that is sound but may be all cache. The drive sustains no more than this.
+    comparable_indexes: frozenset[int] = frozenset()
+    # Of a write that is usable but may be all cache. The drive sustains no more than this.
     at_most_bytes_per_second: float | None = None
 
 
@@ -166,11 +166,13 @@ def judge_run(run: Evidence) -> Validity:
         for index, figures in run.usable.items()
         if run.completed and figures["test"] not in (RANKED_TEST, OTHER)
     }
-    sound = frozenset(index for index, found in faults.items() if not found)
+    comparable = frozenset(index for index, found in faults.items() if not found)
     why_not = _distinct(fault for found in faults.values() for fault in found)
-    if why_not and not writes and not sound:
+    if why_not and not writes and not comparable:
         return replace(best, reasons=why_not)
-    return replace(best, sound_indexes=sound, caveats=_distinct([*why_not, *best.caveats]))
+    return replace(
+        best, comparable_indexes=comparable, caveats=_distinct([*why_not, *best.caveats])
+    )
 
 
 def findings_of(run: Evidence) -> Findings:
@@ -280,7 +282,7 @@ def _judge_write(index: int, run: Evidence) -> Validity:
 
 
 def _preference(write: Validity, run: Evidence) -> tuple[int, bool, int]:
-    """Of ranked writes, the standard one. Otherwise the longest, a sound one first."""
+    """Of ranked writes, the standard one. Otherwise the longest, a usable one first."""
     figures = run.measurements[write.measurement_index or 0]
     standard = WORKLOADS[RANKED_TEST].jobs[0]
     is_standard = _setup(figures) == (standard.block_bytes, standard.queue_depth, 1)

@@ -24,7 +24,7 @@ class Command(BaseCommand):
             runs = runs.filter(analysis_version__lt=ANALYSIS_VERSION)
         done = failed = 0
         for run in runs.only("pk").order_by("id"):
-            if request_analysis(run, nudge=False):
+            if request_analysis(run, enqueue=False):
                 analyse_run(run.pk)
                 after = Run.objects.get(pk=run.pk)
                 if after.error != after.worker_error:

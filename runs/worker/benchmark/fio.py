@@ -13,13 +13,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from runs.worker.benchmark.jobfile import UNTUNED, Target, job_text, log_window_msec
+from runs.processes import PR_SET_PDEATHSIG
+from runs.worker.benchmark.jobfile import UNTUNED, job_text, log_window_msec
 from runs.worker.benchmark.tuning import Tuning
+from runs.worker.devices.scratch import Target
 from runs.worker.devices.system import find_tool, read_attribute
 from runs.worker.errors import RunError
 from runs.workloads.steps import Job
 
-PR_SET_PDEATHSIG = 1
 # Time for fio to finish the I/O in flight on a stalling drive and write its logs.
 STOP_TIMEOUT_SECONDS = 60
 # fio prints a line for each bad block: 300 MB for a fake 2 TB drive.

@@ -1,11 +1,11 @@
 """A job as the text that fio reads."""
 
-from dataclasses import dataclass
 from math import ceil
 
 from runs.worker.benchmark.tuning import HEADER_BYTES, Tuning
+from runs.worker.devices.scratch import FILE_PREFIX, GROWING_FILE_BYTES, Target
 from runs.worker.devices.system import fd_path
-from runs.workloads.steps import KIB, MIB, Job
+from runs.workloads.steps import KIB, Job
 
 Options = dict[str, int | str]
 
@@ -23,28 +23,8 @@ SHORT_PART_LOG_MSEC = 100
 # Filling a smaller block takes less time than submitting it.
 COSTLY_REFILL_BYTES = 64 * KIB
 UNTUNED = Tuning()
-FILE_PREFIX = "data-"
-# FAT32 holds no file of 4 GiB. With a prime, a fake drive whose addresses wrap cannot put one
-# file's block on the block at the same offset in another, which has the same stamp.
-GROWING_FILE_BYTES = 4093 * MIB
 STAMPED_BYTES = 4 * KIB
 SECTOR_BYTES = 512
-
-
-@dataclass(frozen=True)
-class Target:
-    """An open disk, or an open folder of test files. fio knows it only by its descriptor."""
-
-    fd: int
-    size_bytes: int
-    is_folder: bool = False
-    # The files start empty, and each write makes one longer.
-    grows: bool = False
-
-    @property
-    def file_names(self) -> list[str]:
-        count = ceil(self.size_bytes / GROWING_FILE_BYTES) if self.grows else 1
-        return [f"{FILE_PREFIX}{number}" for number in range(count)]
 
 
 def job_text(job: Job, target: Target, tuning: Tuning = UNTUNED) -> str:

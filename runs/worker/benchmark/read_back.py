@@ -9,9 +9,10 @@ import os
 import sys
 from collections.abc import Iterator
 
-from runs.worker.benchmark.jobfile import STAMPED_BYTES, Target, stamp_place
+from runs.worker.benchmark.jobfile import STAMPED_BYTES, stamp_place
 from runs.worker.benchmark.tuning import Tuning
 from runs.worker.devices import scratch
+from runs.worker.devices.scratch import Target
 from runs.workloads.steps import KIB, Job
 
 # They take a hard drive about 5 s.

@@ -11,7 +11,6 @@ from pathlib import Path
 from runs.fio import check_note
 from runs.fio.records import CheckNote
 from runs.worker.benchmark import fio
-from runs.worker.benchmark.jobfile import Target
 from runs.worker.benchmark.progress import Progress, repeating, samples
 from runs.worker.benchmark.tuning import Tuning, tune
 from runs.worker.claim import Claim
@@ -19,7 +18,7 @@ from runs.worker.config import DeviceConfig, DirectoryConfig, DiskConfig
 from runs.worker.devices import disks, smart
 from runs.worker.devices.controllers import Controller, find_controller
 from runs.worker.devices.fills import Fill, Fills
-from runs.worker.devices.scratch import scratch_files
+from runs.worker.devices.scratch import Target, scratch_files
 from runs.worker.devices.survey import identified_storage
 from runs.worker.devices.targets import LockedDisk, check_directory, locked_disk
 from runs.worker.errors import Refusal

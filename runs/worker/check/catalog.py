@@ -15,8 +15,8 @@ from runs.analysis.measured import credit_line
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.fio.records import MAX_COUNT
 from runs.fio.sources import printable
-from runs.worker.check.drive import Drive
 from runs.worker.check.matching import CAPACITY_TOLERANCE, Row, same_products
+from runs.worker.devices.storage import Drive
 
 TIMEOUT_SECONDS = 15
 MAX_REPLY_BYTES = 20 * 10**6

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runs.worker.benchmark import read_back
-from runs.worker.benchmark.jobfile import Target
 from runs.worker.benchmark.progress import Progress
 from runs.worker.benchmark.runner import Benchmark, Stopped
 from runs.worker.benchmark.tuning import Tuning
@@ -22,6 +21,7 @@ from runs.worker.check.stopping import cliff_has_lasted
 from runs.worker.config import DirectoryConfig
 from runs.worker.devices import scratch
 from runs.worker.devices.fills import Fills
+from runs.worker.devices.scratch import Target
 from runs.worker.errors import RunError
 from runs.workloads.steps import Job
 

@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from runs.worker.check import mounts
-from runs.worker.check.drive import Storage, storage_under
-from runs.worker.devices import scratch
+from runs.worker.devices import mounts, scratch
+from runs.worker.devices.storage import Storage, storage_under
 from runs.worker.errors import Refusal
 
 SYSTEM_FOLDER = Path("/")

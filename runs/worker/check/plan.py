@@ -8,8 +8,8 @@ from pathlib import Path
 
 from drives.units import GB, MB, format_bytes, parse_bytes
 from runs.analysis.rules.own_uses import rounded_down
-from runs.worker.check.drive import Storage, storage_under
 from runs.worker.devices import scratch
+from runs.worker.devices.storage import Storage, storage_under
 from runs.worker.errors import Refusal
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.estimates import estimate_job

@@ -15,10 +15,10 @@ from runs.fio.records import Note
 from runs.fio.sources import printable
 from runs.fio.warnings import WarningCode
 from runs.worker.check.catalog import Entry, Figures, Lookup
-from runs.worker.check.drive import Storage
 from runs.worker.check.live import WIDEST_CHART, chart
 from runs.worker.check.plan import Plan
 from runs.worker.check.result import CatalogComparison, Result
+from runs.worker.devices.storage import Storage
 
 SLOW_FACTOR = 5
 STYLES: dict[str, str] = {

@@ -15,16 +15,39 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
 
-from runs.worker.benchmark.jobfile import FILE_PREFIX, GROWING_FILE_BYTES, Target
-from runs.workloads.steps import LAYOUT_JOB
+from runs.workloads.steps import LAYOUT_JOB, MIB
 
 logger = logging.getLogger(__name__)
 
 FOLDER_NAME = re.compile(r"benchcatalog-test-[0-9a-f]{12}")
+FILE_PREFIX = "data-"
+# FAT32 holds no file of 4 GiB. With a prime, a fake drive whose addresses wrap cannot put one
+# file's block on the block at the same offset in another, which has the same stamp.
+GROWING_FILE_BYTES = 4093 * MIB
+
+
 FILE_NAME = re.compile(rf"{FILE_PREFIX}\d+")
 FALLOC_FL_ZERO_RANGE = 0x10
+
+
+@dataclass(frozen=True)
+class Target:
+    """An open disk, or an open folder of test files. fio knows it only by its descriptor."""
+
+    fd: int
+    size_bytes: int
+    is_folder: bool = False
+    # The files start empty, and each write makes one longer.
+    grows: bool = False
+
+    @property
+    def file_names(self) -> list[str]:
+        count = ceil(self.size_bytes / GROWING_FILE_BYTES) if self.grows else 1
+        return [f"{FILE_PREFIX}{number}" for number in range(count)]
 
 
 @contextmanager

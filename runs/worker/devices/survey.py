@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from runs.fio.warnings import WarningCode
-from runs.worker.check.drive import Storage, storage_under
 from runs.worker.config import DeviceConfig, DirectoryConfig, DiskConfig
 from runs.worker.devices import disks, safety
 from runs.worker.devices.controllers import Controller, find_controller
 from runs.worker.devices.disks import Disk
+from runs.worker.devices.storage import Storage, storage_under
 from runs.worker.devices.system import read_attribute
 from runs.worker.devices.targets import check_directory
 from runs.worker.errors import Refusal

@@ -4,7 +4,7 @@ import io
 import pytest
 from django.core.management import call_command
 
-from benchcatalog.api.access import PublicRateThrottle
+from benchcatalog.web.permissions import PublicRateThrottle
 from tests.catalog import GB, make_drive, make_run
 from tests.logs import LOG_NAME, bandwidth_log, cliff_log
 

@@ -1,4 +1,4 @@
-from benchcatalog.api.lists import CSV_PAGE_SIZE, CsvRenderer
+from benchcatalog.web.api.lists import CSV_PAGE_SIZE, CsvRenderer
 
 
 def test_a_full_page_of_csv_has_the_columns_of_all_its_rows():

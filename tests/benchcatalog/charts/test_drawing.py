@@ -6,12 +6,11 @@ from xml.etree import ElementTree
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchcatalog.charts.bar_labels import label_lines
 from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
-from benchcatalog.charts.image_text import COLOURS
-from benchcatalog.charts.plotly import chart_figure
-from benchcatalog.charts.scales import scales_of
-from benchcatalog.charts.svg import chart_svg
+from benchcatalog.charts.renderers.picture_text import COLOURS
+from benchcatalog.charts.renderers.plotly import chart_figure
+from benchcatalog.charts.renderers.scales import label_lines, scales_of
+from benchcatalog.charts.renderers.svg import chart_svg
 
 STYLE = Style("series-0", "circle")
 

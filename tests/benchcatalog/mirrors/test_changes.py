@@ -4,9 +4,9 @@ from itertools import count
 import pytest
 from rest_framework.test import APIClient
 
+from benchcatalog.articles.models import Article
 from benchcatalog.mirrors import feed, triggers
-from benchcatalog.mirrors.models import Touch
-from benchcatalog.publication.models import Article
+from benchcatalog.mirrors.models import PendingChange
 from drives.models import Drive, Price
 from drives.spreadsheet.importer import import_drives
 from runs.hosts import orders, reports
@@ -97,7 +97,7 @@ class Maintainer:
         if waiting := self.any(Run.objects.filter(state="analysing")):
             analyse_run(waiting.pk)
         else:
-            request_analysis(self.any(Run.objects.filter(device=None)), nudge=False)
+            request_analysis(self.any(Run.objects.filter(device=None)), enqueue=False)
 
     def do_delete_run(self):
         if Run.objects.filter(device=None).count() > 1:
@@ -194,11 +194,11 @@ def test_a_run_that_was_public_for_a_moment_is_announced_as_removed(api, mirror)
 
 def test_a_change_that_commits_late_is_not_passed(mirror):
     slow = make_drive("Slow")
-    uncommitted = list(Touch.objects.all())
-    Touch.objects.all().delete()
+    uncommitted = list(PendingChange.objects.all())
+    PendingChange.objects.all().delete()
     make_drive("Quick")
     mirror.follow()
-    Touch.objects.bulk_create(uncommitted)
+    PendingChange.objects.bulk_create(uncommitted)
     assert mirror.follow() == [("drive", slow.slug, False)]
 
 
@@ -229,7 +229,7 @@ def test_what_changed_without_triggers_is_announced(mirror):
 
 
 def test_a_backlog_longer_than_one_turn_is_listed_whole(mirror, monkeypatch):
-    monkeypatch.setattr(feed, "TOUCHES_PER_TURN", 3)
+    monkeypatch.setattr(feed, "PENDING_PER_BATCH", 3)
     slugs = [make_drive(f"M{number}").slug for number in range(9)]
     assert [key for _, key, _ in mirror.follow()] == slugs
 

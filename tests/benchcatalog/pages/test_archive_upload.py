@@ -7,7 +7,7 @@ from drives.models import Drive
 from runs.ingest.analysis_jobs import MAX_ATTEMPTS, analyse_run
 from runs.ingest.uploads import read_upload
 from runs.models import Run, Upload
-from runs.tasks import keep_up
+from runs.tasks import run_periodic_tasks
 from tests.archives import zipped
 from tests.catalog import make_drive, standing
 from tests.forms import inputs_of, upload_and_wait
@@ -61,10 +61,10 @@ def test_a_wrong_field_stores_nothing(maintainer, plan):
 def test_an_upload_is_gone_once_discarded_or_a_day_old(maintainer, plan, settings):
     later = upload(maintainer).url
     maintainer.post(plan, {"discard": "yes"})
-    keep_up()
+    run_periodic_tasks()
     assert [maintainer.get(each).status_code for each in (plan, later)] == [302, 200]
     os.utime(next((settings.DATA_DIR / "staged").iterdir()), (0, 0))
-    keep_up()
+    run_periodic_tasks()
     assert "over a day old" in maintainer.post(later, follow=True).text
 
 
@@ -121,9 +121,9 @@ def test_an_unreadable_upload_brings_its_form_back(maintainer):
 
 def test_upkeep_asks_again_for_an_upload_but_not_for_ever(maintainer, monkeypatch):
     page, nudged = send_for_new_drive(maintainer), []
-    monkeypatch.setattr("runs.queues.nudge_upload", nudged.append)
-    keep_up()
+    monkeypatch.setattr("runs.queues.enqueue_upload", nudged.append)
+    run_periodic_tasks()
     Upload.objects.update(analysis_attempts=MAX_ATTEMPTS)
-    keep_up()
+    run_periodic_tasks()
     assert nudged == [Upload.objects.get().pk]
     assert "The analysis died" in maintainer.get(page).text

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchcatalog.pages import sharing
-from benchcatalog.publication.models import SiteIdentity
+from benchcatalog.web import sharing
+from benchcatalog.web.identity import SiteIdentity
 from tests.catalog import make_drive, make_run
 from tests.logs import LOG_NAME, bandwidth_log
 

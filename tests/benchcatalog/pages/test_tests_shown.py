@@ -56,7 +56,7 @@ def test_a_sound_sweep_is_called_that(client):
     run = make_run(make_drive(), sweep())
     for path in ["/runs/", run.get_absolute_url()]:
         text = client.get(path).text.lower()
-        assert "sound" in text and "not ranked" not in text
+        assert "compared" in text and "not ranked" not in text
 
 
 def test_sync_writes_lead_with_their_flushes_and_sort_by_them(client):

@@ -9,7 +9,7 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
-from benchcatalog.publication.models import Article, ArticleEntry
+from benchcatalog.articles.models import Article, ArticleEntry
 from tests.benchcatalog.pages.test_choosing import measured, models
 from tests.catalog import make_drive, make_run
 from tests.invented_reports import sweep

@@ -6,7 +6,7 @@ from rest_framework.test import APIClient
 
 from runs.hosts.reports import claim
 from runs.models import Host, Run
-from runs.tasks import keep_up
+from runs.tasks import run_periodic_tasks
 from runs.workloads.definitions import WORKLOADS
 from tests.catalog import make_device, make_drive
 from tests.runs.hosts.steps import NONCE, fresh, queue
@@ -35,7 +35,7 @@ def running(device, drive):
 @pytest.fixture
 def lost(running):
     Run.objects.update(heartbeat_at=timezone.now() - timedelta(hours=1))
-    keep_up()
+    run_periodic_tasks()
     assert fresh(running).state == "lost"
     return running
 

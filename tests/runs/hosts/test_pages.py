@@ -7,8 +7,8 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from benchcatalog.maintainers import ensure_maintainer
-from benchcatalog.pages.manage.run_actions import ACTIONS
+from benchcatalog.accounts.maintainers import ensure_maintainer
+from benchcatalog.manage.run_actions import ACTIONS
 from runs.hosts.reports import claim, record_heartbeat
 from runs.models import Device, Host, Run
 from runs.models.hosts import token_digest

@@ -62,7 +62,7 @@ def test_a_run_that_a_free_worker_does_not_claim_gets_a_likely_cause(
     report(worker)
     queue(device, drive)
     assert not waiting().advice
-    Run.objects.update(created_at=ago(minutes=1), nudged_at=timezone.now() if nudged else None)
+    Run.objects.update(created_at=ago(minutes=1), enqueued_at=timezone.now() if nudged else None)
     assert advice in waiting().advice
 
 

@@ -8,7 +8,7 @@ from runs.ingest.analysis_jobs import MAX_ATTEMPTS, analyse_run, request_analysi
 from runs.ingest.corrections import save_correction
 from runs.ingest.intake import accept_upload
 from runs.models import Run
-from runs.tasks import keep_up
+from runs.tasks import run_periodic_tasks
 from tests.catalog import make_drive, make_run, standing
 from tests.logs import LOG_NAME, cliff_log, sources_of
 
@@ -59,15 +59,15 @@ def test_a_dead_analysis_is_taken_over_only_after_its_lease():
 def test_upkeep_gives_up_on_files_that_keep_killing_the_analysis():
     run = upload()
     Run.objects.update(analysis_attempts=MAX_ATTEMPTS)
-    keep_up()
+    run_periodic_tasks()
     assert state_of(run) == "failed"
 
 
 def test_upkeep_sends_what_the_broker_never_got(django_capture_on_commit_callbacks):
     run = upload()
     with django_capture_on_commit_callbacks(execute=True):
-        keep_up()
-    assert (state_of(run), run.nudged_at is None) == ("analysing", False)
+        run_periodic_tasks()
+    assert (state_of(run), run.enqueued_at is None) == ("analysing", False)
 
 
 def test_a_result_is_dropped_if_the_run_was_corrected_meanwhile(monkeypatch):
@@ -114,7 +114,7 @@ def test_figures_from_before_a_new_key_serve_until_they_are_redone(client):
     assert standing(run.drive).price_per_sustained_mb_s == pytest.approx(0.5, rel=1e-3)
     for path in (run.get_absolute_url(), run.drive.get_absolute_url(), "/api/v1/measurements/"):
         assert client.get(path).status_code == 200
-    keep_up()
+    run_periodic_tasks()
     assert (state_of(run), standing(run.drive).run) == ("analysing", run)
     analyse_run(run.pk)
     assert run.measurements.get().figures["file"] == LOG_NAME
@@ -124,7 +124,7 @@ def test_an_old_run_that_cannot_be_redone_is_tried_once_and_keeps_its_figures(st
     run = make_run(make_drive())
     Run.objects.update(analysis_version=1, tried_version=0)
     stored_files()[0].unlink()
-    keep_up()
+    run_periodic_tasks()
     analyse_run(run.pk)
-    keep_up()
+    run_periodic_tasks()
     assert (state_of(run), run.ranked, "missing" in run.error) == ("done", True, True)

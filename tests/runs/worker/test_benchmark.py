@@ -14,10 +14,10 @@ from runs.fio.reader import read_fio
 from runs.fio.warnings import WarningCode
 from runs.worker.benchmark import fio
 from runs.worker.benchmark.runner import Benchmark
-from runs.worker.check.drive import Drive, Storage
 from runs.worker.config import DirectoryConfig
 from runs.worker.devices import survey
 from runs.worker.devices.fills import Fills
+from runs.worker.devices.storage import Drive, Storage
 from runs.worker.devices.targets import LockedDisk
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import Job, Settings

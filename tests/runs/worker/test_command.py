@@ -20,7 +20,7 @@ from tests.runs.worker.mock_site import HOST_NAME, TOKEN
 pytestmark = pytest.mark.slow
 
 
-def nudge(broker_url, *arguments, task=TASK_NAME):
+def enqueue(broker_url, *arguments, task=TASK_NAME):
     with Celery(set_as_current=False) as app:
         app.conf.update(celery_settings(broker_url))
         with app.connection_for_write() as connection:
@@ -62,7 +62,7 @@ def start_worker(site, broker, scratch, tmp_path):
 def start_long_run(site, broker):
     def start_long_run(device="scratch", loop=None, seconds=600):
         run_id = site.add_run("sequential-read", device, loop, duration_seconds=seconds)
-        nudge(broker.url, run_id)
+        enqueue(broker.url, run_id)
         site.wait_for_curve(run_id)
         return run_id
 
@@ -71,12 +71,12 @@ def start_long_run(site, broker):
 
 def test_eight_copies_of_a_message_run_fio_once(site, broker, start_worker):
     worker = start_worker()
-    nudge(broker.url, "../report")
-    nudge(broker.url, 1, 2)
-    nudge(broker.url, 1, task="no.such.task")
+    enqueue(broker.url, "../report")
+    enqueue(broker.url, 1, 2)
+    enqueue(broker.url, 1, task="no.such.task")
     run_id = site.add_run("sustained-write", "scratch")
     for _ in range(8):
-        nudge(broker.url, run_id)
+        enqueue(broker.url, run_id)
     wait_for(lambda: len(site.claims[run_id]) == 8, "all copies to be tried")
     assert site.result(run_id).outcome == "done"
     assert worker.log.count("sustained-write on scratch") == 1
@@ -86,7 +86,7 @@ def test_eight_copies_of_a_message_run_fio_once(site, broker, start_worker):
 
 def test_the_acl_confines_a_host_to_taking_from_its_own_queue(broker):
     client = redis.Redis.from_url(broker.url_for(HOST_NAME, "secret"))
-    nudge(broker.url, 1)
+    enqueue(broker.url, 1)
     assert client.brpop("host.bench1", timeout=1)
     for command in (
         "BRPOP host.bench2 1",
@@ -144,7 +144,7 @@ def test_reads_after_a_fill_that_was_cut_off_are_of_an_unfilled_disk(
 ):
     def start(workload):
         run_id = site.add_run(workload, "bay1", loop)
-        nudge(broker.url, run_id)
+        enqueue(broker.url, run_id)
         return run_id
 
     pace = Pace(64 * MIB, 0, sustained_bytes_per_second=4e6)
@@ -179,7 +179,7 @@ def test_work_goes_on_after_redis_restarts_in_mid_run(site, broker, start_worker
     start_worker()
     first = start_long_run(seconds=3)
     second = site.add_run("sustained-write", "scratch")
-    nudge(broker.url, second)
+    enqueue(broker.url, second)
     broker.kill()
     broker.start()
     assert [site.result(run_id).outcome for run_id in (first, second)] == ["done", "done"]
@@ -187,7 +187,7 @@ def test_work_goes_on_after_redis_restarts_in_mid_run(site, broker, start_worker
 
 def test_over_the_embedded_broker(site, start_worker, tmp_path):
     url = f"sqla+sqlite:///{tmp_path}/broker.sqlite3"
-    nudge(url, site.add_run("sustained-write", "scratch"))
+    enqueue(url, site.add_run("sustained-write", "scratch"))
     worker = start_worker(url=url)
     assert site.result(1).outcome == "done"
     assert worker.stop() == 0
@@ -200,7 +200,7 @@ def test_over_tls_only_with_a_trusted_certificate(site, start_worker, tmp_path):
     run("openssl", *request.split(), *names, "-keyout", key, "-out", certificate, package="openssl")
     tls = (f"tls-port {port}", f"tls-cert-file {certificate}", f"tls-key-file {key}")
     with RedisServer(tmp_path / "tls", *tls, "tls-auth-clients no") as server:
-        nudge(server.url, site.add_run("sustained-write", "scratch"))
+        enqueue(server.url, site.add_run("sustained-write", "scratch"))
         doubter = start_worker(url=f"rediss://127.0.0.1:{port}/0")
         wait_for(lambda: "certificate verify failed" in doubter.log, "the certificate's refusal")
         assert doubter.stop() == 0

@@ -9,11 +9,11 @@ import pytest
 
 from runs.fio.warnings import WarningCode
 from runs.worker import list_devices
-from runs.worker.check.drive import Drive, Storage
 from runs.worker.config import DirectoryConfig
 from runs.worker.devices import disks, safety, survey
 from runs.worker.devices.controllers import Controller, find_controller
 from runs.worker.devices.smart import Smart, parse_smartctl
+from runs.worker.devices.storage import Drive, Storage
 
 ROW = {
     "name": "sdx",

@@ -8,7 +8,8 @@ from statistics import fmean
 import pytest
 
 from runs.worker.benchmark import tuning
-from runs.worker.benchmark.jobfile import Target, job_text
+from runs.worker.benchmark.jobfile import job_text
+from runs.worker.devices.scratch import Target
 from runs.workloads.definitions import WORKLOADS
 from tests.programs import require
 

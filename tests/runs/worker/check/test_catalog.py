@@ -7,10 +7,10 @@ import pytest
 
 from drives.units import GB, TB
 from runs.worker.check import catalog, report
-from runs.worker.check.drive import Drive, Storage
 from runs.worker.check.matching import same_products
 from runs.worker.check.plan import sized_plan
 from runs.worker.check.result import Result
+from runs.worker.devices.storage import Drive, Storage
 from tests.catalog import make_drive, make_run
 from tests.logs import LOG_NAME, analyse, bandwidth_log, cliff_log
 from tests.programs import free_port

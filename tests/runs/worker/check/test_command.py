@@ -14,7 +14,7 @@ import pytest
 
 from runs.worker.check import command
 from runs.worker.check.measuring import takes_direct_writes
-from runs.worker.check.mounts import mount_of
+from runs.worker.devices.mounts import mount_of
 from tests.logs import MB, codes, read
 from tests.programs import BENCHCATALOG, free_port, wait_for
 from tests.rig.loops import MIB

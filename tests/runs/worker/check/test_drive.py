@@ -2,9 +2,9 @@
 
 import pytest
 
-from runs.worker.check.drive import storage_on
-from runs.worker.check.mounts import file_system_doubts, parse_mount, require_a_local_drive
 from runs.worker.devices import disks
+from runs.worker.devices.mounts import file_system_doubts, parse_mount, require_a_local_drive
+from runs.worker.devices.storage import storage_on
 from runs.worker.errors import Refusal
 
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from drives.units import GB, MB, TB
 from runs.fio.warnings import WarningCode
-from runs.worker.check.drive import Drive, Storage
 from runs.worker.check.plan import parse_size, sized_plan
 from runs.worker.check.report import plain_console, print_plan
 from runs.worker.check.stopping import cliff_has_lasted
+from runs.worker.devices.storage import Drive, Storage
 from runs.worker.errors import Refusal
 from tests.logs import steps
 

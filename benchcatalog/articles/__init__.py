@@ -1,0 +1,1 @@
+"""Articles, the about page and the feed."""

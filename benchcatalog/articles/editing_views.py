@@ -1,0 +1,84 @@
+"""The maintainers' pages for writing an article and naming the site."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from benchcatalog.articles.forms import ArticleForm, IdentityForm
+from benchcatalog.articles.layout import chart_names
+from benchcatalog.articles.models import Article
+from benchcatalog.articles.views import article_context
+from benchcatalog.web.identity import SiteIdentity
+from benchcatalog.web.permissions import maintainer_required
+from runs.rankings.revision import mark_changed
+
+# By the button pressed: whether the article is then published, and what to say.
+OUTCOMES: dict[str, tuple[bool | None, str]] = {
+    "save": (None, "The article is saved."),
+    "publish": (True, "The article is published."),
+    "unpublish": (False, "The article is a draft again."),
+}
+
+
+@maintainer_required
+def edit_identity(request: HttpRequest) -> HttpResponse:
+    form = IdentityForm(request.POST or None, instance=SiteIdentity.objects.get_or_create(pk=1)[0])
+    if form.is_valid():
+        form.save()
+        messages.success(request, "The site's details are saved.")
+        return redirect("about")
+    context = {"form": form, "title": "The site", "action": "Save"}
+    return render(request, "manage/form.html", context)
+
+
+@maintainer_required
+def edit_article(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    action = request.POST.get("action", "")
+    if action == "delete" and pk:
+        return _delete_draft(request, pk)
+    if action in OUTCOMES:
+        with transaction.atomic():
+            form = _form(request, pk)
+            if form.is_valid():
+                return _store(request, form, action)
+    else:
+        form = _form(request, pk)
+    context = {"form": form, "article": form.instance, "chart_names": chart_names()}
+    if action == "preview" and form.is_valid():
+        context |= article_context(form.instance, form.comparison()) | {"previewed": True}
+    return render(request, "articles/edit.html", context)
+
+
+def _form(request: HttpRequest, pk: int | None) -> ArticleForm:
+    articles = Article.objects.all()
+    if request.POST.get("action") in OUTCOMES:
+        articles = articles.select_for_update()
+    article = get_object_or_404(articles, pk=pk) if pk else Article()
+    drives = f"?{request.GET.urlencode()}" if "hide" in request.GET else None
+    initial = {"drives": drives or " ".join(request.GET.getlist("drive"))}
+    return ArticleForm(request.POST or None, instance=article, initial=initial)
+
+
+def _store(request: HttpRequest, form: ArticleForm, action: str) -> HttpResponse:
+    if not form.instance.pk:
+        # The one row of the site's identity makes the two halves of a double click take turns.
+        SiteIdentity.objects.select_for_update().get_or_create(pk=1)
+        given = {name: form.cleaned_data[name] for name in ("headline", "text")}
+        if twin := Article.objects.filter(**given).first():
+            messages.info(request, "This article was saved before, so nothing was done.")
+            return redirect(twin)
+    published, done = OUTCOMES[action]
+    article = form.store(published)
+    messages.success(request, done)
+    return redirect(article)
+
+
+def _delete_draft(request: HttpRequest, pk: int) -> HttpResponse:
+    if "sure" not in request.POST:
+        messages.info(request, "Tick the box beside Delete to delete the draft.")
+        return redirect("manage-article", pk)
+    deleted, _ = Article.objects.filter(pk=pk, published=False).delete()
+    messages.info(request, "The draft is deleted." if deleted else "There is no such draft now.")
+    mark_changed()
+    return redirect("articles")

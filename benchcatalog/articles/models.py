@@ -1,0 +1,84 @@
+"""Articles, and the drives and runs that each was written about."""
+
+from typing import Any, Self
+
+from django.db import models
+from django.urls import reverse
+
+from benchcatalog.web.identity import MAX_TEXT_CHARACTERS
+from drives.models import Drive, Role
+from runs.models import Run
+
+
+class ArticleQuerySet(models.QuerySet["Article"]):
+    def published(self) -> Self:
+        return self.filter(published=True)
+
+    def visible_to(self, user: Any) -> Self:
+        return self if user.is_staff else self.published()
+
+
+class Article(models.Model):
+    headline = models.CharField(max_length=150)
+    slug = models.SlugField(max_length=160, unique=True, editable=False)
+    text = models.TextField(max_length=MAX_TEXT_CHARACTERS)
+    published = models.BooleanField(default=False, editable=False)
+    pinned = models.BooleanField("pin to the home page", default=False)
+    # When it was first published. Its address is fixed from then on.
+    published_at = models.DateTimeField(null=True, editable=False)
+    updated_at = models.DateTimeField(editable=False)
+    # It came with the demo, and leaves with it.
+    from_demo = models.BooleanField(default=False, editable=False)
+
+    objects = ArticleQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["published", "-published_at", "-id"]
+
+    def __str__(self) -> str:
+        return self.headline
+
+    def get_absolute_url(self) -> str:
+        return reverse("article", args=[self.slug])
+
+    @property
+    def simulated(self) -> bool:
+        return any(entry.simulated for entry in self.entries.all())
+
+
+class ArticleEntry(models.Model):
+    """One drive of an article's comparison, with its role and price as they were."""
+
+    article = models.ForeignKey(Article, models.CASCADE, related_name="entries")
+    position = models.PositiveSmallIntegerField()
+    drive = models.ForeignKey(Drive, models.SET_NULL, null=True, related_name="+")
+    simulated = models.BooleanField()
+    # False for a reference that came along by itself.
+    chosen = models.BooleanField()
+    role = models.CharField(max_length=20, choices=Role)
+    amount = models.DecimalField(max_digits=12, decimal_places=2, null=True)
+    currency = models.CharField(max_length=3, blank=True)
+    priced_on = models.DateField(null=True)
+    price_is_old = models.BooleanField(default=False)
+    site_price = models.FloatField(null=True)
+    site_currency = models.CharField(max_length=3)
+
+    class Meta:
+        ordering = ["position"]
+
+    def __str__(self) -> str:
+        return f"Drive {self.position + 1} of {self.article}"
+
+
+class KeptRun(models.Model):
+    """The run that stood for an entry's drive in one test when the article was written."""
+
+    entry = models.ForeignKey(ArticleEntry, models.CASCADE, related_name="kept_runs")
+    test = models.CharField(max_length=20)
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.test} of {self.entry}"

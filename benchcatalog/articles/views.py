@@ -1,0 +1,64 @@
+"""The readers' pages of the articles, and the about page."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.text import Truncator
+
+from benchcatalog.articles import saved_comparison
+from benchcatalog.articles.layout import lay_out
+from benchcatalog.articles.models import Article
+from benchcatalog.articles.saved_comparison import SavedComparison
+from benchcatalog.charts.description import Chart
+from benchcatalog.web.markup import opening_of
+from benchcatalog.web.rendering import page_of, render_with_charts
+from benchcatalog.web.sharing import Preview
+
+SUMMARY_CHARACTERS = 200
+
+
+def about(request: HttpRequest) -> HttpResponse:
+    return render(request, "articles/about.html")
+
+
+def article_list(request: HttpRequest) -> HttpResponse:
+    articles = Article.objects.visible_to(request.user).prefetch_related("entries")
+    return render(request, "articles/articles.html", {"page": page_of(request, articles)})
+
+
+def article_detail(request: HttpRequest, slug: str) -> HttpResponse:
+    article = get_object_or_404(Article.objects.visible_to(request.user), slug=slug)
+    context = article_context(article, saved_comparison.load(article))
+    title = f"{article} (simulated drives)" if context["simulated"] else article.headline
+    return render_with_charts(
+        request,
+        "articles/article.html",
+        context,
+        [chart for _, chart in context["pieces"] if chart],
+        preview=Preview(title, summary_of(article)),
+        simulated=context["simulated"],
+    )
+
+
+def summary_of(article: Article) -> str:
+    return Truncator(opening_of(article.text)).chars(SUMMARY_CHARACTERS)
+
+
+def article_context(article: Article, saved: SavedComparison) -> dict[str, Any]:
+    contenders = saved.comparison.contenders
+    chosen = [each for each in contenders if each.is_chosen] or contenders
+    query = urlencode([("drive", each.drive.slug) for each in chosen])
+    return {
+        "article": article,
+        "saved": saved,
+        "simulated": any(each.drive.simulated for each in contenders),
+        "today_url": f"{reverse('compare')}?{query}",
+        # Pairs of HTML and chart, of which one is set.
+        "pieces": [
+            (None, piece) if isinstance(piece, Chart) else (piece, None)
+            for piece in lay_out(article.text, saved.comparison)
+        ],
+    }

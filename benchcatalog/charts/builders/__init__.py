@@ -1,0 +1,1 @@
+"""The builders, each of which turns measurements or prices into a `Chart`."""

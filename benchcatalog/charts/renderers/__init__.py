@@ -1,0 +1,1 @@
+"""The renderers of a `Chart`: inline SVG, a picture, plotly and CSV."""

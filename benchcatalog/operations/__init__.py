@@ -1,0 +1,1 @@
+"""Running a site: the processes of `serve`, its environment, and backups."""

@@ -1,0 +1,1 @@
+"""Visitors' checks: private results, which they may offer to the catalog."""

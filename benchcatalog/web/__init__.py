@@ -1,0 +1,1 @@
+"""What all views share: middleware, errors, permissions and rendering."""

@@ -1,0 +1,57 @@
+"""Small middleware: private replies, compression, and drives' old addresses."""
+
+import re
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponsePermanentRedirect
+from django.middleware.gzip import GZipMiddleware
+from django.utils.cache import add_never_cache_headers, patch_cache_control
+
+from benchcatalog.web.threads import Handler
+from drives.models import FormerSlug
+
+DRIVE_PATH = re.compile(r"(?:/api/v1|/manage)?/drives/([-\w]+)/")
+
+
+def private_replies(get_response: Handler) -> Handler:
+    """A maintainer sees withdrawn runs and tokens, which no shared cache may keep."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        personal = (
+            "HTTP_AUTHORIZATION" in request.META
+            or settings.SESSION_COOKIE_NAME in request.COOKIES
+            or response.cookies
+        )
+        if personal and "public" not in response.get("Cache-Control", ""):
+            patch_cache_control(response, private=True)
+        return response
+
+    return middleware
+
+
+class TextGZipMiddleware(GZipMiddleware):
+    """Raw files are streamed as they are, so that a download keeps its size and checksum."""
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        return response if response.streaming else super().process_response(request, response)
+
+
+def follow_renames(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if response.status_code != 404 or not (found := DRIVE_PATH.match(request.path_info)):
+            return response
+        if not (former := FormerSlug.objects.filter(slug=found[1]).first()):
+            return response
+        address = request.get_full_path().replace(
+            f"/drives/{found[1]}/", f"/drives/{former.drive.slug}/", 1
+        )
+        is_write = request.method not in ("GET", "HEAD")
+        moved = HttpResponsePermanentRedirect(address, preserve_request=is_write)
+        add_never_cache_headers(moved)  # The drive may get its old address back.
+        return moved
+
+    return middleware

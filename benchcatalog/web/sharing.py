@@ -1,0 +1,163 @@
+"""A page's charts as pictures, at addresses below the page's own, and text to paste them with."""
+
+import re
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+from django.core.cache import caches
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import Resolver404, resolve
+from django.utils import timezone
+from django.utils.cache import add_never_cache_headers, patch_cache_control
+from django.views.decorators.http import require_safe
+
+from benchcatalog.charts.description import Chart
+from benchcatalog.charts.renderers.picture import Imprint, as_png, chart_image, preview_image
+from benchcatalog.web.errors import plain_error
+from benchcatalog.web.identity import SiteIdentity
+from benchcatalog.web.permissions import PublicRateThrottle
+
+# A visitor's check is private, so it is not among these.
+SHARED_PAGES = {"home", "drive", "compare", "value", "run", "article"}
+PREVIEW = "preview"
+KEEP_SECONDS = 600
+WAIT_SECONDS = 0.5
+# So that drawing never takes all of a process's working threads.
+_drawing = threading.BoundedSemaphore(2)
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a link to the page shows. Its picture has the first of the page's charts."""
+
+    title: str
+    summary: str
+
+
+class _PictureThrottle(PublicRateThrottle):
+    scope = "pictures"
+    rate = "30/min"
+
+
+class _AllPicturesThrottle(_PictureThrottle):
+    rate = "300/min"
+
+    def get_ident(self, request: Any) -> str:
+        return "everyone"
+
+
+@require_safe
+def picture(request: HttpRequest, page: str, slug: str, ending: str) -> HttpResponse:
+    """Has the page's own view make its charts, so that picture and page cannot differ."""
+    try:
+        match = resolve(f"/{page}")
+    except Resolver404 as error:
+        raise Http404 from error
+    if match.view_name not in SHARED_PAGES:
+        raise Http404
+    response: HttpResponse = match.func(request, *match.args, **match.kwargs)
+    return response
+
+
+def wants_picture(request: HttpRequest) -> bool:
+    return request.resolver_match is not None and request.resolver_match.view_name == "picture"
+
+
+def pictured_chart(request: HttpRequest) -> str | None:
+    """The slug of the one chart that is asked for. A page or its preview may need any."""
+    slug = request.resolver_match.kwargs.get("slug") if request.resolver_match else None
+    return slug if wants_picture(request) and slug != PREVIEW else None
+
+
+def picture_response(
+    request: HttpRequest, charts: Mapping[str, Chart], preview: Preview | None, *, simulated: bool
+) -> HttpResponse:
+    asked = request.resolver_match.kwargs if request.resolver_match else {}
+    address = f"{request.get_host()}/{asked['page']}"
+    imprint = Imprint(SiteIdentity.current().name, address, timezone.localdate(), simulated)
+    if asked["slug"] == PREVIEW and preview:
+        first = next(iter(charts.values()), None)
+        image = preview_image(preview.title, preview.summary, first, imprint)
+    elif chart := charts.get(asked["slug"]):
+        image = chart_image(chart, imprint)
+    else:
+        raise Http404
+    if asked["ending"] == "svg":
+        response = HttpResponse(image, "image/svg+xml; charset=utf-8")
+    else:
+        response = _png_response(request, image)
+    if response.status_code == 200 and not request.user.is_authenticated:
+        patch_cache_control(response, max_age=KEEP_SECONDS)
+    return response
+
+
+def _png_response(request: Any, image: str) -> HttpResponse:
+    """Kept by its contents, so that it is drawn again only when it would look different."""
+    key = sha256(image.encode()).hexdigest()
+    if not (png := caches["pictures"].get(key)):
+        for throttle in (_PictureThrottle(), _AllPicturesThrottle()):
+            if not throttle.allow_request(request, None):  # type: ignore[arg-type]
+                return _busy(request, 429)
+        if not _drawing.acquire(timeout=WAIT_SECONDS):
+            return _busy(request, 503)
+        try:
+            png = as_png(image)
+        finally:
+            _drawing.release()
+        caches["pictures"].set(key, png)
+    return HttpResponse(png, "image/png")
+
+
+def _busy(request: HttpRequest, status: int) -> HttpResponse:
+    message = "Too many new pictures have been asked for. Try again in a minute."
+    response = plain_error(request, status, "throttled", message)
+    response["Retry-After"] = "60"
+    add_never_cache_headers(response)
+    return response
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """The addresses of one page and of its pictures."""
+
+    page_url: str
+    query: str
+    preview: Preview | None
+
+    @classmethod
+    def of(
+        cls, request: HttpRequest, preview: Preview | None, query: str | None, path: str | None
+    ) -> "Sharing | None":
+        if not request.resolver_match or request.resolver_match.view_name not in SHARED_PAGES:
+            return None
+        query = request.GET.urlencode() if query is None else query
+        page_url = request.build_absolute_uri(path or request.path)
+        return cls(page_url, f"?{query}" if query else "", preview)
+
+    @property
+    def url(self) -> str:
+        return self.page_url + self.query
+
+    @property
+    def preview_url(self) -> str:
+        return self._picture_url(PREVIEW, "png")
+
+    def of_chart(self, chart: Chart) -> dict[str, str]:
+        png = self._picture_url(chart.slug, "png")
+        # Pasted elsewhere, these signs in a drive's name would be read as markup.
+        alt = re.sub(r"""[][<>"&\\`]""", "", chart.title)
+        return {
+            "png": png,
+            "svg": self._picture_url(chart.slug, "svg"),
+            "markdown": f"[![{alt}]({png})]({self.url})",
+            "bbcode": f"[url={self.url}][img]{png}[/img][/url]",
+            "html": f'<a href="{self.url}"><img src="{png}" alt="{alt}" width="800"></a>'.replace(
+                "&", "&amp;"
+            ),
+        }
+
+    def _picture_url(self, slug: str, ending: str) -> str:
+        return f"{self.page_url}charts/{slug}.{ending}{self.query}"

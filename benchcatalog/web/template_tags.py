@@ -1,0 +1,121 @@
+"""The filters and tags that every template has."""
+
+from decimal import Decimal
+from typing import Any
+from urllib.parse import urlencode
+
+from django import template
+from django.utils.html import format_html
+
+from benchcatalog.charts.builders import prices, tables
+from benchcatalog.charts.description import Chart
+from benchcatalog.charts.renderers import svg
+from benchcatalog.web.assets import asset_url, plotly_url
+from benchcatalog.web.identity import SiteIdentity
+from benchcatalog.web.markup import opening_of, render_markdown
+from drives import units
+from drives.models import Drive, site_currency
+from drives.offers import shop_link
+from runs.analysis.descriptions import describe_cache, describe_percentile, describe_workload
+from runs.analysis.figures import DirectionFigures, MeasurementFigures, SyncFigures, main_direction
+from runs.analysis.findings import Findings
+from runs.models import Standing
+from runs.workloads.definitions import WORKLOADS
+
+register = template.Library()
+
+register.filter("size", units.format_bytes)
+register.filter("number", units.format_number)
+register.filter("speed", units.format_speed)
+register.filter("duration", units.format_seconds)
+register.filter("price", prices.format_price)
+register.filter("price_date", prices.format_date)
+register.filter("workload", describe_workload)
+register.filter("cache", describe_cache)
+register.filter("percentile", describe_percentile)
+register.filter("main_direction", main_direction)
+register.filter("iops_with_latency", tables.iops_with_latency)
+register.filter("longest_stall", tables.longest_stall)
+register.filter("chart_svg", svg.chart_svg)
+register.filter("key_svg", svg.key_svg)
+register.filter("style_svg", svg.style_svg)
+register.filter("markdown", render_markdown)
+register.filter("opening", opening_of)
+register.simple_tag(asset_url, name="asset")
+register.simple_tag(plotly_url, name="plotly_url")
+
+
+@register.filter("money")
+def format_money(amount: Decimal | float | None, currency: str | None = None) -> str:
+    return prices.format_amount(amount, currency or site_currency())
+
+
+@register.filter
+def remarks_on(standing: Standing, test: str) -> str:
+    return standing.remarks_on(test)
+
+
+@register.filter
+def leading_latency(figures: MeasurementFigures) -> DirectionFigures | SyncFigures:
+    """A write that is flushed is done only when its flush is."""
+    sync = figures["sync"] if figures["workload"]["flushes"] else None
+    return sync or main_direction(figures)
+
+
+@register.filter
+def shows_no_cache(findings: Findings) -> bool:
+    return [] in (findings["cache_by_fill"], findings["cache_recovery"])
+
+
+@register.filter
+def tested_for(standing: Standing) -> str:
+    titles = [each.title.lower() for test, each in WORKLOADS.items() if test in standing.results]
+    if len(titles) == len(WORKLOADS):
+        return f"Tested: all {len(titles)} tests."
+    return f"Tested: {', '.join(titles)}." if titles else "No result to compare yet."
+
+
+@register.filter
+def shop(source: str) -> str:
+    if link := shop_link(source):
+        return format_html('<a href="{}" rel="nofollow noopener">{}</a>', *link)
+    return source or units.UNKNOWN
+
+
+@register.filter
+def lower_first(text: str) -> str:
+    return text[:1].lower() + text[1:]
+
+
+@register.filter
+def specifications(drive: Drive) -> str:
+    """What is known, in a line."""
+    known = [
+        drive.get_kind_display(),
+        drive.get_interface_display(),
+        drive.get_flash_type_display(),
+        drive.get_dram_display(),
+        f"{drive.rpm:,} RPM" if drive.rpm else "",
+        drive.get_recording_display(),
+        drive.get_role_display(),
+    ]
+    return " · ".join(each for each in known if each not in ("", "Unknown", "None"))
+
+
+@register.simple_tag(takes_context=True)
+def query_with(context: template.Context, name: str, value: Any) -> str:
+    """This page's query with one setting changed. Django's own tag needs the name spelled out."""
+    query = dict(context["request"].GET.lists()) | {name: [value]}
+    query.pop("page", None)
+    return f"?{urlencode(query, doseq=True)}"
+
+
+@register.simple_tag(takes_context=True)
+def site_identity(context: template.Context) -> SiteIdentity:
+    """An error page has no request, and must render while the database is down."""
+    return SiteIdentity.current() if "request" in context else SiteIdentity()
+
+
+@register.filter
+def addresses_of(sharing: Any, chart: Chart) -> Any:
+    return sharing.of_chart(chart)
