@@ -21,7 +21,7 @@ test-postgres: .venv/installed-dev
 
 # Builds the Dockerfile with buildah and runs both images. Needs root; CI=true makes a skip fail.
 test-image: .venv/installed-dev
-	CI=true $(BIN)/pytest --verbose tests/image/checks.py
+	CI=true $(BIN)/pytest --verbose tests/image/images.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

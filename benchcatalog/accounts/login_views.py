@@ -1,4 +1,4 @@
-"""Logging in, and becoming a maintainer through a one-time link."""
+"""The pages for logging in, and for becoming a maintainer through a one-time link."""
 
 from typing import Any
 

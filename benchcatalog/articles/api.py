@@ -1,4 +1,4 @@
-"""Articles, and the runs that each was written about."""
+"""The API of articles, and of the runs that each was written about."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Adding, editing and deleting a drive."""
+"""The pages for adding, editing and deleting a drive."""
 
 from django.contrib import messages
 from django.db import transaction

@@ -1,4 +1,4 @@
-"""Making, replacing and revoking a host's token, safe from double clicks and stale pages."""
+"""The page for a host's token, safe from double clicks and stale pages."""
 
 import secrets
 

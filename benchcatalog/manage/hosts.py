@@ -1,4 +1,4 @@
-"""Test hosts and their queues."""
+"""The pages of test hosts and their queues."""
 
 import math
 import re

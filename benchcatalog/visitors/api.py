@@ -1,4 +1,4 @@
-"""Checks for programs. Anyone may send one, and whoever has its id may read and delete it."""
+"""The API of checks. Anyone may send one, and whoever has its id may read and delete it."""
 
 from typing import Any, TypedDict
 

@@ -1,4 +1,4 @@
-"""What a maintainer should know before accepting an offer."""
+"""The doubts about an offer that a maintainer should see before accepting it."""
 
 from collections.abc import Iterator
 

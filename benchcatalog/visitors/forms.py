@@ -1,4 +1,4 @@
-"""Which drive a result is of, and whom to credit: as a visitor says, and a maintainer corrects."""
+"""The forms that say which drive a visitor's result is of, and whom to credit."""
 
 from typing import Any
 

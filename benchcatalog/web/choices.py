@@ -1,4 +1,4 @@
-"""What a reader can choose about a comparison's charts, as an address or an article spells it."""
+"""The form of a reader's choices about charts, as an address or an article spells them."""
 
 from decimal import Decimal
 from typing import Any

@@ -1,4 +1,4 @@
-"""Files become a run: checked, stored unchanged, and never twice."""
+"""The intake of files as a run: checked, stored unchanged, and never twice."""
 
 import hashlib
 import io

@@ -1,3 +1,5 @@
+"""The record of files that wait for the analyser before they can be a run."""
+
 from django.db import models
 from django.utils import timezone
 

@@ -1,4 +1,4 @@
-"""Stores what the rules of validity say about runs."""
+"""The verdicts of the rules of validity, stored on runs."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Rebuilds standings from runs and prices, for any number of drives in a few queries."""
+"""The rebuilding of standings from runs and prices, for any number of drives in a few queries."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,3 +1,6 @@
+"""The errors with which a run is refused or fails."""
+
+
 class RunError(Exception):
     """Ends a run as failed.
 

@@ -1,4 +1,4 @@
-"""Tests that come down to one figure for each drive."""
+"""The bar charts of tests that come down to one figure for each drive."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Which chart shows each test other than the sustained write."""
+"""The choice of chart for each test other than the sustained write."""
 
 from collections.abc import Sequence
 

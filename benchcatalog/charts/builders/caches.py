@@ -1,4 +1,4 @@
-"""How a drive's cache changes as it fills, and how it comes back after a pause."""
+"""The charts of a drive's cache as it fills, and as it comes back after a pause."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

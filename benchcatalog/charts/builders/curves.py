@@ -1,4 +1,4 @@
-"""Speed and latency along a run."""
+"""The charts of speed and latency along a run."""
 
 from collections.abc import Sequence
 from dataclasses import replace

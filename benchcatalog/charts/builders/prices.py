@@ -1,4 +1,4 @@
-"""What drives cost, and what that buys."""
+"""The charts of what drives cost, and what that buys."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Random I/O by queue depth."""
+"""The charts of random I/O by queue depth."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Filling an empty catalog from a backup: all of it or nothing."""
+"""The restore of a backup into an empty catalog: all of it or nothing."""
 
 import zlib
 from collections.abc import Iterator

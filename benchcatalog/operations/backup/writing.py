@@ -1,4 +1,4 @@
-"""Making a backup while the site runs."""
+"""The writing of a backup while the site runs."""
 
 import hashlib
 import json

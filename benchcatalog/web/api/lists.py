@@ -1,4 +1,4 @@
-"""Paging, naming unknown parameters, and lists as CSV."""
+"""The API's lists: their paging, their unknown parameters, and their CSV."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping

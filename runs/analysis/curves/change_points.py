@@ -1,4 +1,4 @@
-"""Where exactly one phase changes into the next. Edges are indexes into the trace."""
+"""The exact moments at which one phase changes into the next. Edges are indexes into the trace."""
 
 from dataclasses import dataclass
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""Cutting a trace wherever its speed clearly changes. Edges are indexes into the trace."""
+"""The segmentation of a trace wherever its speed clearly changes. Edges are indexes into it."""
 
 from math import log
 

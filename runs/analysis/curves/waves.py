@@ -1,4 +1,4 @@
-"""Whether the speed before a fall keeps coming back, as it does in a run of waves."""
+"""The detection of waves, in which the speed before a fall keeps coming back."""
 
 from dataclasses import dataclass
 

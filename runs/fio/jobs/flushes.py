@@ -1,4 +1,4 @@
-"""How often jobs flushed their writes, and how long a write took to be safe."""
+"""A job's flushes: how often they came, and how long a write took to be safe."""
 
 from dataclasses import replace
 from math import isclose

@@ -1,4 +1,4 @@
-"""Whether something other than the drive set the speed: the job itself, or the CPU."""
+"""The warnings for a speed that the job itself or the CPU set, and not the drive."""
 
 import re
 

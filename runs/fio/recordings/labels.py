@@ -1,4 +1,4 @@
-"""Tells the recordings of one input apart: a name for each, and which drive each seems to be of."""
+"""The names that tell one input's recordings apart, and the drive that each seems to be of."""
 
 import re
 from collections import Counter, defaultdict

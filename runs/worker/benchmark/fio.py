@@ -1,4 +1,4 @@
-"""Starting, watching, stopping and judging one fio process."""
+"""One fio process: its start, its progress, its stop and whether it succeeded."""
 
 import ctypes
 import errno

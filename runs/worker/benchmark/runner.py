@@ -1,4 +1,4 @@
-"""Walks a workload's steps, from the checks to the last fio job."""
+"""The runner of a workload's steps, from the guards to the last fio job."""
 
 import logging
 import time

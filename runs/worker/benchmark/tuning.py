@@ -1,4 +1,4 @@
-"""Fitting fio's options to the host, so that neither its CPU nor its memory spoils a run."""
+"""The options that fit fio to the host, so that neither its CPU nor its memory spoils a run."""
 
 import json
 import logging

@@ -1,4 +1,4 @@
-"""Whether messages can reach this worker. Celery only logs why not, and tries for ever."""
+"""A probe of the broker. Celery only logs why it cannot reach one, and tries for ever."""
 
 from kombu import Connection
 from kombu.exceptions import OperationalError

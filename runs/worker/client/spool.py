@@ -1,4 +1,4 @@
-"""Results on their way to the site. A run's folder moves by rename, so it is whole or absent.
+"""The spool of results for the site. A run's folder moves by rename, so it is whole or absent.
 
 running/   fio is writing here
 spool/     finished, and sent until the site shows that it holds every file

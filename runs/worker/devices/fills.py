@@ -1,4 +1,4 @@
-"""Remembers which disks this worker has filled, since reads of trimmed flash mislead."""
+"""The notes of which disks this worker has filled, since reads of trimmed flash mislead."""
 
 import hashlib
 import os

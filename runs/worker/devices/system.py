@@ -1,4 +1,4 @@
-"""Asking the operating system and its tools."""
+"""Calls to the operating system and its tools."""
 
 import os
 import platform

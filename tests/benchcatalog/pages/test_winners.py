@@ -156,6 +156,6 @@ def test_an_article_keeps_which_prices_were_old(client, admin_client, old_and_cu
     old_and_current[0].prices.create(amount=2, date=timezone.localdate())
     assert value_labels(client, f"{url}?") == ["Current", "Old (old)"]
     ArticleEntry.objects.update(price_is_old=False)  # As release 0.2.0 left it.
-    import_module("benchcatalog.publication.migrations.0002_old_prices").mark_old_prices(apps, None)
+    import_module("benchcatalog.articles.migrations.0002_old_prices").mark_old_prices(apps, None)
     entries = client.get(f"/api/v1{url}").json()["comparison"]
     assert [entry["price_is_old"] for entry in entries] == [True, False]

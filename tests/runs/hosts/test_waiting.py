@@ -48,7 +48,7 @@ def test_a_broker_that_is_not_shared_is_named_at_once(
 
 
 @pytest.mark.parametrize(
-    "site_redis, nudged, advice",
+    "site_redis, enqueued, advice",
     [
         ("", True, "Restart the site with REDIS_URL"),
         (REDIS_URL, True, "sent, but not taken"),
@@ -56,13 +56,13 @@ def test_a_broker_that_is_not_shared_is_named_at_once(
     ],
 )
 def test_a_run_that_a_free_worker_does_not_claim_gets_a_likely_cause(
-    worker, device, drive, settings, site_redis, nudged, advice
+    worker, device, drive, settings, site_redis, enqueued, advice
 ):
     settings.REDIS_URL = site_redis
     report(worker)
     queue(device, drive)
     assert not waiting().advice
-    Run.objects.update(created_at=ago(minutes=1), enqueued_at=timezone.now() if nudged else None)
+    Run.objects.update(created_at=ago(minutes=1), enqueued_at=timezone.now() if enqueued else None)
     assert advice in waiting().advice
 
 

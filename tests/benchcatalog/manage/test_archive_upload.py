@@ -120,10 +120,10 @@ def test_an_unreadable_upload_brings_its_form_back(maintainer):
 
 
 def test_upkeep_asks_again_for_an_upload_but_not_for_ever(maintainer, monkeypatch):
-    page, nudged = send_for_new_drive(maintainer), []
-    monkeypatch.setattr("runs.queues.enqueue_upload", nudged.append)
+    page, enqueued = send_for_new_drive(maintainer), []
+    monkeypatch.setattr("runs.queues.enqueue_upload", enqueued.append)
     run_periodic_tasks()
     Upload.objects.update(analysis_attempts=MAX_ATTEMPTS)
     run_periodic_tasks()
-    assert nudged == [Upload.objects.get().pk]
+    assert enqueued == [Upload.objects.get().pk]
     assert "The analysis died" in maintainer.get(page).text

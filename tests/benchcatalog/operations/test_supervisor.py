@@ -7,7 +7,7 @@ import pytest
 
 OPENING = """
 import os, pathlib, sys, time
-from benchcatalog.serving import supervisor
+from benchcatalog.operations import supervisor
 from benchcatalog.operations.supervisor import Child, start_process, stop_requests, supervise
 """
 
