@@ -18,7 +18,8 @@ from drives.models import Drive, site_currency
 from drives.offers import shop_link
 from runs.analysis.descriptions import describe_cache, describe_percentile, describe_workload
 from runs.analysis.figures import DirectionFigures, MeasurementFigures, SyncFigures, main_direction
-from runs.analysis.findings import Findings
+from runs.analysis.findings import Findings, VerifyFinding
+from runs.analysis.rules.ranking import MIN_COVERAGE
 from runs.models import Standing
 from runs.workloads.definitions import WORKLOADS
 
@@ -65,6 +66,17 @@ def leading_latency(figures: MeasurementFigures) -> DirectionFigures | SyncFigur
 @register.filter
 def shows_no_cache(findings: Findings) -> bool:
     return [] in (findings["cache_by_fill"], findings["cache_recovery"])
+
+
+@register.filter
+def lost_data(found: VerifyFinding, drive: Drive) -> str:
+    """Only a test of the whole drive tells how much it really holds."""
+    written_bytes = found["good_bytes"] + found["bad_bytes"]
+    written, kept = units.format_bytes(written_bytes), units.format_bytes(found["good_bytes"])
+    lost = f"{units.format_bytes(found['bad_bytes'])} of the {written} written did not read back"
+    if written_bytes < MIN_COVERAGE * drive.capacity_bytes:
+        return f"Only part of it was tested, and {lost}"
+    return lost if kept == written else f"It claims {written} but really holds {kept}"
 
 
 @register.filter

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from drives.models import Drive
-from drives.units import MB, format_bytes
+from drives.units import MB
 from runs.models import Device
-from runs.rankings.filing import UNIDENTIFIED, is_other_size
+from runs.rankings.filing import UNIDENTIFIED, other_raw_disk
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.estimates import Estimate, estimate
 
@@ -19,9 +19,8 @@ def mismatches(device: Device, drive: Drive) -> list[str]:
     if not device.is_disk:
         return [] if device.disk_bytes else [UNIDENTIFIED]
     found = []
-    if is_other_size(device.size_bytes or 0, drive):
-        held, expected = format_bytes(device.size_bytes), format_bytes(drive.capacity_bytes)
-        found.append(f"The device holds {held}, but {drive} should hold {expected}.")
+    if why := other_raw_disk(device.size_bytes, drive):
+        found.append(f"{why} Check the device and the drive, or correct the drive's capacity.")
     reported = re.sub(r"\W", "", device.model).lower()
     words = re.findall(r"\w{3,}", f"{drive.model} {drive.part_number}".lower())
     if reported and not any(word in reported for word in words):

@@ -1,4 +1,4 @@
-"""Whether a test host's directory is on the drive that its results are filed under."""
+"""Whether a test host's disk or directory is the drive that its results are filed under."""
 
 from django.forms import model_to_dict
 
@@ -8,6 +8,7 @@ from runs.analysis.figures import note
 from runs.analysis.rules.ranking import WRONG_DRIVE
 from runs.fio.records import Note
 from runs.models import Run
+from runs.models.runs import Target
 from runs.worker.check.matching import same_products
 
 SIZE_TOLERANCE = 0.1
@@ -18,6 +19,14 @@ UNIDENTIFIED = (
 
 def is_other_size(size_bytes: int, drive: Drive) -> bool:
     return abs(size_bytes / drive.capacity_bytes - 1) > SIZE_TOLERANCE
+
+
+def other_raw_disk(size_bytes: int | None, drive: Drive) -> str:
+    """Why a whole disk is not that drive, or "". By size alone: enclosures hide a model's name."""
+    if not size_bytes or not is_other_size(size_bytes, drive):
+        return ""
+    held, expected = format_bytes(size_bytes), format_bytes(drive.capacity_bytes)
+    return f"The disk holds {held}, but {drive} holds {expected}, so its results do not count."
 
 
 def other_disk(model: str, size_bytes: int, drive: Drive) -> str:
@@ -33,9 +42,14 @@ def other_disk(model: str, size_bytes: int, drive: Drive) -> str:
 
 def misfiling(run: Run) -> Note | None:
     """By the disk that the worker found at the start of the run, and the run's drive today."""
-    if not run.device or run.device.is_disk:
+    if not run.device:
         return None
-    if not run.disk_model or not run.disk_bytes:
-        return note(WRONG_DRIVE, UNIDENTIFIED)
-    why = other_disk(run.disk_model, run.disk_bytes, run.drive)
+    # Not the device's kind today: the host's config may have given its name to another.
+    is_disk = run.target == Target.DEVICE if run.target else run.device.is_disk
+    if is_disk and not run.disk_bytes:
+        why = other_raw_disk(run.device_size_bytes, run.drive)
+    elif run.disk_model and run.disk_bytes:
+        why = other_disk(run.disk_model, run.disk_bytes, run.drive)
+    else:
+        why = UNIDENTIFIED
     return note(WRONG_DRIVE, why) if why else None

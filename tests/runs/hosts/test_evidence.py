@@ -11,7 +11,9 @@ from django.utils import timezone
 from runs.hosts.reports import claim
 from runs.ingest.analysis_jobs import analyse_run
 from runs.models import Device, Run
-from tests.catalog import GB, make_drive, standing
+from runs.rankings.judging import rejudge_runs
+from runs.workloads.definitions import WORKLOADS
+from tests.catalog import GB, make_device, make_drive, standing
 from tests.invented_reports import sweep, verify
 from tests.logs import LOG_NAME, cliff_log, codes, sources_of
 from tests.runs.hosts.steps import NONCE, fresh, queue, report
@@ -97,6 +99,30 @@ def test_a_directorys_run_counts_only_under_the_drive_that_it_was_on(worker, mea
     other.other_names = "Testco One"
     other.save()
     assert standing(other).run == run
+
+
+@pytest.mark.parametrize(("size_bytes", "counts"), [(21 * GB, True), (40 * GB, False), (GB, False)])
+def test_a_raw_disk_counts_by_its_size_whatever_its_name(measure, drive, size_bytes, counts):
+    disk = make_device("bay2", model="USB BRIDGE", size_bytes=size_bytes)
+    disk.host.reported_workloads = list(WORKLOADS)
+    write = measure(on=disk, target="device")
+    measure("random-read", sweep("randread"), on=disk, target="device")
+    assert (write.ranked, "wrong_drive" in codes(write.reasons)) == (counts, not counts)
+    assert len(standing(drive).results) == (2 if counts else 0)
+    measure("verify", verify(bad_blocks=750), on=disk, target="device")
+    assert bool(standing(drive).failed_units) is counts
+    drive.capacity_bytes = size_bytes
+    drive.save()
+    assert standing(drive).failed_units
+
+
+def test_a_run_is_judged_as_what_its_device_was_then(worker, measure, device, drive):
+    on_disk = measure(target="device")
+    in_directory = measure(on=scratch_on(worker), target="file")
+    Device.objects.filter(name="scratch").update(kind="disk")
+    Device.objects.filter(pk=device.pk).update(kind="directory")
+    rejudge_runs([on_disk.pk, in_directory.pk])
+    assert (fresh(on_disk).ranked, fresh(in_directory).ranked) == (True, False)
 
 
 KILLED = {"state": "failed", "progress": {"step": "Running sustained-write"}}

@@ -157,12 +157,23 @@ def test_a_unit_that_fails_verify_takes_only_its_own_runs_out(client):
         f"/compare/?drive={drive.slug}",
     ]:
         text = client.get(path).text
-        assert "really holds 262 MB" in text and "FAKE" not in text
+        assert "Only part of it was tested, and 786 MB of the 1.05 GB written did not" in text
+        assert "really holds" not in text and "FAKE" not in text
     later = make_run(drive, {LOG_NAME: SLOW}, device_identity="FAKE")
     later.refresh_from_db()
     assert codes(later.reasons) == {"failed_unit"}
     correct(failed, published=False)
     assert (standing(drive).run, standing(drive).failed_units) == (later, [])
+
+
+@pytest.mark.parametrize(
+    ("bad_blocks", "said"),
+    [(18_000, "It claims 19.9 GB but really holds 1.05 GB"), (1, "1.05 MB of the 19.9 GB written")],
+)
+def test_a_verify_of_a_whole_drive_gives_its_real_size(client, bad_blocks, said):
+    failed = make_run(make_drive(), verify(19_000, bad_blocks))
+    for record in (failed, failed.drive):
+        assert said in client.get(record.get_absolute_url()).text
 
 
 def test_an_upload_that_fails_verify_blames_no_other_upload(client):
