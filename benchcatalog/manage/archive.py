@@ -15,7 +15,8 @@ from django.views.decorators.cache import never_cache
 
 from benchcatalog.web.forms import DriveChoiceField
 from benchcatalog.web.permissions import maintainer_required
-from drives.folder_names import DriveNames, Match
+from drives.models import Drive
+from drives.names.matching import DriveNames, Match
 from runs.fio.records import InputError
 from runs.ingest.archive import matching, staging
 from runs.ingest.archive.splitting import PlannedRun
@@ -40,7 +41,7 @@ class FolderForm(forms.Form):
 @dataclass(frozen=True)
 class Row:
     folder: staging.StagedFolder
-    match: Match
+    match: Match[Drive]
     form: FolderForm
     # Each planned run, with the stored run that has its files.
     runs: list[tuple[PlannedRun, Run | None]]
@@ -83,11 +84,11 @@ def _row(
     request: HttpRequest,
     number: int,
     folder: staging.StagedFolder,
-    names: DriveNames,
+    names: DriveNames[Drive],
     stated: dict[str, Any],
 ) -> Row:
     """Matched anew each time, so that a drive which has been added meanwhile is found."""
-    match, prefix = names.match(folder.path), f"f{number}"
+    match, prefix = names.match_folder(folder.path), f"f{number}"
     initial = {"drive": match.drive and match.drive.slug, "measured_at": stated["measured_at"]}
     # Back from "Add a drive", the address holds what the form held.
     initial |= {

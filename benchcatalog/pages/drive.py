@@ -18,8 +18,8 @@ from benchcatalog.web.rendering import PAGE_SIZE, curve_view, page_of, render_wi
 from benchcatalog.web.sharing import Preview
 from benchcatalog.web.template_tags import specifications
 from drives.models import Drive, Role
+from drives.names.search import other_capacities
 from drives.offers import current_rates, offers_among
-from drives.search import other_capacities
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.models import Measurement, Run
 from runs.models.measurements import with_runs

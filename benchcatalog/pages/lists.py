@@ -11,7 +11,7 @@ from django.urls import reverse
 from benchcatalog.web.choices import CHOICES
 from benchcatalog.web.rendering import page_of, toggle
 from drives.models import Drive
-from drives.search import nearest
+from drives.names.search import nearest
 from runs.models import Host, Run
 from runs.rankings.comparison import find_drives
 from runs.rankings.filters import (

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from benchcatalog.visitors.matching import may_be
 from benchcatalog.visitors.models import Offer
 from benchcatalog.visitors.report import Report
+from drives.names.matching import is_named
 from drives.units import format_bytes, format_speed
 from runs.analysis.findings import find
 from runs.analysis.rules.against_catalog import Outcome
@@ -49,9 +49,9 @@ def _about_the_drive(report: Report) -> Iterator[str]:
         yield "Accepting states on the drive's page that a unit failed verify."
     if not report.is_listed:
         yield "Accepting adds this drive to the catalog. Check its name."
-    if report.drive and not may_be(report.note, report.drive):
-        size = format_bytes(report.note.capacity_bytes)
-        yield f"The owner's computer called the drive “{report.note.model}”, of {size}."
+    model, size_bytes = report.note.model, report.note.capacity_bytes
+    if report.drive and model and size_bytes and not is_named(model, report.drive, size_bytes):
+        yield f"The owner's computer called the drive “{model}”, of {format_bytes(size_bytes)}."
 
 
 def _about_the_files(offer: Offer) -> Iterator[str]:

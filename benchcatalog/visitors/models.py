@@ -141,12 +141,7 @@ class Offer(models.Model):
 
 def drive_named(manufacturer: str, model: str, capacity_bytes: int, kind: str) -> Drive:
     """The catalog's drive of that name, or else an unsaved one."""
-    known = Drive.objects.filter(
-        manufacturer__iexact=manufacturer,
-        model__iexact=model,
-        capacity_bytes=capacity_bytes,
-        simulated=False,
-    )
+    known = Drive.objects.named(manufacturer, model, capacity_bytes).filter(simulated=False)
     return known.first() or Drive(
         manufacturer=manufacturer, model=model, capacity_bytes=capacity_bytes, kind=kind
     )

@@ -8,7 +8,6 @@ from benchcatalog.charts.builders.curves import annotated_speed_chart, speed_cha
 from benchcatalog.charts.builders.placing import View
 from benchcatalog.charts.description import Chart, Guide, Style
 from benchcatalog.charts.subjects import Subject, UnlistedDrive
-from benchcatalog.visitors.matching import note_of
 from benchcatalog.visitors.models import Check, CheckMeasurement
 from benchcatalog.web.comparison_charts import subjects_of
 from drives.models import Drive, Kind
@@ -52,7 +51,7 @@ class Report:
 
     @cached_property
     def note(self) -> CheckNote:
-        return note_of(self.check.note)
+        return CheckNote(**self.check.note or {})
 
     @cached_property
     def _rows(self) -> list[CheckMeasurement]:

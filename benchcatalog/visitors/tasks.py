@@ -24,12 +24,12 @@ from django.utils import timezone
 
 from benchcatalog.visitors import admission, files
 from benchcatalog.visitors.admission import HOUR
-from benchcatalog.visitors.matching import note_of, same_model
 from benchcatalog.visitors.models import Attempt, Check, CheckMeasurement, CheckQuerySet, CheckState
 from benchcatalog.visitors.reading import originals_in
 from benchcatalog.web.errors import RefusalError
+from drives.names.search import match
 from drives.units import MB, format_bytes
-from runs.fio.records import InputError
+from runs.fio.records import CheckNote, InputError
 from runs.ingest.intake import survey
 from runs.ingest.leases import leased, unleased
 from runs.ingest.results import storable
@@ -168,7 +168,9 @@ def _store(check: Check, ours: CheckQuerySet, answer: dict[str, Any], kept: IO[b
         fingerprint = survey(originals_in(bundle)).fingerprint
     size_bytes = max(answer["size_bytes"] + kept.seek(0, io.SEEK_END), admission.LEAST_BYTES)
     found = {name: answer[name] for name in ("note", "skipped", "files")}
-    found["drive"] = same_model(note_of(answer["note"]))
+    note = CheckNote(**answer["note"] or {})
+    is_described = note.model and note.capacity_bytes
+    found["drive"] = match(note.model, note.capacity_bytes) if is_described else None
     if answer["unix_seconds"]:
         reported_at = datetime.fromtimestamp(answer["unix_seconds"], UTC)
         found["measured_at"] = min(reported_at, timezone.now())

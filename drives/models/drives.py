@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any, Self
 
 from anyascii import anyascii
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator, MinValueValidator
 from django.db import models, transaction
 from django.db.models import Q
@@ -13,6 +14,7 @@ from django.urls import reverse
 from django.utils.text import slugify
 
 from drives.models.rules import above_zero, one_of
+from drives.names.makers import spellings
 from drives.units import format_bytes
 
 MAX_NOTES_LENGTH = 5000
@@ -61,7 +63,17 @@ class Role(models.TextChoices):
     PREMIUM_REFERENCE = "premium_reference", "Premium reference"
 
 
+def made_by(maker: str, field: str = "manufacturer") -> Q:
+    """In any of the maker's spellings: WD is Western Digital."""
+    return Q(*((f"{field}__iexact", name) for name in spellings(maker)), _connector=Q.OR)
+
+
 class DriveQuerySet(models.QuerySet["Drive"]):
+    def named(self, manufacturer: str, model: str, capacity_bytes: int) -> Self:
+        return self.filter(
+            made_by(manufacturer), model__iexact=model, capacity_bytes=capacity_bytes
+        )
+
     def references_for(self, *, simulated: bool) -> Self:
         """Simulated and real drives never serve as each other's reference."""
         roles = [Role.HDD_BASELINE, Role.PREMIUM_REFERENCE]
@@ -173,6 +185,17 @@ class Drive(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("drive", args=[self.slug])
+
+    def clean(self) -> None:
+        """Refuses a second entry under another spelling of the maker, which no constraint sees."""
+        if not (self.manufacturer and self.capacity_bytes):
+            return
+        twins = Drive.objects.named(self.manufacturer, self.model, self.capacity_bytes)
+        twins = twins.filter(simulated=self.simulated)
+        twin = twins.exclude(manufacturer__iexact=self.manufacturer).first()
+        # Two that are both stored already can still be edited.
+        if twin and not twins.filter(pk=self.pk).exists():
+            raise ValidationError({"model": f"This drive is already in the catalog, as {twin}."})
 
     def validate_constraints(self, exclude: Any = None) -> None:
         # Forms leave `simulated` out, which would make Django skip the rules that mention it.

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from drives.models import Drive
+from drives.names.makers import maker_key
 from drives.spreadsheet.cells import plain
 from drives.spreadsheet.entries import Entry, Problems
 from drives.spreadsheet.table import NAME_FIELDS
@@ -81,6 +82,7 @@ def _match_by_name(entries: list[Entry], known: list[Product], problems: Problem
 class _Names:
     def __init__(self, products: list[Product]) -> None:
         self._exact: dict[tuple[str, str, int], Product] = {}
+        self._as_spelt: dict[tuple[str, str, str, int], Product] = {}
         self._as_shown: dict[tuple[str, str, int], Product] = {}
         for product in products:
             self.add(product)
@@ -88,13 +90,16 @@ class _Names:
     def add(self, product: Product) -> None:
         manufacturer, model, capacity_bytes = product.name_values()
         key = _model_key(manufacturer, model)
+        self._as_spelt.setdefault((manufacturer.casefold(), *key, capacity_bytes), product)
         self._exact.setdefault((*key, capacity_bytes), product)
         self._as_shown.setdefault((*key, _as_shown(capacity_bytes or 0)), product)
 
     def find(self, manufacturer: str, model: str, capacity_bytes: int) -> Product | None:
         """An exact match, or else the drive of 240,057,409,536 bytes that is shown as 240 GB."""
         key = (*_model_key(manufacturer, model), capacity_bytes)
-        return self._exact.get(key) or self._as_shown.get(key)
+        # A catalog may hold one drive under two of its maker's names.
+        as_spelt = self._as_spelt.get((manufacturer.casefold(), *key))
+        return as_spelt or self._exact.get(key) or self._as_shown.get(key)
 
 
 @lru_cache
@@ -104,4 +109,4 @@ def _as_shown(capacity_bytes: int) -> int:
 
 @lru_cache
 def _model_key(manufacturer: str, model: str) -> tuple[str, str]:
-    return plain(manufacturer).casefold(), plain(model).casefold()
+    return maker_key(plain(manufacturer)), plain(model).casefold()

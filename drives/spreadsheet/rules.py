@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 
 from drives.models import Drive, FormerSlug, Kind, Price, Role
+from drives.names.makers import maker_key
 
 REQUIRED = ("manufacturer", "model", "capacity_bytes", "kind")
 MESSAGES = {rule.name: rule.violation_error_message for rule in Drive._meta.constraints}
@@ -74,7 +75,7 @@ class Catalog:
 
 
 def _name(drive: Drive) -> tuple[Any, ...]:
-    return drive.manufacturer.lower(), drive.model.lower(), drive.capacity_bytes
+    return maker_key(drive.manufacturer), drive.model.lower(), drive.capacity_bytes
 
 
 def _field_faults(model: type[models.Model], name: str, value: object) -> list[str]:

@@ -1,9 +1,9 @@
 """What a maintainer should know before placing an order."""
 
-import re
 from collections.abc import Sequence
 
 from drives.models import Drive
+from drives.names.matching import is_named
 from drives.units import MB
 from runs.models import Device
 from runs.rankings.filing import UNIDENTIFIED, other_raw_disk
@@ -21,9 +21,7 @@ def mismatches(device: Device, drive: Drive) -> list[str]:
     found = []
     if why := other_raw_disk(device.size_bytes, drive):
         found.append(f"{why} Check the device and the drive, or correct the drive's capacity.")
-    reported = re.sub(r"\W", "", device.model).lower()
-    words = re.findall(r"\w{3,}", f"{drive.model} {drive.part_number}".lower())
-    if reported and not any(word in reported for word in words):
+    if device.model and not is_named(device.model, drive):
         found.append(f"The device calls itself “{device.model}”, which does not look like {drive}.")
     return found
 

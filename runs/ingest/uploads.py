@@ -103,7 +103,8 @@ def _import(upload: Upload, sources: Sequence[Source]) -> Run:
 
 def stored_or_new_drive(described: Any) -> Drive:
     """A new one is valid, and not yet saved."""
-    if stored := Drive.objects.filter(simulated=False, **described).first():
+    name = described["manufacturer"], described["model"], described["capacity_bytes"]
+    if stored := Drive.objects.named(*name).filter(simulated=False, kind=described["kind"]).first():
         return stored
     drive = Drive(**described)
     drive.full_clean()

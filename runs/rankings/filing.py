@@ -1,15 +1,13 @@
 """Whether a test host's disk or directory is the drive that its results are filed under."""
 
-from django.forms import model_to_dict
-
 from drives.models import Drive
+from drives.names.matching import is_named
 from drives.units import format_bytes
 from runs.analysis.figures import note
 from runs.analysis.rules.ranking import WRONG_DRIVE
 from runs.fio.records import Note
 from runs.models import Run
 from runs.models.runs import Target
-from runs.worker.check.matching import same_products
 
 SIZE_TOLERANCE = 0.1
 UNIDENTIFIED = (
@@ -34,8 +32,7 @@ def other_disk(model: str, size_bytes: int, drive: Drive) -> str:
     disk = f"The test file is on “{model}”, {format_bytes(size_bytes)}"
     if is_other_size(size_bytes, drive):
         return f"{disk}, but {drive} holds {format_bytes(drive.capacity_bytes)}."
-    row = model_to_dict(drive) | {"simulated": drive.simulated}
-    if not same_products(model, drive.capacity_bytes, [row]):
+    if drive.simulated or not is_named(model, drive):
         return f"{disk}, which is not among the names of {drive}."
     return ""
 

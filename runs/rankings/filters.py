@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import Any
 
 import django_filters as filters
 from django.db.models import Case, F, Q, QuerySet, When
 
 from drives.models import Dram, Drive, DriveQuerySet, FlashType, Interface, Kind, Price, Role
-from drives.search import search
+from drives.models.drives import made_by
+from drives.names.matching import MAX_TEXT_CHARACTERS
+from drives.names.search import matching, search
 from drives.units import GB
 from runs.analysis.rules.uses import RULES, Rating
 from runs.analysis.rules.validity import Status
@@ -96,8 +99,18 @@ def _either_way(names: Iterable[str]) -> list[tuple[str, str]]:
     return [(sign + name, sign + name) for name in names for sign in ("", "-")]
 
 
+class MakerFilter(filters.CharFilter):  # type: ignore[misc]
+    def filter(self, records: QuerySet[Any], maker: str) -> QuerySet[Any]:
+        return records.filter(made_by(maker, self.field_name)) if maker else records
+
+
 class DriveFilter(filters.FilterSet):  # type: ignore[misc]
-    search = filters.CharFilter(method="_search", label="Search", max_length=100)
+    search = filters.CharFilter(method="_search", label="Search", max_length=MAX_TEXT_CHARACTERS)
+    match = filters.CharFilter(
+        method="_match",
+        max_length=MAX_TEXT_CHARACTERS,
+        label="The one drive that this text names, or none",
+    )
     good_for = ChoiceFilter(
         method="_good_for", choices=USE_CHOICES, empty_label="Anything", label="Good for"
     )
@@ -123,7 +136,7 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
     role = ChoiceFilter(choices=Role.choices)
     status = ChoiceFilter("standing__status", choices=STATUS_CHOICES)
     simulated = BooleanFilter()
-    manufacturer = filters.CharFilter(lookup_expr="iexact")
+    manufacturer = MakerFilter()
     test = ChoiceFilter("standing__results", "has_key", choices=WORKLOAD_CHOICES)
     # These three are about the published sustained write.
     has_curve = BooleanFilter("standing__measurement", "isnull", exclude=True)
@@ -137,6 +150,9 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
 
     def _search(self, drives: QuerySet[Drive], _: str, text: str) -> QuerySet[Drive]:
         return search(drives, text)
+
+    def _match(self, drives: QuerySet[Drive], _: str, text: str) -> QuerySet[Drive]:
+        return matching(drives, text)
 
     def _good_for(self, drives: QuerySet[Drive], _: str, use: str) -> QuerySet[Drive]:
         return drives.filter(**{f"standing__{use}": Rating.GOOD})
@@ -163,7 +179,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     origin = ChoiceFilter(choices=Origin.choices)
     workload = ChoiceFilter(choices=WORKLOAD_CHOICES)
     published = BooleanFilter()
-    manufacturer = filters.CharFilter("drive__manufacturer", "iexact")
+    manufacturer = MakerFilter("drive__manufacturer")
     test = ChoiceFilter(method="_of_test", choices=TEST_CHOICES)
     has_curve = BooleanFilter()
     measured_after = DayFilter("measured_at", "gte")
@@ -188,7 +204,7 @@ class MeasurementFilter(filters.FilterSet):  # type: ignore[misc]
     block_bytes = IntegerFilter()
     queue_depth = IntegerFilter()
     jobs = IntegerFilter()
-    manufacturer = filters.CharFilter("run__drive__manufacturer", "iexact")
+    manufacturer = MakerFilter("run__drive__manufacturer")
     has_curve = BooleanFilter(method="_with_curve")
     measured_after = DayFilter("run__measured_at", "gte")
     measured_before = DayFilter("run__measured_at", "lte")
@@ -206,7 +222,7 @@ class MeasurementFilter(filters.FilterSet):  # type: ignore[misc]
 class PriceFilter(filters.FilterSet):  # type: ignore[misc]
     drive = DriveSlugFilter("drive")
     currency = filters.CharFilter(lookup_expr="iexact")
-    manufacturer = filters.CharFilter("drive__manufacturer", "iexact")
+    manufacturer = MakerFilter("drive__manufacturer")
     date_after = DateFilter("date", "gte")
     date_before = DateFilter("date", "lte")
 

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from django.core.exceptions import ValidationError
 
-from drives.folder_names import Match
 from drives.models import Drive
+from drives.names.matching import Match
 from drives.spreadsheet.cells import EMPTY, Cell, SpreadsheetError, plain
 from drives.spreadsheet.dates import order_shown_by, parse_date
 from drives.spreadsheet.safe_csv import to_csv, unescape
@@ -26,7 +26,7 @@ COLUMNS = {
 NO_HEADER = "No header row was found. The map needs the columns Folder and Drive."
 
 
-def write_map(choices: Mapping[str, Choice], unmatched: Sequence[Match]) -> bytes:
+def write_map(choices: Mapping[str, Choice], unmatched: Sequence[Match[Drive]]) -> bytes:
     """With what was chosen already, so that this file can replace the last one."""
     rows = {path: [path, "", "", "", ""] for path in [*choices, *(m.folder for m in unmatched)]}
     for path, choice in choices.items():
@@ -112,7 +112,7 @@ class _Reader:
         by_slug = Drive.objects.filter(simulated=False).by_slugs([text, text.lower()])
         if drive := by_slug.get(text) or by_slug.get(text.lower()):
             return drive
-        if not (match := self._names.match(text.replace("/", " "))).drive:
+        if not (match := self._names.match(text)).drive:
             raise ValueError(f"column Drive: “{text}”: {match.why_not}. Give its slug, or “skip”.")
         return match.drive
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from posixpath import basename, dirname
 
-from drives.folder_names import AMBIGUOUS, DriveNames, Match
 from drives.models import Drive
+from drives.names.matching import AMBIGUOUS, DriveNames, Match
 from runs.fio.pairing import LOG_FOLDER
 from runs.fio.recordings.labels import drive_folder
 from runs.fio.records import InputError, Skipped, Workload
@@ -34,7 +34,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Folder:
-    match: Match
+    match: Match[Drive]
     measured_at: datetime | None
     sources: list[Source] = field(default_factory=list)
 
@@ -45,7 +45,7 @@ class Contents:
     skipped: list[Skipped]
 
 
-def real_drive_names() -> DriveNames:
+def real_drive_names() -> DriveNames[Drive]:
     return DriveNames(Drive.objects.filter(simulated=False))
 
 
@@ -61,11 +61,11 @@ def folders_of(files: Iterable[Source], choices: Mapping[str, Choice]) -> list[F
     return list(folders.values())
 
 
-def _folder_of(directory: str, names: DriveNames, choices: Mapping[str, Choice]) -> Folder:
+def _folder_of(directory: str, names: DriveNames[Drive], choices: Mapping[str, Choice]) -> Folder:
     said = {path: choices[path] for path in with_parents(directory) if path in choices}
     if LOG_FOLDER.fullmatch(basename(directory)):
         directory = dirname(directory)
-    match = names.match(drive_folder(directory))
+    match = names.match_folder(drive_folder(directory))
     left_blank = False
     for path, choice in said.items():
         if choice.skip:
@@ -81,12 +81,12 @@ def _folder_of(directory: str, names: DriveNames, choices: Mapping[str, Choice])
     return Folder(match, said[dated].measured_at if dated else None)
 
 
-def _chosen(path: str, drive: Drive, directory: str, names: DriveNames) -> Match:
+def _chosen(path: str, drive: Drive, directory: str, names: DriveNames[Drive]) -> Match[Drive]:
     """A choice for a folder does not overrule a folder inside it that may name another drive."""
-    by_name = names.match(directory)
+    by_name = names.match_folder(directory)
     if by_name.drive not in (None, drive) and len(by_name.folder) > len(path):
         return by_name
-    inner = names.match(directory[len(path) + 1 :])
+    inner = names.match_folder(directory[len(path) + 1 :])
     lacks_only_capacity = inner.why_not == AMBIGUOUS and all(
         each.model == drive.model for each in inner.candidates
     )

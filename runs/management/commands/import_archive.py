@@ -7,8 +7,8 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from drives.folder_names import Match
 from drives.models import Drive
+from drives.names.matching import Match
 from drives.spreadsheet.cells import SpreadsheetError
 from drives.spreadsheet.sheets import MAX_FILE_BYTES
 from runs.fio.records import InputError, Skipped
@@ -118,7 +118,7 @@ class Command(BaseCommand):
         if len(skipped) > MAX_SKIPPED_NAMED:
             self._say(f"  Skipped {len(skipped) - MAX_SKIPPED_NAMED:,} more.")
 
-    def _sum_up(self, choices: dict[str, matching.Choice], unmatched: list[Match]) -> None:
+    def _sum_up(self, choices: dict[str, matching.Choice], unmatched: list[Match[Drive]]) -> None:
         if not self.tally and not unmatched and not any(each.skip for each in choices.values()):
             raise CommandError("No fio results could be read.")
         self._say(

@@ -4,19 +4,24 @@ import json
 import threading
 from dataclasses import dataclass
 from functools import cache
+from types import SimpleNamespace
 from typing import Any, TypedDict, cast
 from urllib.parse import quote
 
 import httpx
 
+from drives.names.matching import AMBIGUOUS, DriveNames
+from drives.names.mentions import NAMING_FIELDS
+from drives.names.words import CAPACITY_TOLERANCE
 from drives.units import GB, format_bytes
 from runs.analysis.figures import MeasurementFigures
 from runs.analysis.measured import credit_line
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.fio.records import MAX_COUNT
 from runs.fio.sources import printable
-from runs.worker.check.matching import CAPACITY_TOLERANCE, Row, same_products
 from runs.worker.devices.storage import Drive
+
+Row = dict[str, Any]
 
 TIMEOUT_SECONDS = 15
 MAX_REPLY_BYTES = 20 * 10**6
@@ -108,15 +113,21 @@ def _find_slug(url: str, drive: Drive | None) -> tuple[str, str]:
     """The slug, or else why there is none."""
     if not drive or not drive.model or not drive.capacity_bytes:
         return "", "Linux gives no one model name for this drive; name it with --drive SLUG"
+    # The names are matched here, because an older site ignores `match` and lists every drive.
     rows = _rows(url, "drives/", search=drive.model[:MAX_SEARCH_CHARACTERS], simulated="false")
     # A search cannot find "A400" inside "SA400S37120G", and so might also hide a second match.
     rows += _rows(url, "drives/", simulated="false", **_near_capacity(drive.capacity_bytes))
-    slugs = sorted({row["slug"] for row in same_products(drive.model, drive.capacity_bytes, rows)})
-    if len(slugs) == 1:
-        return slugs[0], ""
+    real = {
+        row["slug"]: SimpleNamespace(**{name: row.get(name, "") for name in NAMING_FIELDS})
+        for row in rows
+        if not row["simulated"]
+    }
+    found = DriveNames(real.values()).match(drive.model, drive.capacity_bytes)
+    if found.drive:
+        return found.drive.slug, ""
     wanted = f"“{drive.model}” of {format_bytes(drive.capacity_bytes)}"
-    if slugs:
-        named = ", ".join(map(_text, slugs[:MAX_NAMED]))
+    if found.why_not == AMBIGUOUS:
+        named = ", ".join(_text(each.slug) for each in found.candidates[:MAX_NAMED])
         return "", f"{wanted} could be any of {named}; choose with --drive SLUG"
     return "", f"no {wanted} was found in the catalog; if it is there, name it with --drive SLUG"
 

@@ -111,7 +111,7 @@ def test_a_retry_rests_as_long_as_was_ordered_not_as_long_as_the_refused_run_did
 
 def test_a_device_unlike_the_catalog_drive_is_pointed_out():
     drive = make_drive("Spark X200", capacity_bytes=240 * GB)
-    assert not review.mismatches(make_device(model="TESTCO SX200", size_bytes=241 * GB), drive)
+    assert not review.mismatches(make_device(model="TESTCO X200", size_bytes=241 * GB), drive)
     assert len(review.mismatches(make_device("bay2", model="OTHER 9"), drive)) == 2
 
 

@@ -7,7 +7,6 @@ import pytest
 
 from drives.units import GB, TB
 from runs.worker.check import catalog, report
-from runs.worker.check.matching import same_products
 from runs.worker.check.plan import sized_plan
 from runs.worker.check.result import Result
 from runs.worker.devices.storage import Drive, Storage
@@ -48,8 +47,9 @@ def row(manufacturer, model, capacity_gb, part_number="", simulated=False):
         ("Testco One100", 20, row("Testco", "One100", 20, simulated=True), False),
     ],
 )
-def test_matching_by_the_name_that_linux_gives(name, capacity_gb, product, matches):
-    assert bool(same_products(name, capacity_gb * GB, [product])) == matches
+def test_matching_by_the_name_that_linux_gives(monkeypatch, name, capacity_gb, product, matches):
+    monkeypatch.setattr(catalog, "_rows", lambda *_, **__: [product | {"slug": "it"}])
+    assert bool(catalog._find_slug("", Drive("sda", name, capacity_gb * GB))[0]) == matches
 
 
 @pytest.mark.parametrize("text", ["a.example", "https://a.example/", "https://a.example/api/v1/"])

@@ -1,38 +1,23 @@
-"""Finding a drive by the name on its box, its part number, or the name that Linux gives it."""
+"""Finding the catalog's drives by name. A search shows near misses, which a match never takes."""
 
 import re
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import reduce
 from operator import and_, or_
+from typing import Any
 
 from django.db.models import Expression, F, Q, QuerySet, TextField, Value
 from django.db.models.functions import Concat, Length, Replace
 
 from drives.models import Drive
-from drives.units import parse_bytes
+from drives.models.drives import made_by
+from drives.names.makers import SPELLINGS, compact
+from drives.names.matching import DriveNames
+from drives.names.mentions import NAMING_FIELDS
+from drives.names.words import CAPACITY_TOLERANCE, words_of
 
-# Names of one maker. Linux reports the short ones.
-MAKERS = (
-    ("western digital", "wdc", "wd"),
-    ("hitachi", "hgst"),
-    ("silicon power", "spcc"),
-    ("team group", "teamgroup", "t force"),
-)
-# Devices put these in their names, and a catalog's model seldom has them.
-FILLER = {"ssd", "hdd", "nvme", "pcie", "sata", "ata", "solid", "state", "drive", "disk", "series"}
-# So do shops, with a form factor or a link's speed, which must not be taken for a capacity.
-FITTINGS = re.compile(
-    r"(?<![^\W_])(?:[mu]\.2|22(?:30|42|80)|[23][.,]5(?![\d.,]|\s*[gt]b?\b)(?:[ -]?inch|in)?"
-    r"|(?:sata|pcie)[ -]?(?:iii|[345](?:\.0)?(?!\s*[gt]b?\b))|\d+(?:\.0)?\s*gb(?:/s|ps))(?![^\W_])"
-)
-# Linux gives a hard drive's variant after its part number, as in ST4000DM004-2CV104.
-VARIANT = re.compile(r"(?<=[a-z0-9]{8})-\d[a-z0-9]{5,6}\b")
-THOUSANDS = re.compile(r"(?<=\d)[.,](?=\d{3}\s*gb?\b)")
 SEPARATORS = " -_/."
-CAPACITY = re.compile(r"(?<![^\W_])(\d{1,6}(?:[.,]\d{1,3})?)\s*([gt])b?(?![^\W_])")
-# 1 TB and 1,024 GB are one size, but 480 and 500 GB are two.
-CAPACITY_TOLERANCE = 0.03
 # Linux often adds a suffix to the part number. A shorter one could be inside anything.
 MIN_PART_NUMBER_CHARACTERS = 6
 MAX_NEAREST = 6
@@ -48,8 +33,26 @@ class Query:
     capacity_bytes: int | None
 
 
+def match(text: str, capacity_bytes: int | None = None, *, simulated: bool = False) -> Drive | None:
+    """The one drive in the catalog that the text names, if there is exactly one."""
+    drives = Drive.objects.filter(simulated=simulated).order_by()
+    rows: Any = drives.values_list("pk", *NAMING_FIELDS, named=True)
+    row = DriveNames(rows).match(text, capacity_bytes).drive
+    return drives.filter(pk=row.pk).first() if row else None
+
+
+def matching(drives: QuerySet[Drive], text: str) -> QuerySet[Drive]:
+    """The match among the whole catalog: another filter must not settle an ambiguous name."""
+    found = match(text) or match(text, simulated=True)
+    return drives.filter(pk=found.pk) if found else drives.none()
+
+
 def search(drives: QuerySet[Drive], text: str) -> QuerySet[Drive]:
-    return _matching(drives, _parse(text)) if text.strip() else drives
+    """The drives that have every word, or else the one that a shop's whole title names."""
+    if not text.strip():
+        return drives
+    found = _with_every_word(drives, _parse(text))
+    return found if found.exists() else matching(drives, text)
 
 
 def nearest(drives: QuerySet[Drive], text: str) -> list[Drive]:
@@ -57,7 +60,7 @@ def nearest(drives: QuerySet[Drive], text: str) -> list[Drive]:
     query = _parse(text)
     if not query.words:
         return []
-    any_size = _matching(drives, replace(query, capacity_bytes=None))
+    any_size = _with_every_word(drives, replace(query, capacity_bytes=None))
     if query.capacity_bytes and (found := list(any_size.order_by("capacity_bytes")[:MAX_NEAREST])):
         return found
     starts = reduce(or_, (_holds([each[:3] for each in word]) for word in query.words))
@@ -71,7 +74,7 @@ def nearest(drives: QuerySet[Drive], text: str) -> list[Drive]:
 
 def other_capacities(drives: QuerySet[Drive], drive: Drive) -> QuerySet[Drive]:
     same_product = drives.filter(
-        manufacturer__iexact=drive.manufacturer,
+        made_by(drive.manufacturer),
         model__iexact=drive.model,
         simulated=drive.simulated,
     )
@@ -79,30 +82,29 @@ def other_capacities(drives: QuerySet[Drive], drive: Drive) -> QuerySet[Drive]:
 
 
 def _parse(text: str) -> Query:
-    text = text.lower()
-    rest = THOUSANDS.sub("", VARIANT.sub("", FITTINGS.sub(" ", text)))
-    capacity_bytes = None
-    if found := CAPACITY.search(rest):
-        capacity_bytes = parse_bytes(f"{found[1].replace(',', '.')} {found[2]}b")
-        rest = f"{rest[: found.start()]} {rest[found.end() :]}"
-    rest = " ".join(re.split(r"[\W_]+", rest))
+    read = words_of(text)
+    capacity_bytes = next((word.capacity_bytes for word in read if word.capacity_bytes), None)
+    rest = " ".join(word.text for word in read if not word.describes)
     words: list[tuple[str, ...]] = []
-    for names in MAKERS:
-        rest, count = re.subn(rf"\b({'|'.join(names)})\b", " ", rest)
+    for names in SPELLINGS:
+        pattern = "|".join(sorted(names, key=len, reverse=True)).lower().replace("-", " ")
+        rest, count = re.subn(rf"\b({pattern})\b", " ", rest)
         if count:
-            words.append(tuple(map(_compact, names)))
-    telling = [word for word in rest.split() if word not in FILLER]
+            words.append(tuple(map(compact, names)))
+    telling = rest.replace(" plus", " +").split() if "+" in text else rest.split()
     if not (telling or words or capacity_bytes):
-        telling = rest.split() or [text.strip()]
+        telling = text.lower().split()
     return Query(text, [*words, *map(_spellings, telling)], capacity_bytes)
 
 
 def _spellings(word: str) -> tuple[str, ...]:
-    """SQLite ignores the case of ASCII letters only."""
+    if word == "+":
+        return (word, "plus")
+    # SQLite ignores the case of ASCII letters only.
     return (word,) if word.isascii() else (word, word.capitalize(), word.upper())
 
 
-def _matching(drives: QuerySet[Drive], query: Query) -> QuerySet[Drive]:
+def _with_every_word(drives: QuerySet[Drive], query: Query) -> QuerySet[Drive]:
     by_name = reduce(and_, map(_holds, query.words), Q())
     if size := query.capacity_bytes:
         slack = size * CAPACITY_TOLERANCE

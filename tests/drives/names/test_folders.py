@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drives.folder_names import DriveNames
 from drives.models import Drive
+from drives.names.matching import DriveNames
 
 CATALOG = [
     ("Kingston", "A400", 120, {"part_number": "SA400S37/120G"}),
@@ -50,7 +50,7 @@ NAMES = DriveNames(DRIVES)
     ],
 )
 def test_a_folder_is_matched(path, folder, drive):
-    match = NAMES.match(path)
+    match = NAMES.match_folder(path)
     assert (match.folder, str(match.drive)) == (folder, drive)
 
 
@@ -75,16 +75,16 @@ def test_a_folder_is_matched(path, folder, drive):
     ],
 )
 def test_a_doubtful_one_is_not(path):
-    match = NAMES.match(path)
+    match = NAMES.match_folder(path)
     assert (match.drive, bool(match.why_not), match.folder) == (None, True, path)
 
 
 def test_a_person_is_shown_what_it_could_be():
-    assert NAMES.match("CRUCIAL_MX500").candidates == tuple(DRIVES[1:3])
+    assert NAMES.match_folder("CRUCIAL_MX500").candidates == tuple(DRIVES[1:3])
 
 
 @given(st.sampled_from(DRIVES), st.sampled_from("_- ."), st.sampled_from([str.upper, str.lower]))
 def test_a_drives_whole_name_finds_it_however_it_is_written(drive, separator, case):
     capacity = f"{drive.capacity_bytes // 10**9}GB"
     name = f"{separator.join(f'{drive.manufacturer} {drive.model}'.split())}_{capacity}"
-    assert NAMES.match(case(name)).drive == drive
+    assert NAMES.match_folder(case(name)).drive == drive

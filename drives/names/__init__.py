@@ -1,0 +1,1 @@
+"""Which drive a name means. Only `search` needs Django."""

@@ -1,0 +1,183 @@
+"""The one drive that a name means. A wrong match is far worse than none.
+
+A drive matches if the text spells one of its names, and nothing else in it speaks against that.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from drives.names.makers import KNOWN, compact, maker_key
+from drives.names.mentions import IDLE_WORDS, SHORTEST_CODE, Mention, Named, mention_of
+from drives.names.words import CAPACITY, CAPACITY_TOLERANCE, WORD, Word, tidy, words_of
+from drives.units import GB, format_bytes
+
+DriveT = TypeVar("DriveT", bound=Named)
+
+MAX_TEXT_CHARACTERS = 400
+UNKNOWN = "no drive in the catalog has this name"
+SEVERAL = "its name speaks of several drives"
+AMBIGUOUS = "it could be more than one drive"
+SEVERAL_IN_A_TITLE = re.compile(r"vs|versus|pack|[2-9]x(\d+[gt]b?)?")
+ARRAY = re.compile(r"raid\d*|raidz\d?|md\d+|\dx(\d+[gt]b?)?|x\d")
+# Further up, these say nothing of one folder: ssd_vs_hdd/ may hold a folder for each drive.
+SEVERAL_IN_A_FOLDER = re.compile(r"vs|versus|and|mirror")
+# By field, the words that show each value. The first that a text has counts: shops sell
+# "solid state hard drives", and NVMe drives that are "faster than SATA".
+TRAITS = {
+    "kind": {
+        "ssd": r"ssd|solid.state|nvme|(3d|v)?nand|3d|[tqm]lc|m\.?2|msata|pci-?e",
+        "hdd": r"hdd|hard (drive|dis[kc])|\d* ?rpm|[cs]mr|3[.,]5(?! ?[gt]|\d)",
+    },
+    "interface": {"nvme": r"nvme|pci-?e", "sas": r"sas", "sata": r"m?s-?ata(3|iii)?"},
+    "form_factor": {
+        "m.2": r"m\.?2",
+        "msata": r"msata",
+        "2.5": r"2[.,]5(?! ?[gt]|\d)\w*",
+        "3.5": r"3[.,]5(?! ?[gt]|\d)\w*",
+    },
+}
+
+
+@dataclass(frozen=True)
+class Match(Generic[DriveT]):
+    # The start of the path that names the drive. All of the text, if it names none or is no path.
+    folder: str
+    drive: DriveT | None
+    why_not: str = ""
+    # For a person to choose from.
+    candidates: tuple[DriveT, ...] = ()
+
+
+class DriveNames(Generic[DriveT]):
+    def __init__(self, drives: Iterable[DriveT]) -> None:
+        self._clues = [(drive, _clues(drive)) for drive in drives]
+        self._makers = KNOWN | set(map(compact, {drive.manufacturer for drive, _ in self._clues}))
+
+    def match(self, text: str, capacity_bytes: int | None = None) -> Match[DriveT]:
+        """For a shop's title, or what a drive calls itself. Give its size, if that is known."""
+        if len(text) > MAX_TEXT_CHARACTERS:
+            return Match(text, None, UNKNOWN)
+        return self._match([text], capacity_bytes, in_folders=False)
+
+    def match_folder(self, path: str) -> Match[DriveT]:
+        return self._match(path.split("/"), None, in_folders=True)
+
+    def _match(
+        self, parts: list[str], size_bytes: int | None, *, in_folders: bool
+    ) -> Match[DriveT]:
+        text = "/".join(parts)
+        words = [word for depth, part in enumerate(parts) for word in words_of(part, depth)]
+        letters = "".join(word.text for word in words)
+        alike = [drive for drive, clues in self._clues if any(each in letters for each in clues)]
+        mentioned = [
+            (drive, mention)
+            for drive in alike
+            if (mention := mention_of(drive, words, in_folders=in_folders))
+        ]
+        named = [(drive, each) for drive, each in mentioned if each.names_maker or each.is_distinct]
+        if not named:
+            return Match(text, None, UNKNOWN, tuple(drive for drive, _ in mentioned))
+        # The 970 EVO Plus leaves no room for the 970 EVO, even at another capacity.
+        spans = {mention.places for _, mention in named}
+        longest = [
+            (drive, each)
+            for drive, each in named
+            if not any(_outdoes(span, each) for span in spans)
+        ]
+        doubts = [self._doubt(mention, parts, alike) for _, mention in longest]
+        sound = [pair for pair, doubt in zip(longest, doubts, strict=True) if not doubt]
+        if not sound:
+            return Match(text, None, doubts[0], tuple(drive for drive, _ in named))
+        drives = tuple(drive for drive, _ in sound)
+        # One drive's name beside another's is never settled by their capacities.
+        if any(span.isdisjoint(sound[0][1].places) for span in spans):
+            return Match(text, None, AMBIGUOUS, tuple(drive for drive, _ in named))
+        fitting, why_not = _of_its_capacity(sound, size_bytes)
+        fitting = [pair for pair in fitting if pair[1].is_exact] or fitting
+        if len(fitting) != 1:
+            return Match(text, None, why_not, tuple(drive for drive, _ in fitting) or drives)
+        [(drive, mention)] = fitting
+        depth = max([mention.depth, *(depth for _, depth in mention.capacities())])
+        return Match("/".join(parts[: depth + 1]), drive)
+
+    def _doubt(self, mention: Mention, parts: list[str], alike: list[DriveT]) -> str:
+        drive = mention.drive
+        if any(_counts_drives(word, mention) for word in mention.other_words()):
+            return SEVERAL
+        maker = maker_key(drive.manufacturer)
+        models = {each.model for each in alike if maker_key(each.manufacturer) == maker}
+        siblings = {word for model in models for word in WORD.findall(tidy(model))}
+        if word := mention.foreign_word(self._makers, set(filter(str.isalpha, siblings))):
+            return f"“{word}” could make it another model"
+        about_it = [part for part in map(tidy, parts) if not re.search(r"\b(vs|and)\b", part)]
+        said = " / ".join(about_it) if mention.in_folders else tidy(parts[0])
+        for field in TRAITS:
+            shown, own = _trait(field, said), _trait(field, getattr(drive, field).casefold())
+            # A model's own name may have such a word in it.
+            if shown and own and shown not in (own, _trait(field, tidy(drive.model))):
+                return f"it names another {field.replace('_', ' ')} than the catalog's drive has"
+        return ""
+
+
+def is_named(text: str, drive: Named, capacity_bytes: int | None = None) -> bool:
+    """Whether this drive would match, if it were the only one in the catalog."""
+    return DriveNames([drive]).match(text, capacity_bytes).drive is not None
+
+
+def _clues(drive: Named) -> list[str]:
+    """A text that has none of these does not name the drive, which saves a closer look."""
+    model = CAPACITY.sub("", drive.model.lower() if drive.model.isascii() else tidy(drive.model))
+    telling = [word for word in WORD.findall(model) if word not in (*IDLE_WORDS, "+")]
+    names = telling[-1:] or [compact(drive.model)]
+    names += WORD.findall(tidy(drive.other_names)) if drive.other_names else []
+    names += [compact(drive.part_number)[:SHORTEST_CODE], drive.slug.replace("-", "").lower()]
+    return [name for name in names if name]
+
+
+def _outdoes(span: frozenset[int], mention: Mention) -> bool:
+    """Whether that name has all of this one's words, and more than a capacity besides."""
+    more = span - mention.places
+    return mention.places < span and any(not mention.words[at].capacity_bytes for at in more)
+
+
+def _counts_drives(word: Word, mention: Mention) -> bool:
+    if word.describes:
+        return False
+    if not mention.in_folders:
+        return bool(SEVERAL_IN_A_TITLE.fullmatch(word.text))
+    is_about_it = word.depth >= mention.depth and SEVERAL_IN_A_FOLDER.fullmatch(word.text)
+    return bool(is_about_it or ARRAY.fullmatch(word.text))
+
+
+def _trait(field: str, text: str) -> str:
+    shown = (value for value, words in TRAITS[field].items() if re.search(rf"\b({words})\b", text))
+    return next(shown, "")
+
+
+def _of_its_capacity(
+    named: list[tuple[DriveT, Mention]], size_bytes: int | None
+) -> tuple[list[tuple[DriveT, Mention]], str]:
+    """The drives that fit every size, and what to say if that is not exactly one."""
+    fitting, why_not = [], AMBIGUOUS
+    for drive, mention in named:
+        wrong = [size for size, _ in mention.capacities() if not _is_sold_as(size, drive)]
+        if size_bytes and abs(size_bytes / drive.capacity_bytes - 1) > CAPACITY_TOLERANCE:
+            wrong.append(size_bytes)
+        if wrong:
+            why_not = f"the catalog does not have it at {format_bytes(wrong[0])}"
+        else:
+            fitting.append((drive, mention))
+    # A catalog may hold one model at both 1 TB and 1,024 GB.
+    if len({(maker_key(each.manufacturer), compact(each.model)) for each, _ in fitting}) == 1:
+        sizes = [size_bytes] if size_bytes else [size for size, _ in fitting[0][1].capacities()]
+        shown = set(map(format_bytes, sizes))
+        fitting = [p for p in fitting if format_bytes(p[0].capacity_bytes) in shown] or fitting
+    return fitting, AMBIGUOUS if fitting else why_not
+
+
+def _is_sold_as(size_bytes: int, drive: Named) -> bool:
+    """On a box, 1 TB may be 1,024 GB, but 500 GB is never 512."""
+    tolerance = CAPACITY_TOLERANCE if size_bytes >= 1000 * GB else 0.01
+    return abs(size_bytes / drive.capacity_bytes - 1) <= tolerance
