@@ -4,8 +4,10 @@ import logging
 
 from celery import Celery
 from django.conf import settings
+from django.core.management import CommandError
 
 from runs.queues import ANALYSIS_QUEUE
+from runs.worker.client.broker import REFUSALS, redis_problem
 from runs.worker.protocol import celery_settings
 
 log = logging.getLogger(__name__)
@@ -40,3 +42,14 @@ def create_embedded_broker() -> None:
     if not settings.REDIS_URL:
         with app.connection_for_write() as broker, broker.SimpleQueue(ANALYSIS_QUEUE) as queue:
             queue.qsize()
+
+
+def require_redis_login() -> None:
+    """A Redis that is down comes back, so the site starts without it. One that refuses does not."""
+    if not settings.REDIS_URL:
+        return
+    if (problem := redis_problem(settings.REDIS_URL, ANALYSIS_QUEUE)) in REFUSALS:
+        raise CommandError(
+            f"REDIS_URL does not work. {problem} It should be redis://:PASSWORD@HOST:PORT/0, "
+            "with the password of Redis's default user and not a test host's."
+        )

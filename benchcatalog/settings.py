@@ -292,9 +292,16 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "filters": {"hide_keys": {"()": "benchcatalog.visitors.keys.HideKeys"}},
+    "filters": {
+        "hide_keys": {"()": "benchcatalog.visitors.keys.HideKeys"},
+        "plain_refusals": {"()": "runs.worker.client.broker.PlainRefusals"},
+    },
     "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["hide_keys"]}
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": "plain",
+            "filters": ["plain_refusals", "hide_keys"],
+        }
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from runs.models import Run, Upload
+from runs.worker.client.broker import refusal_in
 from runs.worker.protocol import TASK_NAME, queue_name
 
 log = logging.getLogger(__name__)
@@ -38,5 +39,5 @@ def _send(task: str, queue: str, pk: int, model: type[Run | Upload] = Run) -> No
         model.objects.filter(pk=pk).update(enqueued_at=timezone.now())
     except Exception as error:
         # Each transport has errors of its own, and none of them may fail a stored upload.
-        kind, cause = model._meta.model_name, type(error).__name__
+        kind, cause = model._meta.model_name, refusal_in(error) or type(error).__name__
         log.warning("%s %s: not sent to the broker (%s); it will be", kind, pk, cause)

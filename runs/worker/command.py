@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,7 +17,7 @@ from kombu import Queue
 
 from runs.worker.benchmark.progress import repeating
 from runs.worker.benchmark.runner import Stopped
-from runs.worker.client.broker import check_broker
+from runs.worker.client.broker import REFUSALS, PlainRefusals, check_broker
 from runs.worker.client.host import Host
 from runs.worker.client.site import SiteError
 from runs.worker.config import ConfigError, load_config
@@ -26,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 REPORT_SECONDS = 30
 RESEND_SECONDS = 10
+REFUSED_RETRY_SECONDS = 5
 
 
 def main(argv: list[str]) -> int:
@@ -35,6 +37,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--config", metavar="FILE", type=Path, required=True, help="a TOML file")
     arguments = parser.parse_args(argv)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.root.handlers[0].addFilter(PlainRefusals())
     logging.getLogger("runs.worker").setLevel(logging.INFO)
     try:
         if sys.platform != "linux":
@@ -69,7 +72,7 @@ def _serve(host: Host) -> int:
         celery_state.should_stop = os.EX_OK  # type: ignore[assignment]
 
     def report() -> None:
-        host.readiness.update(check_broker(host.config.broker))
+        host.readiness.update(check_broker(host.config.broker, queue))
         host.report()
 
     # Celery's own handlers would wait hours for a running benchmark to finish.
@@ -78,12 +81,40 @@ def _serve(host: Host) -> int:
     host.spool.recover()
     host.readiness.update(check_broker(host.config.broker))
     queue = queue_name(host.register())
-    logger.info("Taking runs from the queue %s.", queue)
     with (
         repeating(report, REPORT_SECONDS, wait_first=True),
         repeating(host.send_results, RESEND_SECONDS),
     ):
+        _wait_while_refused(host, queue)
+        logger.info("Taking runs from the queue %s.", queue)
         return _consume(host, queue)
+
+
+def _wait_while_refused(host: Host, queue: str) -> None:
+    """The worker stays up, so that its results are sent and the site can say what is wrong."""
+    said = ""
+    while True:
+        readiness = check_broker(host.config.broker, queue)
+        problem = readiness["broker_problem"]
+        is_news = problem != host.readiness["broker_problem"]
+        host.readiness.update(readiness)
+        if is_news:
+            host.report()
+        if problem not in REFUSALS:
+            return
+        if problem != said:
+            said = problem
+            logger.error(
+                "This worker can take no runs. %s Correct broker in its config and restart it, or "
+                "give Redis a user with that password and the rights ~%s +ping +brpop.",
+                problem,
+                queue,
+            )
+        retry_at = time.monotonic() + REFUSED_RETRY_SECONDS
+        while time.monotonic() < retry_at:
+            if host.stopping:
+                raise Stopped("the worker is stopping")
+            time.sleep(0.1)
 
 
 def _consume(host: Host, queue: str) -> int:

@@ -3,11 +3,14 @@ from dataclasses import fields
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, call_command
 
+from benchcatalog.celery import require_redis_login
 from benchcatalog.operations.environment import flag, service_url, whole_number
 from benchcatalog.visitors.limits import CheckLimits
 from runs.fio.limits import Limits
 from tests.production.stack import REPOSITORY
+from tests.rig.redis import RedisServer, documented_acl
 
 
 def test_the_manual_lists_every_setting_and_no_other():
@@ -44,3 +47,23 @@ def test_typos_are_errors(monkeypatch):
     with pytest.raises(ImproperlyConfigured, match="SOME_COUNT"):
         whole_number("SOME_COUNT", 2)
     assert whole_number("SOME_COUNT", 2, least=0) == 0
+
+
+@pytest.mark.slow
+def test_the_site_does_not_start_on_a_redis_that_refuses_it(settings, tmp_path):
+    with RedisServer(tmp_path, "requirepass right", documented_acl("bench1", "hunter2")) as redis:
+        for url, problem in [
+            (redis.url, "user name or password"),
+            (redis.url_for("", "hunter2"), "user name or password"),
+            (redis.url_for("bench1", "hunter2"), "read its queue"),
+            (redis.url_for("", "right") + "99", "database number"),
+        ]:
+            settings.REDIS_URL = url
+            for command in ("serve", "analyser", "scheduler"):
+                with pytest.raises(CommandError, match=f"REDIS_URL .*{problem}") as refusal:
+                    call_command(command)
+                assert "hunter2" not in str(refusal.value)
+        settings.REDIS_URL = redis.url_for("", "right")
+        require_redis_login()
+    # Nor is a Redis that is down a reason not to start.
+    require_redis_login()

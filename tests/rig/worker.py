@@ -51,7 +51,7 @@ class WorkerProcess:
 
         def registered():
             assert self.process.poll() is None, self.log
-            return "Taking runs" in self.log[earlier:]
+            return any(said in self.log[earlier:] for said in ("Taking runs", "take no runs"))
 
         if wait:
             wait_for(registered, "the worker to register")

@@ -8,7 +8,7 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 
-from benchcatalog.celery import app
+from benchcatalog.celery import app, require_redis_login
 from benchcatalog.operations.supervisor import add_alive_file_option, show_alive
 
 
@@ -20,6 +20,7 @@ class Command(BaseCommand):
         add_alive_file_option(parser)
 
     def handle(self, *args: Any, alive_file: Path | None, **options: Any) -> None:
+        require_redis_login()
         if alive_file:
             app.steps["consumer"].add(_showing_alive(alive_file))
         # Checks would load every view; and Celery's warning about root concerns pickle, not JSON.

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
+from benchcatalog.celery import require_redis_login
 from benchcatalog.operations.scheduler import run_scheduler
 from benchcatalog.operations.supervisor import add_alive_file_option, stop_requests
 
@@ -18,4 +19,5 @@ class Command(BaseCommand):
         add_alive_file_option(parser)
 
     def handle(self, *args: Any, alive_file: Path | None, **options: Any) -> None:
+        require_redis_login()
         run_scheduler(stop_requests(), alive_file)

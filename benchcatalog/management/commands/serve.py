@@ -12,7 +12,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser, cal
 from django.db import connection
 
 from benchcatalog.accounts.maintainers import nobody_can_log_in, setup_path
-from benchcatalog.celery import app, create_embedded_broker
+from benchcatalog.celery import app, create_embedded_broker, require_redis_login
 from benchcatalog.demo.catalog import load_demo
 from benchcatalog.operations import local_worker
 from benchcatalog.operations.scheduler import run_scheduler
@@ -47,6 +47,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, bind: str, **options: Any) -> None:
+        require_redis_login()
         address = free_address(bind)
         settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, address.host]
         if options["demo"] and not os.environ.get("BENCHCATALOG_VISITOR_UPLOADS"):

@@ -221,3 +221,24 @@ def test_a_bad_token_ends_the_worker(site, tmp_path):
     ended = subprocess.run(worker.command, capture_output=True, text=True, timeout=60)
     assert ended.returncode == 1
     assert "does not accept this host's token" in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("user", "password", "problem"),
+    [(HOST_NAME, "hunter2", "user name or password"), ("bench2", "hunter2", "read its queue")],
+)
+def test_a_worker_that_redis_refuses_says_why_and_waits(
+    site, broker, start_worker, user, password, problem
+):
+    admin = redis.Redis.from_url(broker.url)
+    admin.execute_command("ACL", "SETUSER", *documented_acl("bench2", "hunter2").split()[1:])
+    enqueue(broker.url, site.add_run("sustained-write", "scratch"))
+    worker = start_worker(url=broker.url_for(user, password))
+    assert problem in worker.log and problem in site.reports[-1]["readiness"]["broker_problem"]
+    admin.execute_command("ACL", "SETUSER", user, f">{password}", f"~{queue_name(HOST_NAME)}")
+    assert site.result(1).outcome == "done"
+    assert site.reports[-1]["readiness"]["broker_problem"] == ""
+    admin.execute_command("ACL", "SETUSER", user, "resetkeys")
+    assert worker.process.wait(60) == 1
+    assert "read its queue" in worker.log.splitlines()[-1]
+    assert "Traceback" not in worker.log and password not in worker.log
