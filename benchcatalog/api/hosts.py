@@ -10,10 +10,11 @@ from rest_framework.permissions import IsAdminUser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from benchcatalog.api.runs import RetrySerializer
 from benchcatalog.web.api.fields import DriveField, RecordSerializer, validated
 from benchcatalog.web.api.lists import RENDERERS
 from benchcatalog.web.errors import RefusalError
-from runs.hosts import orders, review
+from runs.hosts import orders, resuming, review
 from runs.hosts.placed import PlacedOrder
 from runs.hosts.waiting import obstacle, waiting_for
 from runs.models import Device, Host, Run
@@ -131,7 +132,13 @@ class OrderedRunSerializer(serializers.Serializer[Any]):
 
 class PlacedOrderSerializer(serializers.Serializer[Any]):
     title = serializers.CharField()
+    order_key = serializers.CharField(source="first.order_key")
     runs = OrderedRunSerializer(many=True)
+    rest = serializers.SerializerMethodField(help_text="The workloads that `resume/` would queue.")
+
+    def get_rest(self, order: PlacedOrder) -> list[str]:
+        rest = resuming.rest_of(order)
+        return list(rest.order.workloads) if rest and not rest.placed else []
 
 
 class HostViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Host]):
@@ -205,6 +212,19 @@ class HostViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Host]):
         if not orders.cancel_order(self._placed(order_key).first):
             raise RefusalError(409, "wrong_state", "No run of this order is queued or running.")
         return Response(PlacedOrderSerializer(self._placed(order_key)).data, status=202)
+
+    @extend_schema(
+        request=RetrySerializer, responses={202: PlacedOrderSerializer, 200: PlacedOrderSerializer}
+    )
+    @action(detail=True, methods=["post"], url_path=f"{ORDER_PATH}/resume")
+    def resume_order(self, request: Request, name: str, order_key: str) -> Response:
+        """Queue what an order left undone, as one new order. An erase must be confirmed anew."""
+        run = self._placed(order_key).first
+        try:
+            runs, is_new = resuming.resume(run, **validated(RetrySerializer, request))
+        except resuming.NothingLeftError as error:
+            raise RefusalError(409, "wrong_state", str(error)) from error
+        return Response(PlacedOrderSerializer(PlacedOrder(runs)).data, 202 if is_new else 200)
 
     def _placed(self, order_key: str) -> PlacedOrder:
         if not (runs := orders.runs_with_key(self.get_object(), order_key)):

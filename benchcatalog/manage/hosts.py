@@ -15,9 +15,10 @@ from django.views.decorators.cache import never_cache
 
 from benchcatalog.manage import host_tokens
 from benchcatalog.manage.order_form import OrderForm
+from benchcatalog.manage.run_actions import LOGGED_OUT
 from benchcatalog.web.permissions import maintainer_required
-from runs.hosts import orders, review
-from runs.hosts.placed import orders_of
+from runs.hosts import orders, resuming, review
+from runs.hosts.placed import PlacedOrder, orders_of
 from runs.models import Host, Run, State
 from runs.models.runs import HOLDING_STATES, OPEN_STATES
 from runs.workloads.definitions import WORKLOADS
@@ -138,11 +139,40 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(f"{host_page}?{urlencode(order)}#order")
 
 
+@maintainer_required
+def resume(request: HttpRequest, pk: int) -> HttpResponse:
+    """Orders the rest of this run's suite. The button names the disk, and so confirms an erase."""
+    run = get_object_or_404(Run.objects.exclude(device=None), pk=pk)
+    if request.method != "POST":
+        messages.warning(request, LOGGED_OUT)
+        return redirect(run)
+    try:
+        runs, is_new = resuming.resume(run, request.POST.get("confirm_erase", ""))
+    except resuming.NothingLeftError as error:
+        messages.info(request, f"{error} Nothing was queued.")
+        return redirect(run)
+    except forms.ValidationError as error:
+        unconfirmed = "confirm_erase" in error.message_dict
+        why = "The erase was not confirmed." if unconfirmed else " ".join(error.messages)
+        messages.error(request, f"{why} Nothing was queued.")
+        return redirect(run)
+    said = "The rest is queued." if is_new else "The rest was already ordered."
+    messages.info(request, said)
+    return redirect(next((each for each in runs if each.is_open), runs[0]))
+
+
+def _stopped_suite(host: Host) -> list[PlacedOrder]:
+    """The host's newest order, if it is a suite that has left something undone."""
+    newest = orders_of(host.runs.listed().exclude(device=None)[:1])
+    return [order for order in newest if len(order.runs) > 1 and resuming.rest_of(order)]
+
+
 def _host_page(request: HttpRequest, host: Host, form: OrderForm) -> HttpResponse:
     context = {
         "host": host,
         "form": form,
         "devices": host.devices.filter(offered=True),
         "orders": orders_of(host.runs.listed().in_states(*OPEN_STATES).exclude(device=None)),
+        "stopped": _stopped_suite(host),
     }
     return render(request, "manage/host.html", context)

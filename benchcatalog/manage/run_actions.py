@@ -12,6 +12,8 @@ from runs.models import Run, State
 from runs.models.runs import HOLDING_STATES
 from runs.workloads.definitions import WORKLOADS
 
+# The login page leads to a button's address if it was pressed after the login had expired.
+LOGGED_OUT = "You had to log in first, so nothing was done. Please try again."
 KEPT = (
     "What it has measured is kept: a sustained write that has passed its cliff is published as "
     "provisional, and anything else is not ranked."

@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from benchcatalog.manage.run_actions import ACTIONS
+from benchcatalog.manage.run_actions import ACTIONS, LOGGED_OUT
 from benchcatalog.web.forms import DriveChoiceField, is_own_path
 from benchcatalog.web.permissions import maintainer_required
 from benchcatalog.web.rendering import PAGE_SIZE
@@ -106,8 +106,7 @@ def edit_run(request: HttpRequest, pk: int) -> HttpResponse:
 def act_on_run(request: HttpRequest, pk: int, action: str) -> HttpResponse:
     run = get_object_or_404(Run, pk=pk)
     if request.method != "POST":
-        # The login page leads here when a button was pressed after the login had expired.
-        messages.warning(request, "You had to log in first, so nothing was done. Please try again.")
+        messages.warning(request, LOGGED_OUT)
         return redirect(run)
     messages.info(request, ACTIONS[action](run) or "The run has moved on, so nothing was done.")
     came_from = request.POST.get("next", "")

@@ -46,6 +46,7 @@ urlpatterns = [
     ),
     path("runs/<int:pk>/pick/", runs.pick_measurement, name="manage-pick"),
     path("runs/<int:pk>/retry/", hosts.retry, name="manage-retry"),
+    path("runs/<int:pk>/resume/", hosts.resume, name="manage-resume"),
     path("hosts/", hosts.host_list, name="manage-hosts"),
     path("hosts/<host:name>/", hosts.host_detail, name="manage-host"),
     path("hosts/<host:name>/token/", host_tokens.change_token, name="manage-host-token"),

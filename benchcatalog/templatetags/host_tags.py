@@ -7,7 +7,7 @@ from django import template
 from django.utils import timezone
 
 from drives.units import format_seconds
-from runs.hosts import placed, waiting
+from runs.hosts import placed, resuming, waiting
 from runs.hosts.orders import disk_gone, runs_ordered_with
 from runs.models import Run
 
@@ -19,6 +19,7 @@ OVERDUE_SECONDS = 15
 register.filter("obstacle", waiting.obstacle)
 register.filter("waiting_for", waiting.waiting_for)
 register.filter("can_cancel", placed.can_cancel)
+register.filter("rest", resuming.rest_of)
 
 
 @register.filter

@@ -37,6 +37,13 @@ def unfilled_run_ids(runs: QuerySet[Any]) -> list[int]:
     return found
 
 
+def ends_unfilled(runs: QuerySet[Any]) -> bool:
+    """Whether a disk's runs leave it trimmed and not filled since."""
+    newest_first = runs.filter(heartbeat_at__isnull=False).order_by("-id").values(*COLUMNS)
+    last = next((run for run in newest_first if _filled(run) or _trimmed(run)), None)
+    return last is not None and not _filled(last)
+
+
 def _filled(run: dict[str, Any]) -> bool:
     if run["workload"] == "cache-recovery" and len(run["pause_seconds"] or ()) < PAUSES_THAT_FILL:
         return False

@@ -242,7 +242,8 @@ def release(run: Run, why: str = "A maintainer released it.") -> bool:
 def retry(run: Run, confirm_erase: str = "") -> Run:
     if not run.device or run.is_open:
         raise ValidationError("Only a test host's run that has ended can be retried.")
-    names_the_new_disk = bool(confirm_erase) and confirm_erase.strip() == run.device.identity
+    named = confirm_erase.strip()
+    names_the_new_disk = named == run.device.identity and named not in ("", run.device_identity)
     if (gone := disk_gone(run)) and not names_the_new_disk:
         raise ValidationError({"device": gone})
     return queue_runs(
@@ -261,6 +262,8 @@ def disk_gone(run: Run) -> str:
     device = run.device
     if not device or not device.offered:
         return f"{device} is no longer in the worker's config."
-    if run.device_identity and device.identity != run.device_identity:
+    # Cards in one reader share its identity.
+    resized = device.is_disk and run.device_size_bytes not in (None, device.size_bytes)
+    if resized or (run.device_identity and device.identity != run.device_identity):
         return f"The disk of run {run.pk} is no longer in {device}."
     return ""
