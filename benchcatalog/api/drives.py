@@ -38,6 +38,7 @@ class StandingSerializer(serializers.ModelSerializer[Standing]):
 
     price = NewestPriceSerializer(allow_null=True, read_only=True)
     uses = typed_field(Uses, help_text="What it is good for, by the figures here.")
+    tool = typed_field(str | None, help_text="What measured its sustained write.")
     site_currency = serializers.SerializerMethodField()
     results = typed_field(
         dict[str, PublishedResult], help_text="For each test, the run that stands for the drive."

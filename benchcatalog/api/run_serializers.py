@@ -61,13 +61,16 @@ class RunSerializer(RecordSerializer[Run]):
     simulated = serializers.BooleanField(read_only=True)
     validity = serializers.SerializerMethodField()
     tests = typed_field(list[str], help_text="The tests that its measurements are.")
+    tool = typed_field(
+        str | None, help_text="What measured it. Each measurement names its own too."
+    )
 
     class Meta:
         model = Run
         fields = [
             *("id", "drive", "host", "origin", "simulated", "state", "error", "published"),
             *("created_at", "analysis_version", "validity"),
-            *("tests", "picked_measurement", "sustained_bytes_per_second", *STATED_FIELDS),
+            *("tests", "tool", "picked_measurement", "sustained_bytes_per_second", *STATED_FIELDS),
         ]
 
     def get_validity(self, run: Run) -> ValidityFigures:

@@ -57,7 +57,7 @@ class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
         responses={202: UploadedRunSerializer, 200: UploadedRunSerializer},
     )
     def create(self, request: Request) -> Response:
-        """Upload fio's files or archives, public as given once read. 200 if already stored."""
+        """Upload result files or archives, public as given once read. 200 if already stored."""
         stated = validated(UploadSerializer, request)
         sources, host_name = sources_of(stated.pop("files")), stated.pop("host", "")
         sent = Run(**stated, date_stated="measured_at" in stated)

@@ -1,6 +1,8 @@
 """The upload page."""
 
+import io
 import logging
+from functools import partial
 from typing import Any, cast
 
 from django import forms
@@ -36,6 +38,12 @@ NEW_DRIVE = {
 
 
 class UploadForm(StatedForm):
+    text = forms.CharField(
+        label="Or paste what the tool printed",
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"rows": 3, "spellcheck": "false", "autocapitalize": "none"}),
+    )
     several = forms.BooleanField(required=False)
     drive = DriveChoiceField(required=False, empty_label="A new drive")
     manufacturer = forms.CharField(max_length=60, required=False)
@@ -113,9 +121,11 @@ def _store(request: HttpRequest, form: UploadForm) -> str | None:
     """Returns the address to go on to, or else puts the reason in the form."""
     try:
         files = cast(list[SpooledFile], request.FILES.getlist("files"))
-        if not files:
-            raise InputError("Choose fio's files, their folder or an archive first.")
-        sources = sources_of(files, request.POST.get("paths", ""))
+        sources = sources_of(files, request.POST.get("paths", "")) if files else []
+        if (text := form.cleaned_data["text"].encode()).strip():
+            sources.append(Source("pasted.txt", len(text), partial(io.BytesIO, text)))
+        if not sources:
+            raise InputError("Choose files, their folder or an archive, or paste a result.")
         drive = None if form.cleaned_data["several"] else form.instance.drive
         if drive and drive.pk:
             return _store_run(request, form, sources).get_absolute_url()

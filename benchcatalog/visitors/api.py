@@ -25,7 +25,9 @@ UPLOAD = inline_serializer(
     "CheckUpload",
     {
         "files": serializers.ListField(child=serializers.FileField(), required=False),
-        "text": serializers.CharField(required=False, help_text="What fio printed."),
+        "text": serializers.CharField(
+            required=False, help_text="What fio or another tool printed."
+        ),
     },
 )
 
@@ -64,7 +66,7 @@ class ChecksView(_OpenView):
 
     @extend_schema(request={"multipart/form-data": UPLOAD}, responses={202: CheckSerializer})
     def post(self, request: Request) -> Response:
-        """Send fio's files or text for a private result, if the site takes them. No account."""
+        """Send result files or text for a private result, if the site takes them. No account."""
         key, check = receive_check(self.http_request)
         return Response(_described(request, check, key), status=202)
 

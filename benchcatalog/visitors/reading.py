@@ -1,6 +1,6 @@
 """What the analysing process does with a visitor's zip. It knows nothing of Django.
 
-Only fio's own files are kept, each unchanged and unpacked, and the figures are read from those.
+Only results are kept, each unchanged and unpacked, and the figures are read from those.
 Their public copy is kept beside them, so that the visitor can see it before they offer it.
 """
 
@@ -13,14 +13,15 @@ from dataclasses import asdict
 from typing import IO, Any, TypedDict
 
 from runs.analysis.curves.series import Series
-from runs.analysis.figures import MeasurementFigures, is_sequential_write, main_direction
+from runs.analysis.figures import MeasurementFigures, is_sequential_write, moved_bytes
 from runs.analysis.measure import measure
 from runs.fio.inventory import as_text, take_inventory
 from runs.fio.limits import Budget, LimitError, Limits
-from runs.fio.reader import MAX_FILES_NAMED, explain_skipped, read_fio
+from runs.fio.reader import MAX_FILES_NAMED, explain_skipped
 from runs.fio.records import InputError, Reading, Recording, Skipped
 from runs.fio.sources import Source, sources_in, visit_files
 from runs.ingest.cleaning.public_copy import public_copy
+from runs.other_tools.reader import other_reader, read_results
 
 MAX_MEASUREMENTS = 200
 MAX_CURVES = 4
@@ -57,10 +58,10 @@ def originals_in(bundle: zipfile.ZipFile) -> list[Source]:
 
 def _analyse(sent: IO[bytes], kept: IO[bytes], limits: Limits) -> dict[str, Any]:
     with zipfile.ZipFile(sent) as bundle:
-        left_out = _keep_fio_files(sources_in(bundle), kept, limits)
+        left_out = _keep_results(sources_in(bundle), kept, limits)
     with zipfile.ZipFile(kept, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
         try:
-            reading = read_fio(sources_in(bundle), limits)
+            reading = read_results(sources_in(bundle), limits)
         except LimitError:
             raise
         except InputError as error:
@@ -83,9 +84,9 @@ def _add_public_copy(bundle: zipfile.ZipFile, reading: Reading, limits: Limits) 
         return [_describe(source) for source in copy.sources]
 
 
-def _keep_fio_files(sources: Sequence[Source], kept: IO[bytes], limits: Limits) -> list[Skipped]:
+def _keep_results(sources: Sequence[Source], kept: IO[bytes], limits: Limits) -> list[Skipped]:
     """Returns the files that are left out."""
-    inventory, budget = take_inventory(sources, limits), Budget(limits)
+    inventory, budget = take_inventory(sources, limits, other_reader()), Budget(limits)
     # Without fio's word that it was stopped, a run would seem to have finished.
     left_out = [each for each in inventory.skipped if each.reason != ONLY_A_SIGNAL]
     refused = {each.file for each in [*left_out, *inventory.empty_logs]}
@@ -121,7 +122,7 @@ def _measurements(recordings: Sequence[Recording]) -> list[dict[str, Any]]:
         )
     figures = [measure(recording) for recording in recordings]
     writes = [n for n, each in enumerate(figures) if each["curve"] and is_sequential_write(each)]
-    drawn = sorted(writes, key=lambda n: -main_direction(figures[n])["bytes"])[:MAX_CURVES]
+    drawn = sorted(writes, key=lambda n: -moved_bytes(figures[n]))[:MAX_CURVES]
     return [
         {"figures": each, "series": _series(recordings[n], each) if n in drawn else None}
         for n, each in enumerate(figures)

@@ -32,7 +32,7 @@ MAX_OTHER_FILES = 20
 # This encoding leaves pasted text as it was sent. The analysis tells its real one.
 BYTE_FOR_BYTE = "latin-1"
 NOT_A_FORM = "Send the files as multipart/form-data, in the field `files`."
-NOTHING_SENT = "Choose fio's files or an archive of them, or paste what fio printed."
+NOTHING_SENT = "Choose the result's files or an archive of them, or paste what the tool printed."
 
 
 def receive_check(request: HttpRequest) -> tuple[str, Check]:

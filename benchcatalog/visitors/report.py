@@ -19,9 +19,12 @@ from runs.analysis.figures import (
     MeasurementFigures,
     as_hard_drive,
     comes_in_waves,
+    has_warning,
+    is_sequential_write,
     main_direction,
+    moved_bytes,
 )
-from runs.analysis.findings import NO_FIGURE, doubts_of, find, lost_data_verdict
+from runs.analysis.findings import NO_FIGURE, doubts_of, find, kept_data_verdict, lost_data_verdict
 from runs.analysis.measured import Measured, Provenance
 from runs.analysis.rules.against_catalog import Judgement, against_catalog, is_fair_write
 from runs.analysis.rules.own_uses import UNKNOWN_CAPACITY_BYTES, rate_own_uses, size_to_try_bytes
@@ -32,9 +35,11 @@ from runs.analysis.rules.validity import (
     OTHER_HARDWARE,
     Evidence,
     Validity,
+    findings_of,
     judge_run,
 )
-from runs.fio.records import CheckNote
+from runs.fio.records import CheckNote, Tool
+from runs.fio.warnings import PARTIAL_VERIFY, WarningCode
 from runs.models import Measurement
 from runs.rankings.comparison import MAX_REFERENCES, Comparison
 from runs.rankings.filters import drives_with_standings
@@ -74,12 +79,31 @@ class Report:
     @cached_property
     def validity(self) -> Validity:
         """What it would be as a run of that drive."""
-        return judge_run(Evidence(self.measurements, self.capacity_bytes, interface=self.interface))
+        return judge_run(self._evidence)
+
+    @property
+    def _evidence(self) -> Evidence:
+        return Evidence(self.measurements, self.capacity_bytes, interface=self.interface)
+
+    @cached_property
+    def _write_index(self) -> int | None:
+        """f3's write is never ranked, but its curve is worth seeing."""
+        if self.validity.measurement_index is not None:
+            return self.validity.measurement_index
+        curves = (
+            index
+            for index, each in enumerate(self.measurements)
+            if each["tool"] == Tool.F3 and each["curve"] and is_sequential_write(each)
+        )
+        return next(curves, None)
 
     @property
     def write(self) -> MeasurementFigures | None:
-        index = self.validity.measurement_index
-        return None if index is None else self.measurements[index]
+        return None if self._write_index is None else self.measurements[self._write_index]
+
+    @property
+    def is_burst(self) -> bool:
+        return bool(self.write and has_warning(self.write, WarningCode.BURST_ONLY))
 
     @property
     def curve(self) -> CurveFigures | None:
@@ -107,7 +131,7 @@ class Report:
     @property
     def size_to_try_bytes(self) -> int | None:
         """What to try next, if it never left the cache. `check` advises the same."""
-        written_bytes = main_direction(self.write)["bytes"] if self.write else 0
+        written_bytes = moved_bytes(self.write) if self.write else 0
         return size_to_try_bytes(written_bytes, self.note.capacity_bytes or self.capacity_bytes)
 
     @cached_property
@@ -134,7 +158,7 @@ class Report:
     @property
     def judgement(self) -> Judgement:
         published = self.published.shown_figures if self.published else None
-        return against_catalog(self.write if self.is_fair else None, published)
+        return against_catalog(self.write if self.is_fair or self.is_burst else None, published)
 
     @property
     def verdict(self) -> str:
@@ -142,14 +166,30 @@ class Report:
             return lost_data
         if self.is_doubted:
             return NO_FIGURE
-        if not self.write:
+        return " ".join(filter(None, (self._verify_verdict, self._write_verdict)))
+
+    @property
+    def _verify_verdict(self) -> str | None:
+        """Only a drive's size can show that the test left part of it out."""
+        return kept_data_verdict(
+            findings_of(self._evidence) if self.drive else find(self.measurements)
+        )
+
+    @property
+    def _write_verdict(self) -> str:
+        filling = (each for each in self.measurements if each["test"] == "verify" and each["write"])
+        if not (write := self.write or next(filling, None)):
             return "These files hold no sequential write, so they cannot show a write cliff."
-        if not self.curve:
-            totals = main_direction(self.write)
-            size, speed = format_bytes(totals["bytes"]), format_speed(totals["bytes_per_second"])
-            return f"Writes {size} at {speed} on average."
+        if not (self.write and self.curve):
+            totals = main_direction(write)
+            speed = format_speed(totals["bytes_per_second"])
+            if self.is_burst:
+                return f"Writes at {speed} for a few seconds. What it sustains was not measured."
+            size = f" {format_bytes(totals['bytes'])}" if totals["bytes"] else ""
+            return f"Writes{size} at {speed} on average."
         baseline = self.comparison.baseline
-        rival = baseline.curve if baseline and self.is_fair else None
+        is_alike = baseline and baseline.tool == self.write["tool"]
+        rival = baseline.curve if baseline and is_alike and self.is_fair else None
         return verdict(
             self.curve,
             rival["sustained_bytes_per_second"] if rival else None,
@@ -168,6 +208,9 @@ class Report:
         said_elsewhere = (SHORT, "no_curve", NO_SEQUENTIAL_WRITE["code"])
         reasons = [r["message"] for r in self.validity.reasons if r["code"] not in said_elsewhere]
         doubts = (each["message"] for figures in self.measurements for each in doubts_of(figures))
+        # Without a drive, no test covers all of it.
+        if self._verify_verdict:
+            reasons = [each for each in reasons if each != PARTIAL_VERIFY["message"]]
         return list(dict.fromkeys([*reasons, *doubts]))
 
     @property
@@ -181,7 +224,7 @@ class Report:
     def subject(self, name: str) -> Subject:
         measured = None
         if self.write:
-            blob = self._rows[self.validity.measurement_index or 0].series_blob
+            blob = self._rows[self._write_index or 0].series_blob
             series = Series.from_blob(blob) if blob else None
             measured = Measured(self.write, series, Provenance(host="its owner's computer"))
         label = f"{name} (may be all cache)" if self.may_be_all_cache else name
@@ -200,6 +243,7 @@ class Report:
         if self.is_doubted:
             return speed_chart(others, view)
         chart, speed = speed_chart(others, view), main_direction(self.write)["bytes_per_second"]
+        how = "in a burst" if self.is_burst else "on average"
         style = replace(description.CLIFF, width=OWN_STYLE.width)
-        average = Guide(f"{name}, {format_speed(speed)} on average", style, "y", speed / MB)
+        average = Guide(f"{name}, {format_speed(speed)} {how}", style, "y", speed / MB)
         return replace(chart, guides=[average, *chart.guides])

@@ -17,8 +17,14 @@ from drives import units
 from drives.models import Drive, site_currency
 from drives.offers import shop_link
 from runs.analysis.descriptions import describe_cache, describe_percentile, describe_workload
-from runs.analysis.figures import DirectionFigures, MeasurementFigures, SyncFigures, main_direction
-from runs.analysis.findings import Findings, VerifyFinding
+from runs.analysis.figures import (
+    DirectionFigures,
+    MeasurementFigures,
+    SyncFigures,
+    VerifyFigures,
+    main_direction,
+)
+from runs.analysis.findings import Findings
 from runs.analysis.rules.ranking import MIN_COVERAGE
 from runs.models import Standing
 from runs.workloads.definitions import WORKLOADS
@@ -69,9 +75,9 @@ def shows_no_cache(findings: Findings) -> bool:
 
 
 @register.filter
-def lost_data(found: VerifyFinding, drive: Drive) -> str:
+def lost_data(found: VerifyFigures, drive: Drive) -> str:
     """Only a test of the whole drive tells how much it really holds."""
-    written_bytes = found["good_bytes"] + found["bad_bytes"]
+    written_bytes = (found["good_bytes"] or 0) + found["bad_bytes"]
     written, kept = units.format_bytes(written_bytes), units.format_bytes(found["good_bytes"])
     lost = f"{units.format_bytes(found['bad_bytes'])} of the {written} written did not read back"
     if written_bytes < MIN_COVERAGE * drive.capacity_bytes:

@@ -1,4 +1,4 @@
-"""`benchcatalog analyze`: figures for fio's files, with no database and nothing written."""
+"""`benchcatalog analyze`: figures for result files, with no database and nothing written."""
 
 import argparse
 import codecs
@@ -12,9 +12,9 @@ from runs.analysis.figures import ANALYSIS_VERSION
 from runs.analysis.findings import find
 from runs.analysis.measure import measure
 from runs.fio.limits import Limits
-from runs.fio.reader import read_fio
 from runs.fio.records import InputError, Reading, Skipped
 from runs.fio.sources import sources_at
+from runs.other_tools.reader import read_results
 
 ERROR_HANDLER = "benchcatalog.stand_in"
 # One character for one, so that the columns of a table stay straight.
@@ -24,7 +24,8 @@ STAND_INS = dict(zip("▁▂▃▄▅▆▇█µ–…“”°", '_.:-=+*#u-.""o
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="benchcatalog analyze",
-        description="Print the write cliff, sustained speed, stalls and latency in fio's output.",
+        description="Print the write cliff, sustained speed, stalls and latency in the results "
+        "of fio, CrystalDiskMark, dd, f3 or H2testw, or in a table of speeds.",
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
     parser.add_argument(
@@ -62,11 +63,11 @@ def _read(paths: list[Path]) -> Reading:
     for folder in unread:
         print(f"Skipped {folder}", file=sys.stderr)
     if not sys.stderr.isatty():
-        return read_fio(sources, limits)
+        return read_results(sources, limits)
     from runs.analysis.terminal import showing_progress
 
     with showing_progress(sources) as watched:
-        return read_fio(watched, limits)
+        return read_results(watched, limits)
 
 
 def allow_any_encoding() -> None:

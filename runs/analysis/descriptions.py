@@ -7,7 +7,16 @@ from runs.analysis.figures import (
     MeasurementFigures,
     is_sequential_write,
 )
+from runs.fio.records import Tool
 
+TOOL_NAMES: dict[str, str] = {
+    Tool.FIO: "fio",
+    Tool.CRYSTALDISKMARK: "CrystalDiskMark",
+    Tool.DD: "dd",
+    Tool.F3: "f3",
+    Tool.H2TESTW: "H2testw",
+    Tool.TABLE: "an unnamed tool",
+}
 PATTERN_NAMES = {
     "write": "sequential write",
     "read": "sequential read",
@@ -51,7 +60,12 @@ def describe_workload(figures: MeasurementFigures, *, with_depth: bool = True) -
         parts.append("each block flushed")
     if workload["direct"] is False:
         parts.append("buffered")
+    parts.append(f"with {TOOL_NAMES[figures['tool']]}")
     return ", ".join(parts)
+
+
+def describe_tool(figures: MeasurementFigures) -> str:
+    return " ".join(filter(None, (TOOL_NAMES[figures["tool"]], figures["fio_version"])))
 
 
 def describe_cache(curve: CurveFigures) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, cast
 
-from runs.fio.records import Note
+from runs.fio.records import Note, Tool
 from runs.fio.warnings import Effect, WarningCode
 
 # Raise this when a change to reading or analysis alters figures; `reanalyse` then redoes old runs.
@@ -47,8 +47,10 @@ class LatencyFigures(TypedDict):
 
 
 class DirectionFigures(TypedDict):
-    bytes: int
-    seconds: float
+    """Some tools give a speed without a size or a time."""
+
+    bytes: int | None
+    seconds: float | None
     bytes_per_second: float
     iops: float | None
     latency_seconds: LatencyFigures
@@ -109,10 +111,19 @@ class CurveFigures(TypedDict):
     opening_bytes: NotRequired[list[int] | None]
 
 
+class VerifyFigures(TypedDict):
+    """H2testw gives no size when all of a drive passes."""
+
+    good_bytes: int | None
+    bad_bytes: int
+
+
 class MeasurementFigures(TypedDict):
     name: str
     # A workload's name, or "other".
     test: str
+    # fio, crystaldiskmark, dd, f3, h2testw or table.
+    tool: str
     file: str | None
     # Set only if the run's files seem to be of several drives.
     drive_label: str | None
@@ -124,6 +135,8 @@ class MeasurementFigures(TypedDict):
     sync: SyncFigures | None
     # Set only for a read that checks what it finds.
     bad_blocks: int | None
+    # What f3read or H2testw counted.
+    verified: VerifyFigures | None
     curve: CurveFigures | None
     latency_histogram: list[HistogramBar]
     warnings: list[Note]
@@ -132,6 +145,15 @@ class MeasurementFigures(TypedDict):
 def main_direction(figures: MeasurementFigures) -> DirectionFigures:
     """The writes, or the reads if there are none. Every measurement has one."""
     return next(filter(None, (figures["write"], figures["read"], figures["mixed"])))
+
+
+def moved_bytes(figures: MeasurementFigures) -> int:
+    """In its main direction. Zero if the tool does not say."""
+    return main_direction(figures)["bytes"] or 0
+
+
+def has_warning(figures: MeasurementFigures, code: WarningCode) -> bool:
+    return any(each["code"] == code for each in figures["warnings"])
 
 
 def is_sequential_write(figures: MeasurementFigures) -> bool:
@@ -167,7 +189,7 @@ UNKNOWN_FIGURES, UNKNOWN_WORKLOAD, UNKNOWN_CURVE = (
 
 def with_every_key(stored: Mapping[str, Any]) -> MeasurementFigures:
     """A figure that is newer than a stored analysis reads as unknown, until that is redone."""
-    figures: dict[str, Any] = {**UNKNOWN_FIGURES, **stored}
+    figures: dict[str, Any] = {**UNKNOWN_FIGURES, "tool": Tool.FIO.value, **stored}
     figures["workload"] = UNKNOWN_WORKLOAD | stored["workload"]
     if stored["curve"]:
         figures["curve"] = UNKNOWN_CURVE | stored["curve"]
@@ -188,7 +210,7 @@ def note(code: str, message: str) -> Note:
 
 
 def comes_in_waves(figures: MeasurementFigures) -> bool:
-    return any(each["code"] == WarningCode.WAVES for each in figures["warnings"])
+    return has_warning(figures, WarningCode.WAVES)
 
 
 def as_hard_drive(figures: MeasurementFigures) -> MeasurementFigures:

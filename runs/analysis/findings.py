@@ -6,9 +6,16 @@ from typing import TypedDict
 
 from drives.units import format_bytes
 from runs.analysis.curves.part_cache import Bound, part_cache, two_speeds
-from runs.analysis.figures import LINK_BOUND, MeasurementFigures, faults_of
+from runs.analysis.figures import (
+    LINK_BOUND,
+    MeasurementFigures,
+    VerifyFigures,
+    faults_of,
+    has_warning,
+    moved_bytes,
+)
 from runs.fio.doubts import MESSAGES
-from runs.fio.records import Note
+from runs.fio.records import Note, Tool
 from runs.fio.warnings import WarningCode
 from runs.workloads.definitions import (
     FILL_PERCENTS,
@@ -19,6 +26,8 @@ from runs.workloads.definitions import (
     pause_of,
 )
 
+# f3write's size is the free space that it took, some of which went to the file system.
+LEAST_READ_BACK = 0.95
 NO_FIGURE = "The write did not measure the drive alone, so there is no figure for it."
 
 
@@ -41,24 +50,21 @@ class RecoveryFinding(PartFinding):
     pause_seconds: int
 
 
-class VerifyFinding(TypedDict):
-    good_bytes: int
-    bad_bytes: int
-
-
 class Findings(TypedDict):
     """Each is None if the run does not show it. An empty list is a drive that shows no cache."""
 
     cache_by_fill: list[FillFinding] | None
     cache_recovery: list[RecoveryFinding] | None
-    verify: VerifyFinding | None
+    verify: VerifyFigures | None
 
 
 def find(measurements: Sequence[MeasurementFigures]) -> Findings:
     return Findings(
         cache_by_fill=_cache_by_fill(measurements),
         cache_recovery=_cache_recovery(measurements),
-        verify=_lost_in_check(measurements) or _verify(measurements),
+        verify=_worst(
+            [_lost_in_check(measurements), _verify(measurements), *_counted_by_tools(measurements)]
+        ),
     )
 
 
@@ -151,7 +157,7 @@ def lost_data_verdict(findings: Findings) -> str | None:
     """It stands in place of any word on speed."""
     if not (found := findings["verify"]) or not found["bad_bytes"]:
         return None
-    written = format_bytes(found["good_bytes"] + found["bad_bytes"])
+    written = format_bytes((found["good_bytes"] or 0) + found["bad_bytes"])
     kept = f"only about {format_bytes(found['good_bytes'])}" if found["good_bytes"] else "nothing"
     return (
         f"This drive loses data: of {written} written, {kept} was kept. "
@@ -159,17 +165,41 @@ def lost_data_verdict(findings: Findings) -> str | None:
     )
 
 
-def _lost_in_check(measurements: Sequence[MeasurementFigures]) -> VerifyFinding | None:
+def kept_data_verdict(findings: Findings) -> str | None:
+    if not (found := findings["verify"]) or found["bad_bytes"]:
+        return None
+    tested = f"All {format_bytes(found['good_bytes'])}" if found["good_bytes"] else "All"
+    return f"{tested} of the test's data read back as written."
+
+
+def _worst(found: Sequence[VerifyFigures | None]) -> VerifyFigures | None:
+    """A pass does not undo a failure."""
+    return max(filter(None, found), key=lambda each: each["bad_bytes"], default=None)
+
+
+def _counted_by_tools(measurements: Sequence[MeasurementFigures]) -> Iterator[VerifyFigures]:
+    """A test of part of a drive can fail it, but not pass it."""
+    steps = [each for each in measurements if each["test"] == "verify" and each["tool"] != Tool.FIO]
+    spoiling = WarningCode.PARTIAL_VERIFY, WarningCode.IO_ERROR
+    is_whole = not any(has_warning(each, code) for each in steps for code in spoiling)
+    written_bytes = max((moved_bytes(each) for each in steps if each["write"]), default=0)
+    for each in steps:
+        read_all = moved_bytes(each) >= LEAST_READ_BACK * written_bytes
+        if (found := each["verified"]) and (found["bad_bytes"] or (is_whole and read_all)):
+            yield found
+
+
+def _lost_in_check(measurements: Sequence[MeasurementFigures]) -> VerifyFigures | None:
     """`check` reads back only samples, which can fail a drive but never pass it."""
     for figures in measurements:
-        write, block_bytes = figures["write"], figures["workload"]["block_bytes"]
-        if write and block_bytes and (bad_blocks := figures.get("bad_blocks")):
-            bad_bytes = min(bad_blocks * block_bytes, write["bytes"])
-            return VerifyFinding(good_bytes=write["bytes"] - bad_bytes, bad_bytes=bad_bytes)
+        written_bytes, block_bytes = moved_bytes(figures), figures["workload"]["block_bytes"]
+        if figures["write"] and block_bytes and (bad_blocks := figures.get("bad_blocks")):
+            bad_bytes = min(bad_blocks * block_bytes, written_bytes)
+            return VerifyFigures(good_bytes=written_bytes - bad_bytes, bad_bytes=bad_bytes)
     return None
 
 
-def _verify(measurements: Sequence[MeasurementFigures]) -> VerifyFinding | None:
+def _verify(measurements: Sequence[MeasurementFigures]) -> VerifyFigures | None:
     """Only if all that was written was read back: a part of it proves no size, good or bad."""
     writes = [figures for figures in measurements if figures["name"] == VERIFY_WRITE_JOB]
     reads = [figures for figures in measurements if figures["name"] == VERIFY_READ_JOB]
@@ -187,8 +217,8 @@ def _verify(measurements: Sequence[MeasurementFigures]) -> VerifyFinding | None:
     # A buffered read may come from the host's memory and never ask the drive.
     if read["workload"]["direct"] is False:
         return None
-    written_bytes = write["write"]["bytes"]
-    if abs(written_bytes - read["read"]["bytes"]) >= block_bytes:
+    written_bytes = moved_bytes(write)
+    if abs(written_bytes - moved_bytes(read)) >= block_bytes:
         return None
     bad_bytes = min(bad_blocks * block_bytes, written_bytes)
-    return VerifyFinding(good_bytes=written_bytes - bad_bytes, bad_bytes=bad_bytes)
+    return VerifyFigures(good_bytes=written_bytes - bad_bytes, bad_bytes=bad_bytes)

@@ -10,6 +10,7 @@ from runs.analysis.figures import (
     DirectionFigures,
     MeasurementFigures,
     SyncFigures,
+    VerifyFigures,
     WorkloadFigures,
     is_sequential_write,
 )
@@ -25,6 +26,7 @@ def measure(recording: Recording) -> MeasurementFigures:
     figures = MeasurementFigures(
         name=recording.job_name if workload_naming(recording.job_name) else recording.name,
         test=identify(recording),
+        tool=recording.tool.value,
         file=recording.file,
         drive_label=recording.drive_label,
         fio_version=recording.fio_version,
@@ -34,6 +36,9 @@ def measure(recording: Recording) -> MeasurementFigures:
         mixed=_direction(recording, "mixed"),
         sync=_sync(recording.sync) if recording.sync else None,
         bad_blocks=recording.bad_blocks,
+        verified=VerifyFigures(good_bytes=found.good_bytes, bad_bytes=found.bad_bytes)
+        if (found := recording.verified)
+        else None,
         curve=None,
         latency_histogram=histogram_bars(main_totals.latency, trace),
         warnings=list(recording.warnings),
@@ -66,8 +71,8 @@ def _direction(recording: Recording, name: str) -> DirectionFigures | None:
         return None
     trace = recording.trace if recording.trace and recording.trace.direction == name else None
     return DirectionFigures(
-        bytes=totals.bytes,
-        seconds=totals.seconds,
+        bytes=None if totals.speed_only else totals.bytes,
+        seconds=None if totals.speed_only else totals.seconds,
         bytes_per_second=totals.bytes / totals.seconds,
         iops=totals.io_count / totals.seconds if totals.io_count else None,
         latency_seconds=whole_latency(totals.latency, trace),

@@ -12,7 +12,12 @@ from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 
 from drives.units import GB, format_bytes, format_number, format_seconds, format_speed
-from runs.analysis.descriptions import describe_percentile, describe_workload, verdict
+from runs.analysis.descriptions import (
+    describe_percentile,
+    describe_tool,
+    describe_workload,
+    verdict,
+)
 from runs.analysis.figures import (
     CurveFigures,
     DirectionFigures,
@@ -20,9 +25,9 @@ from runs.analysis.figures import (
     MeasurementFigures,
     SyncFigures,
     is_sequential_write,
-    main_direction,
+    moved_bytes,
 )
-from runs.analysis.findings import doubts_of, find, lost_data_verdict
+from runs.analysis.findings import doubts_of, find, kept_data_verdict, lost_data_verdict
 from runs.fio.reader import with_progress
 from runs.fio.records import Trace
 from runs.fio.sources import Source
@@ -69,11 +74,24 @@ def print_measurements(results: list[tuple[MeasurementFigures, Trace | None]]) -
         console.print(_summary(brief))
     for figures in filter(doubts_of, measurements):
         console.print(f"{figures['name']}: no figures. The warnings say why.", style="bold")
-    for figures in measurements:
-        for warning in figures["warnings"]:
-            console.print(f"Warning, {figures['name']}: {warning['message']}", style="yellow")
-    if sentence := lost_data_verdict(find(measurements)):
+    for line in _warning_lines(measurements):
+        console.print(line, style="yellow")
+    findings = find(measurements)
+    if sentence := lost_data_verdict(findings):
         console.print(sentence, style="bold red")
+    elif sentence := kept_data_verdict(findings):
+        console.print(sentence)
+
+
+def _warning_lines(measurements: Sequence[MeasurementFigures]) -> Iterator[str]:
+    """A warning that all of many measurements have is said once."""
+    first = measurements[0]["warnings"] if len(measurements) > MAX_DETAILED else []
+    shared = [note for note in first if all(note in each["warnings"] for each in measurements)]
+    yield from (f"Warning, for all: {note['message']}" for note in shared)
+    for figures in measurements:
+        for note in figures["warnings"]:
+            if note not in shared:
+                yield f"Warning, {figures['name']}: {note['message']}"
 
 
 def sparkline(trace: Trace, width: int) -> str:
@@ -92,7 +110,7 @@ def _verdict(figures: MeasurementFigures) -> str | None:
     curve = figures["curve"]
     if not curve or not _shows_cache(figures) or figures["test"] == OTHER:
         return None
-    is_long = main_direction(figures)["bytes"] >= SMALL_DRIVE_BYTES
+    is_long = moved_bytes(figures) >= SMALL_DRIVE_BYTES
     return verdict(
         curve,
         None,
@@ -107,6 +125,7 @@ def _details(figures: MeasurementFigures, trace: Trace | None, width: int) -> Ta
     table.add_column(style="dim", no_wrap=True)
     table.add_column(overflow="fold")
     table.add_row("File", figures["file"])
+    table.add_row("Tool", describe_tool(figures))
     table.add_row("Test", ", ".join(filter(None, (figures["test"], figures["drive_label"]))))
     for row in _total_rows(figures):
         table.add_row(*row)
@@ -129,7 +148,8 @@ def _total_rows(figures: MeasurementFigures) -> Iterator[tuple[str, str]]:
         if totals := figures[name]:
             latency = _latency(totals["latency_seconds"])
             moved = f"{format_bytes(totals['bytes'])} in {format_seconds(totals['seconds'])}"
-            parts = [moved, format_speed(totals["bytes_per_second"])]
+            parts = [moved] if totals["bytes"] else []
+            parts.append(format_speed(totals["bytes_per_second"]))
             if totals["iops"] and latency:
                 parts.append(f"{format_number(totals['iops'])} IOPS")
             yield name.capitalize(), ", ".join(parts)
@@ -177,6 +197,8 @@ def _latency(latency: LatencyFigures) -> str:
 def _summary(results: list[tuple[MeasurementFigures, Trace | None]]) -> Table:
     folder = commonpath([dirname(figures["file"] or "") for figures, _ in results])
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    tools = dict.fromkeys(describe_tool(figures) for figures, _ in results)
+    table.caption, table.caption_justify = f"Measured with {', '.join(tools)}", "left"
     if folder:
         table.title, table.title_justify, table.title_style = f"Files in {folder}", "left", "bold"
     table.add_column("Measurement", overflow="fold")

@@ -3,20 +3,19 @@
 import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from posixpath import dirname
 
-from drives.units import format_bytes
 from runs.fio.check_note import is_check_note, parse_check_note
 from runs.fio.jobs.names import LogName, parse_log_name
 from runs.fio.jobs.options import parse_job_file
 from runs.fio.limits import Budget, Limits
 from runs.fio.logs.rows import Layout, find_layout
-from runs.fio.records import BadFileError, CheckNote, Report, Skipped
+from runs.fio.records import BadFileError, CheckNote, Recording, Report, Skipped
 from runs.fio.reports.formats import parse_reports
 from runs.fio.reports.json_report import SIGNAL_LINE
-from runs.fio.sources import HEAD_BYTES, Source, printable, visit_files
+from runs.fio.sources import HEAD_BYTES, ZIP_START, Source, printable, visit_files
 
 MAX_JOB_FILE_CHARACTERS = 2**16
 PIECE_CHARACTERS = 2**18
@@ -28,6 +27,9 @@ BAD_BLOCK_LINE = re.compile(
 TERSE_START = re.compile(r";[\d.]+%=\d")
 SCRAP_OF_TEXT = re.compile(r"percentiles \([num]sec\)|: IOPS=")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x06\x0e-\x1a]")
+
+# Given a file that is not fio's and what `read_content` has of it, returns its recordings, if any.
+OtherReader = Callable[[str, str | bytes, Budget], list[Recording]]
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Inventory:
     check_notes: dict[str, CheckNote] = field(default_factory=dict)
     # The files that made a folder one of `interrupted_folders`.
     interruptions: list[str] = field(default_factory=list)
+    # The recordings in each file of another tool.
+    of_other_tools: dict[str, list[Recording]] = field(default_factory=dict)
 
     def extend(self, other: "Inventory") -> None:
         self.reports += other.reports
@@ -60,6 +64,7 @@ class Inventory:
         self.empty_logs += other.empty_logs
         self.check_notes |= other.check_notes
         self.interruptions += other.interruptions
+        self.of_other_tools |= other.of_other_tools
 
 
 def as_text(stream: io.BufferedReader) -> io.TextIOWrapper:
@@ -76,17 +81,31 @@ def read_text(stream: io.BufferedReader, limits: Limits) -> str:
         if "verify" in piece or "CRC" in piece:
             piece = BAD_BLOCK_LINE.sub("", piece)
         pieces.append(piece)
-        if (size := size + len(piece)) > limits.json_bytes:
-            limit = f"{format_bytes(limits.json_bytes)} (BENCHCATALOG_MAX_JSON_BYTES)"
-            raise BadFileError(f"is not a log, and a report may be at most {limit}")
+        limits.require_report_size(size := size + len(piece))
     return "".join(pieces)
 
 
-def take_inventory(sources: Iterable[Source], limits: Limits) -> Inventory:
+def read_content(stream: io.BufferedReader, limits: Limits) -> str | bytes:
+    """A file's text, a workbook's bytes, or the first bytes of any other binary file."""
+    head = stream.peek(HEAD_BYTES)
+    if head.startswith(ZIP_START):
+        content = stream.read(limits.json_bytes + 1)
+        limits.require_report_size(len(content))
+        return content
+    return head if CONTROL_CHARACTER.search(_decoded(head)) else read_text(stream, limits)
+
+
+def _decoded(head: bytes) -> str:
+    return head.decode(json.detect_encoding(head), errors="replace")
+
+
+def take_inventory(
+    sources: Iterable[Source], limits: Limits, read_other: OtherReader | None = None
+) -> Inventory:
     inventory = Inventory()
     budget = Budget(limits)
     for source in sources:
-        sorter = _Sorter(source.name, limits)
+        sorter = _Sorter(source.name, budget, read_other)
         try:
             visit_files(source, budget, sorter.sort)
         except BadFileError as error:
@@ -100,8 +119,13 @@ def take_inventory(sources: Iterable[Source], limits: Limits) -> Inventory:
 @dataclass
 class _Sorter:
     source_name: str
-    limits: Limits
+    budget: Budget
+    read_other: OtherReader | None
     found: Inventory = field(default_factory=Inventory)
+
+    @property
+    def limits(self) -> Limits:
+        return self.budget.limits
 
     def sort(self, file: str, stream: io.BufferedReader) -> None:
         try:
@@ -111,10 +135,13 @@ class _Sorter:
 
     def _sort(self, file: str, stream: io.BufferedReader) -> None:
         raw_head = stream.peek(HEAD_BYTES)
-        head = raw_head.decode(json.detect_encoding(raw_head), errors="replace")
+        head = _decoded(raw_head)
         log_name = parse_log_name(file)
         if (layout := find_layout(head)) and not TERSE_START.search(head):
-            self._add_log(file, log_name, layout)
+            # A table of whole numbers looks like a log with a title.
+            may_be_table = layout.title_lines and not log_name
+            if not (may_be_table and self._add_other(file, read_content(stream, self.limits))):
+                self._add_log(file, log_name, layout)
         elif not head.strip() and len(raw_head) < HEAD_BYTES:
             if not log_name:
                 raise BadFileError("is empty")
@@ -122,11 +149,17 @@ class _Sorter:
         elif file.endswith(".fz"):
             raise BadFileError("is compressed by fio; unpack it with fio --inflate-log")
         elif CONTROL_CHARACTER.search(head):
-            raise BadFileError("is binary data, not fio output or an archive")
+            if not self._add_other(file, read_content(stream, self.limits)):
+                raise BadFileError("is binary data, not a result or an archive")
         elif is_check_note(file):
             self.found.check_notes[file] = parse_check_note(read_text(stream, self.limits))
         else:
             self._add_text(file, read_text(stream, self.limits))
+
+    def _add_other(self, file: str, content: str | bytes) -> bool:
+        if self.read_other and (recordings := self.read_other(file, content, self.budget)):
+            self.found.of_other_tools[file] = recordings
+        return file in self.found.of_other_tools
 
     def _add_log(self, file: str, name: LogName | None, layout: Layout) -> None:
         if not name:
@@ -152,6 +185,8 @@ class _Sorter:
             raise BadFileError("is terse output that is cut short in line 1")
         elif SCRAP_OF_TEXT.search(text):
             raise BadFileError("is part of a fio report; it needs a whole “write:” or “read:” line")
+        elif not parse_log_name(file) and self._add_other(file, text):
+            return
         elif message := re.search(r"^fio: .*", text, re.MULTILINE):
             raise BadFileError(
                 f"holds no results, only the message “{printable(message[0][:200])}”"
@@ -160,4 +195,7 @@ class _Sorter:
             start = text.lstrip().partition("\n")[0][:40]
             raise BadFileError(f"is cut short or not a fio log: it starts with {start!r}")
         else:
-            raise BadFileError("is not a fio report, log or job file")
+            raise BadFileError(
+                "is not a fio report, log or job file, nor a result of CrystalDiskMark, dd, f3 or "
+                "H2testw, nor a table of speeds"
+            )

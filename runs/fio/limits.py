@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 from drives.units import GB, MB, format_bytes
-from runs.fio.records import InputError
+from runs.fio.records import BadFileError, InputError
 
 
 class LimitError(InputError):
@@ -34,6 +34,12 @@ class Limits:
                 raise InputError(f"{variable} must be a whole number, not {text!r}")
             values[limit.name] = int(text)
         return cls(**values)
+
+    def require_report_size(self, size_bytes: int) -> None:
+        """For any file that is read whole."""
+        if size_bytes > self.json_bytes:
+            limit = f"{format_bytes(self.json_bytes)} (BENCHCATALOG_MAX_JSON_BYTES)"
+            raise BadFileError(f"is not a log, and a report may be at most {limit}")
 
 
 @dataclass

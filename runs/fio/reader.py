@@ -8,7 +8,7 @@ from functools import partial
 from typing import IO, Any
 
 from runs.fio.check_note import with_notes
-from runs.fio.inventory import LogFile, as_text, take_inventory
+from runs.fio.inventory import LogFile, OtherReader, as_text, take_inventory
 from runs.fio.limits import Budget, Limits
 from runs.fio.logs.tracks import LATE_WINDOWS
 from runs.fio.pairing import ONLY_TRIMS, pair
@@ -22,9 +22,14 @@ MAX_FILES_NAMED = 50
 SORTED_DIGITS = 12
 
 
-def read_fio(sources: Sequence[Source], limits: Limits, stated: Workload | None = None) -> Reading:
+def read_fio(
+    sources: Sequence[Source],
+    limits: Limits,
+    stated: Workload | None = None,
+    read_other: OtherReader | None = None,
+) -> Reading:
     """`stated` fills in what the files leave unknown. Raises if nothing can be read."""
-    inventory = take_inventory(sources, limits)
+    inventory = take_inventory(sources, limits, read_other)
     log_sets = [LogSet(pairing) for pairing in pair(inventory)]
     read_logs(sources, log_sets, limits)
 
@@ -38,10 +43,11 @@ def read_fio(sources: Sequence[Source], limits: Limits, stated: Workload | None 
         found = recordings_of(log_set, stated or Workload())
         recordings += found
         skipped += log_set.skipped if found else why_unused(log_set)
-    if not recordings:
+    others = [each for found in inventory.of_other_tools.values() for each in found]
+    if not recordings and not others:
         raise InputError(explain_skipped(skipped + inventory.empty_logs))
     recordings.sort(key=lambda recording: natural_order(recording.name.partition(": ")[0]))
-    recordings = with_distinct_names(with_drive_labels(recordings))
+    recordings = with_distinct_names(with_drive_labels(recordings + others))
     recordings = with_notes(recordings, inventory.check_notes)
     # Several checks in one input name no one drive.
     notes = list(inventory.check_notes.values())
@@ -53,7 +59,7 @@ def explain_skipped(skipped: list[Skipped]) -> str:
     lines = [str(each) for each in skipped[:MAX_FILES_NAMED]] or ["There are no files."]
     if len(skipped) > MAX_FILES_NAMED:
         lines.append(f"… and {len(skipped) - MAX_FILES_NAMED:,} more")
-    return "\n".join(["No fio results could be read.", *lines])
+    return "\n".join(["No results could be read.", *lines])
 
 
 def with_progress(source: Source, on_read: Callable[[int], None]) -> Source:

@@ -1,7 +1,8 @@
-"""What reading fio's files yields. Sizes are bytes, times are seconds, unknown is None."""
+"""What reading result files yields. Sizes are bytes, times are seconds, unknown is None."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from enum import StrEnum
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,25 @@ class BadFileError(ValueError):
 
 class InputError(ValueError):
     """The input as a whole is refused."""
+
+
+class Tool(StrEnum):
+    """What made a measurement. Stored and printed as plain strings."""
+
+    FIO = "fio"
+    CRYSTALDISKMARK = "crystaldiskmark"
+    DD = "dd"
+    F3 = "f3"
+    H2TESTW = "h2testw"
+    # Any tool whose curve came as a table.
+    TABLE = "table"
+
+
+class Verified(NamedTuple):
+    """What a tool found when it read back its own data. A pass may come without a size."""
+
+    good_bytes: int | None
+    bad_bytes: int
 
 
 class Note(TypedDict):
@@ -80,6 +100,8 @@ class Totals:
     seconds: float
     io_count: float | None = None
     latency: Latency = Latency()
+    # The tool gave a speed but no size or time, so these are the totals of one second.
+    speed_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -217,6 +239,8 @@ class Recording:
     bad_blocks: int | None = None
     # The speed of a link that `check` found to be slow.
     slow_link: str = ""
+    tool: Tool = Tool.FIO
+    verified: Verified | None = None
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,9 @@ from runs.fio.records import BadFileError, InputError, Skipped
 Visitor = Callable[[str, io.BufferedReader], None]
 
 HEAD_BYTES = 8192
+ZIP_START = b"PK\x03\x04"
+# A workbook is a zip too. The name of its first entry, 30 bytes in, tells it from an archive.
+WORKBOOK_START = re.compile(rb"(?s)PK\x03\x04.{26}(?:\[Content_Types\]\.xml|_rels/|docProps/|xl/)")
 MAX_NESTING = 4
 MAX_TAR_HEADER_BYTES = 2**16
 DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -160,7 +163,7 @@ class _Unpacker:
             raise BadFileError("holds archives nested too deeply")
         stream = io.BufferedReader(raw, HEAD_BYTES)
         head = stream.peek(HEAD_BYTES)
-        if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        if head.startswith((ZIP_START, b"PK\x05\x06")) and not WORKBOOK_START.match(head):
             self._visit_zip(name, stream, nesting + 1)
         elif magic := next(filter(head.startswith, DECOMPRESSORS), None):
             plain = _ForwardStream(DECOMPRESSORS[magic](stream), self.budget.spend_bytes)

@@ -1,4 +1,4 @@
-"""The separate starts of fio among many files, each with the files that it needs."""
+"""The separate starts of any tool among many files, each with the files that it needs."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from posixpath import dirname
 
 from runs.fio.check_note import is_check_note
-from runs.fio.inventory import Inventory, take_inventory
+from runs.fio.inventory import Inventory, OtherReader, take_inventory
 from runs.fio.jobs.names import parse_log_name
 from runs.fio.limits import Limits
 from runs.fio.pairing import Pairing, pair
@@ -27,10 +27,10 @@ class Start:
 
 
 def starts_in(
-    sources: Sequence[Source], limits: Limits, stated: Workload
+    sources: Sequence[Source], limits: Limits, stated: Workload, read_other: OtherReader
 ) -> tuple[list[Start], list[Skipped]]:
     """Also returns the files that belong to none. No source may be an archive."""
-    inventory = take_inventory(sources, limits)
+    inventory = take_inventory(sources, limits, read_other)
     by_name = {source.name: source for source in sources}
     start_of: dict[str, Start] = {}
     skipped = inventory.skipped
@@ -44,6 +44,7 @@ def starts_in(
             skipped += why_unused(log_set)
     starts = list({id(start): start for start in start_of.values()}.values())
     _add_companions(starts, inventory, list(by_name))
+    starts += [Start({file}, found) for file, found in inventory.of_other_tools.items()]
     used = {file for start in starts for file in start.files}
     return starts, [each for each in [*skipped, *inventory.empty_logs] if each.file not in used]
 

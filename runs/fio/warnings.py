@@ -31,17 +31,21 @@ class WarningCode(StrEnum):
     LOG_MISMATCH = "log_mismatch", Effect.USABLE
     LOG_UNUSABLE = "log_unusable", Effect.USABLE
     SLOW_LINK = "slow_link", Effect.USABLE
+    SLOW_SOURCE = "slow_source", Effect.USABLE
     WAVES = "waves", Effect.USABLE
 
     INTERRUPTED = "interrupted", Effect.CUT_SHORT
     LOG_TRUNCATED = "log_truncated", Effect.CUT_SHORT
     STOPPED_PAST_CLIFF = "stopped_past_cliff", Effect.CUT_SHORT
 
+    BURST_ONLY = "burst_only", Effect.UNUSABLE
+    COMMAND_MISSING = "command_missing", Effect.UNUSABLE
     CPU_BOUND = "cpu_bound", Effect.UNUSABLE
     IO_ERROR = "io_error", Effect.UNUSABLE
     JOBS_ASSUMED_TOGETHER = "jobs_assumed_together", Effect.UNUSABLE
     LOG_AMBIGUOUS = "log_ambiguous", Effect.UNUSABLE
     LOG_MISSING = "log_missing", Effect.UNUSABLE
+    PARTIAL_VERIFY = "partial_verify", Effect.UNUSABLE
     RATE_LIMITED = "rate_limited", Effect.UNUSABLE
     REPORT_INCOMPLETE = "report_incomplete", Effect.UNUSABLE
     SEVERAL_TARGETS = "several_targets", Effect.UNUSABLE
@@ -66,3 +70,9 @@ class WarningCode(StrEnum):
 
 def warning(code: WarningCode, message: str) -> Note:
     return Note(code=code.value, message=message)
+
+
+PARTIAL_VERIFY = warning(
+    WarningCode.PARTIAL_VERIFY,
+    "It verified only part of the drive, which cannot show that the rest is real.",
+)

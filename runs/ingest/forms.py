@@ -15,7 +15,7 @@ from runs.models.hosts import validate_host_name
 
 LABELS = {
     "block_bytes": "Block size in bytes",
-    "target": "fio wrote to",
+    "target": "The test wrote to",
     "rest_seconds": "Rest beforehand, in seconds",
 }
 
@@ -65,7 +65,7 @@ class StatedForm(forms.ModelForm[Run]):
         required=False,
         validators=[validate_host_name],
         widget=forms.TextInput({"list": "hosts", "autocapitalize": "none"}),
-        help_text="The machine that ran fio. A new name adds it.",
+        help_text="The machine that ran the test. A new name adds it.",
     )
     measured_at = MeasuredOnField(
         required=False,

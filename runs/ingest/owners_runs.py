@@ -8,7 +8,6 @@ from functools import partial
 
 from django.conf import settings
 
-from runs.fio.reader import read_fio
 from runs.fio.records import InputError
 from runs.fio.sources import Source
 from runs.ingest.cleaning.public_copy import public_copy
@@ -16,6 +15,7 @@ from runs.ingest.intake import attach_files
 from runs.ingest.raw_files import checksum, damage, intact_sources, storing
 from runs.ingest.results import Result, result_of, store_result
 from runs.models import RawFile, Run
+from runs.other_tools.reader import read_results
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def analysed_for_owner(run: Run) -> Iterator[Callable[[], None]]:
     stated = run.stated_workload()
     try:
         originals = intact_sources(run.files.filter(private=True))
-        reading = read_fio(originals, settings.LIMITS, stated)
+        reading = read_results(originals, settings.LIMITS, stated)
     except InputError as error:
         # A run's error is public, and this one names files and quotes them.
         log.warning("run %s: %s", run.pk, error)

@@ -12,10 +12,10 @@ from django.db import transaction
 from runs.analysis.curves.series import Series
 from runs.analysis.figures import ANALYSIS_VERSION
 from runs.analysis.measure import measure
-from runs.fio.reader import read_fio
 from runs.fio.records import Reading, Recording, Skipped
 from runs.fio.sources import Source
 from runs.models import Measurement, Run, State
+from runs.other_tools.reader import read_results
 from runs.rankings.judging import rejudge
 from runs.rankings.standings import lock_drives_of, refresh_standing
 
@@ -45,7 +45,7 @@ def storable(value: Any) -> Any:
 
 
 def analyse_sources(sources: Sequence[Source], run: Run) -> Result:
-    return result_of(read_fio(sources, settings.LIMITS, run.stated_workload()))
+    return result_of(read_results(sources, settings.LIMITS, run.stated_workload()))
 
 
 def result_of(reading: Reading) -> Result:

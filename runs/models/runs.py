@@ -14,7 +14,7 @@ from drives.models import Drive, Kind, one_of, validate_not_ancient, validate_no
 from runs.analysis.ceilings import link_is_below_best
 from runs.analysis.findings import Findings
 from runs.analysis.measured import credit_line
-from runs.analysis.rules.caveats import in_brief
+from runs.analysis.rules.caveats import in_brief, tool_in
 from runs.analysis.rules.validity import OTHER_HARDWARE, SEVERAL_DRIVES, Status
 from runs.fio.records import Workload
 from runs.models.hosts import Device, Host
@@ -340,6 +340,11 @@ class Run(models.Model):
         if self.tests and not tests:
             return "Other test"
         return " and ".join(tests).capitalize() or self.get_workload_display()
+
+    @property
+    def tool(self) -> str | None:
+        """Where its files are of several tools, each measurement names its own."""
+        return tool_in(self.caveats) if self.tests else None
 
     @property
     def credit_line(self) -> str:

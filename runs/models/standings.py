@@ -7,7 +7,7 @@ from django.db import models
 from drives.models import Drive, Price, site_currency
 from drives.offers import price_age
 from runs.analysis.measured import credit_line
-from runs.analysis.rules.caveats import in_brief
+from runs.analysis.rules.caveats import in_brief, tool_in
 from runs.analysis.rules.uses import LongWrite, Rating, Uses, rate_uses
 from runs.analysis.rules.validity import RANKED_TEST, Status
 from runs.fio.records import Note
@@ -95,6 +95,12 @@ class Standing(models.Model):
     @property
     def provisional(self) -> bool:
         return self.status == Status.PROVISIONAL
+
+    @property
+    def tool(self) -> str | None:
+        """What measured its sustained write."""
+        write = self.results.get(RANKED_TEST)
+        return tool_in(write["caveats"]) if write else None
 
     @property
     def uses(self) -> Uses:

@@ -63,10 +63,16 @@ class Contender:
             verify=verify[0].run.findings["verify"] if verify else None,
         )
 
+    @property
+    def tool(self) -> str | None:
+        """Of its sustained write."""
+        return self.measurement.figures["tool"] if self.measurement else None
+
     def verdict(self, baseline: "Contender | None") -> str:
         if not (self.measurement and self.curve):
             return ""
-        rival = baseline.curve if baseline and baseline.drive != self.drive else None
+        is_rival = baseline and baseline.drive != self.drive and baseline.tool == self.tool
+        rival = baseline.curve if baseline and is_rival else None
         return verdict(
             self.curve,
             rival["sustained_bytes_per_second"] if rival else None,

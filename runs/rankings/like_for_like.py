@@ -50,7 +50,7 @@ def like_for_like(measurements: Sequence[Measurement]) -> list[Measurement]:
     """Those of the most usual setup, one for each step: of repeats, the longest."""
     alike = sorted(
         _most_usual(measurements),
-        key=lambda each: (_step(each), main_direction(each.figures)["seconds"]),
+        key=lambda each: (_step(each), main_direction(each.figures)["seconds"] or 0),
     )
     return list({_step(each): each for each in alike}.values())
 

@@ -10,8 +10,9 @@ from django.db.models.functions import Cast
 
 from drives.locks import lock_table
 from drives.models import Drive, Price, site_currency
-from runs.analysis.rules.caveats import is_hindered
+from runs.analysis.rules.caveats import is_hindered, tool_in
 from runs.analysis.rules.validity import RANKED_TEST, Status, disagree
+from runs.fio.records import Tool
 from runs.models import Measurement, Run, Standing
 from runs.models.runs import RunQuerySet
 from runs.models.standings import FailedUnit
@@ -123,7 +124,9 @@ def _standings_of(drives: Sequence[Drive], tested_ids: Sequence[int]) -> list[St
         if not runs and drive.pk in bounding:
             standing.rated_bytes_per_second = bounding[drive.pk][0].at_most_bytes_per_second
         set_figures(standing, write | other_results.get(drive.pk, {}))
-        speeds = [run.sustained_bytes_per_second or 0 for run in runs if run.ranked]
+        # Two tools may differ on one and the same drive.
+        alike = [run for run in runs if tool_in(run.caveats) == tool_in(runs[0].caveats)]
+        speeds = [run.sustained_bytes_per_second or 0 for run in alike if run.ranked]
         standing.runs_disagree = disagree(speeds)
         standing.slowest_run_bytes_per_second = min(speeds, default=None)
         standing.fastest_run_bytes_per_second = max(speeds, default=None)
@@ -137,7 +140,7 @@ def _rated_runs(drive_ids: Sequence[int]) -> dict[int, list[Run]]:
 
 
 def _best_first(runs: RunQuerySet) -> dict[int, list[Run]]:
-    """By drive: ranked before provisional, then those with nothing against them, then the newest.
+    """By drive: ranked before provisional, then fio's, then the unhindered, then the newest.
 
     Those that owners sent in count only while the site has none of its own.
     """
@@ -146,7 +149,11 @@ def _best_first(runs: RunQuerySet) -> dict[int, list[Run]]:
     by_drive = defaultdict(list)
     for run in sorted(
         shown.order_by("-measured_at", "-id"),
-        key=lambda run: (TIERS[run.status], is_hindered(run.caveats, RANKED_TEST)),
+        key=lambda run: (
+            TIERS[run.status],
+            tool_in(run.caveats) != Tool.FIO,
+            is_hindered(run.caveats, RANKED_TEST),
+        ),
     ):
         by_drive[run.drive_id].append(run)
     return {
@@ -169,6 +176,8 @@ def _failed_units(drive_ids: Sequence[int]) -> dict[int, list[FailedUnit]]:
     for run in newest.values():
         if found := run.findings["verify"]:
             by_drive[run.drive_id].append(
-                FailedUnit(run=run.pk, good_bytes=found["good_bytes"], bad_bytes=found["bad_bytes"])
+                FailedUnit(
+                    run=run.pk, good_bytes=found["good_bytes"] or 0, bad_bytes=found["bad_bytes"]
+                )
             )
     return by_drive

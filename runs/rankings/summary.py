@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from drives.models import Drive
 from drives.units import format_seconds, format_speed
-from runs.analysis.descriptions import relative_speed
+from runs.analysis.descriptions import TOOL_NAMES, relative_speed
 from runs.rankings.comparison import Comparison, Contender
 
 # Figures this close are within what a repeat of the run would change.
@@ -95,11 +95,22 @@ def _long_writes(rivals: Sequence[Contender], comparison: Comparison) -> list[st
         _left_out((each for each in rivals if not _speed(each)), ", with no comparable long write"),
     ]
     if contest.is_held:
-        return [_fastest(contest, comparison), *left_out]
+        return [_fastest(contest, comparison), _unlike_tools(counted), *left_out]
     if contest.places and any(left_out):
         drive, speed = contest.places[0]
         return [f"{_with_doubts(drive)} keeps up {format_speed(speed)} on long writes.", *left_out]
     return []
+
+
+def _unlike_tools(rivals: Sequence[Contender]) -> str:
+    by_tool = defaultdict(list)
+    for each in rivals:
+        if each.tool:
+            by_tool[each.tool].append(str(each.drive))
+    if len(by_tool) < 2:
+        return ""
+    uses = "; ".join(f"{TOOL_NAMES[tool]} for {_listed(names)}" for tool, names in by_tool.items())
+    return f"The tools differ, and some of any gap may be theirs: {uses}."
 
 
 def _fastest(contest: Contest, comparison: Comparison) -> str:
@@ -118,7 +129,8 @@ def _fastest(contest: Contest, comparison: Comparison) -> str:
         f"{_with_doubts(last)} keeps up only {format_speed(slowest)}"
     )
     baseline = comparison.baseline
-    rival = _speed(baseline) if baseline and baseline.drive != last else None
+    is_rival = baseline and baseline.drive != last and baseline.tool == last.standing.tool
+    rival = _speed(baseline) if baseline and is_rival else None
     return f"{sentence}: {relative_speed(slowest / rival)}." if rival else f"{sentence}."
 
 

@@ -1,8 +1,8 @@
-"""Which test a measurement is, told from what fio really did."""
+"""Which test a measurement is, told from what the tool really did."""
 
 from math import log2
 
-from runs.fio.records import Recording
+from runs.fio.records import Recording, Tool
 from runs.fio.warnings import WarningCode
 from runs.workloads.definitions import WORKLOADS, workload_naming
 from runs.workloads.steps import KIB, Job
@@ -16,8 +16,12 @@ MIN_WRITES_PER_FLUSH = 100
 
 def identify(recording: Recording) -> str:
     """The name of a workload, or "other"."""
-    ran = recording.workload
-    if ran.engine == "null" or NOT_ONE_DRIVES_SPEED & {each["code"] for each in recording.warnings}:
+    ran, codes = recording.workload, {each["code"] for each in recording.warnings}
+    if recording.tool in (Tool.F3, Tool.H2TESTW):
+        return "verify"
+    if ran.engine == "null" or NOT_ONE_DRIVES_SPEED & codes:
+        return OTHER
+    if WarningCode.BURST_ONLY in codes and ran.pattern == "write":
         return OTHER
     # A flush after each block takes a buffered write to the drive too.
     if not ran.flushes and (ran.direct is False or _flushes_often(recording)):

@@ -6,17 +6,21 @@ from typing import TypedDict
 import numpy as np
 
 from drives.units import format_bytes, format_speed
+from runs.analysis.descriptions import TOOL_NAMES
 from runs.analysis.figures import (
     CurveFigures,
     MeasurementFigures,
     as_hard_drive,
     cache_bytes,
     faults_of,
+    has_warning,
     main_direction,
+    moved_bytes,
     phases_past_cliff,
 )
 from runs.analysis.rules.ranking import MIN_BLOCK_BYTES, is_only_short
 from runs.analysis.rules.validity import RANKED_TEST
+from runs.fio.warnings import WarningCode
 
 # A file system and another computer cost some speed, so a smaller gap says little about the drive.
 MUCH_SLOWER = 0.7
@@ -41,16 +45,20 @@ def against_catalog(
     """Both are sequential writes. The owner's may be short, and may have no curve."""
     if not published or not (theirs := as_hard_drive(published)["curve"]):
         return not_comparable("the catalog has no sustained write of this model")
+    if own and has_warning(own, WarningCode.BURST_ONLY):
+        return _burst_beside(own, theirs)
     if not own or not is_fair_write(own):
         return not_comparable("yours is not a plain, direct, sequential write of large blocks")
     totals, ours = main_direction(own), as_hard_drive(own)["curve"]
-    if totals["seconds"] < SHORTEST_SECONDS:
+    if own["tool"] != published["tool"]:
+        return _of_unlike_tools(own, published["tool"], theirs)
+    if (totals["seconds"] or 0) < SHORTEST_SECONDS:
         return not_comparable(f"your write lasted under {SHORTEST_SECONDS} s")
     if ours and ours["cliff"]:
         return _past_the_cliff(ours, theirs)
     if own["workload"]["ramp"] or published["workload"]["ramp"]:
         return not_comparable("the start of one write was not recorded, and yours shows no cliff")
-    return _from_the_start(totals["bytes"], totals["bytes_per_second"], theirs)
+    return _from_the_start(moved_bytes(own), totals["bytes_per_second"], theirs)
 
 
 def not_comparable(why: str) -> Judgement:
@@ -66,6 +74,43 @@ def is_fair_write(figures: MeasurementFigures) -> bool:
         and (workload["block_bytes"] or MIN_BLOCK_BYTES) >= MIN_BLOCK_BYTES
         and all(map(is_only_short, faults_of(figures)))
     )
+
+
+def _burst_beside(own: MeasurementFigures, theirs: CurveFigures) -> Judgement:
+    """A burst is no verdict on the owner's drive, but the catalog knows what comes after it."""
+    speed = main_direction(own)["bytes_per_second"]
+    sustained, burst = theirs["sustained_bytes_per_second"], format_speed(speed)
+    if not theirs["cliff"]:
+        sentence = (
+            f"Your {burst} is a burst of a few seconds; this model showed no cliff in the "
+            f"catalog's long write, and kept up {format_speed(sustained)}."
+        )
+    elif speed <= sustained:
+        sentence = (
+            f"Your {burst} is a burst of a few seconds, yet this model keeps up "
+            f"{format_speed(sustained)} even past its cache. "
+            "A slow link or a full drive can do that."
+        )
+    else:
+        after = f", after {format_bytes(size)}" if (size := cache_bytes(theirs)) else ""
+        sentence = (
+            f"Your {burst} is the cache; this model then falls to {format_speed(sustained)}{after}."
+        )
+    return _judgement(Outcome.NOT_COMPARABLE, sentence)
+
+
+def _of_unlike_tools(own: MeasurementFigures, their_tool: str, theirs: CurveFigures) -> Judgement:
+    curve = as_hard_drive(own)["curve"]
+    if curve and curve["cliff"]:
+        ours = f"{format_speed(curve['sustained_bytes_per_second'])} past its cache"
+    else:
+        ours = f"{format_speed(main_direction(own)['bytes_per_second'])} on average"
+    sentence = (
+        f"Yours writes {ours} with {TOOL_NAMES[own['tool']]}, and the catalog's sustains "
+        f"{format_speed(theirs['sustained_bytes_per_second'])} with {TOOL_NAMES[their_tool]}. "
+        "Unlike tools give unlike figures, so this is no verdict on your drive."
+    )
+    return _judgement(Outcome.NOT_COMPARABLE, sentence)
 
 
 def _past_the_cliff(ours: CurveFigures, theirs: CurveFigures) -> Judgement:

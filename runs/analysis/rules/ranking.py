@@ -7,12 +7,13 @@ from runs.analysis.figures import (
     MeasurementFigures,
     _effect,
     faults_of,
-    main_direction,
+    has_warning,
+    moved_bytes,
     note,
 )
 from runs.analysis.rules.caveats import OVER_CAPACITY
-from runs.fio.records import Note
-from runs.fio.warnings import Effect
+from runs.fio.records import Note, Tool
+from runs.fio.warnings import Effect, WarningCode
 from runs.workloads.conditions import Conditions
 
 MIN_COVERAGE = 0.9
@@ -20,6 +21,7 @@ MIN_BLOCK_BYTES = 128 * 1024
 SHORT = "short"
 WRONG_DRIVE = "wrong_drive"
 NO_CURVE = note("no_curve", "Without a usable bandwidth log, the cliff cannot be found.")
+NO_PROGRESS = note(NO_CURVE["code"], "Without its progress lines, the cliff cannot be found.")
 
 
 def is_only_short(reason: Note) -> bool:
@@ -30,7 +32,7 @@ def is_only_short(reason: Note) -> bool:
 def coverage(figures: MeasurementFigures, capacity_bytes: int) -> float:
     """Writing one small area over and over covers only that area."""
     workload = figures["workload"]
-    covered_bytes = min(main_direction(figures)["bytes"], workload["span_bytes"] or capacity_bytes)
+    covered_bytes = min(moved_bytes(figures), workload["span_bytes"] or capacity_bytes)
     return min(covered_bytes / capacity_bytes, workload["span_fraction"] or 1)
 
 
@@ -38,8 +40,12 @@ def reasons_not_to_rank(
     figures: MeasurementFigures, capacity_bytes: int, conditions: Conditions
 ) -> Iterator[Note]:
     yield from faults_of(figures)
-    if not figures["curve"]:
-        yield NO_CURVE
+    if has_warning(figures, WarningCode.BURST_ONLY):
+        return
+    if not (curve := figures["curve"]):
+        yield NO_CURVE if figures["tool"] == Tool.FIO else NO_PROGRESS
+    if has_warning(figures, WarningCode.SLOW_SOURCE) and not (curve and curve["cliff"]):
+        yield note("source_bound", "It shows no cliff, so its speed may be that of its source.")
     yield from _size_reasons(figures, capacity_bytes)
     yield from _option_reasons(figures)
     if conditions.filled_first:
@@ -66,7 +72,7 @@ def _size_reasons(figures: MeasurementFigures, capacity_bytes: int) -> Iterator[
 
 def _one_pass_bytes(figures: MeasurementFigures) -> int:
     """Zero if the job starts over on a target of unknown size. Each clone may be a pass."""
-    workload, written_bytes = figures["workload"], main_direction(figures)["bytes"]
+    workload, written_bytes = figures["workload"], moved_bytes(figures)
     per_job_bytes = written_bytes // (workload["jobs"] or 1)
     pass_bytes = min(written_bytes, workload["span_bytes"] or per_job_bytes)
     # Where no size or count of loops bounds it, the span is only as far as the jobs got.
@@ -76,13 +82,15 @@ def _one_pass_bytes(figures: MeasurementFigures) -> int:
 def _option_reasons(figures: MeasurementFigures) -> Iterator[Note]:
     workload = figures["workload"]
     if workload["direct"] is False:
-        yield note("buffered", "Writes went through the host's page cache (no direct=1).")
+        option = "oflag=direct" if figures["tool"] == Tool.DD else "direct=1"
+        yield note("buffered", f"Writes went through the host's page cache (no {option}).")
     if workload["flushes"]:
         yield note("flushes", "It flushed after each block, which is slower than a copy.")
     if workload["writes_zeros"]:
         yield note("zeros", "It wrote zeros, which some drives compress away.")
     if workload["engine"] == "null":
-        yield note("no_io", "fio's null engine does not touch a drive.")
+        what = "fio's null engine" if figures["tool"] == Tool.FIO else "This command"
+        yield note("no_io", f"{what} does not touch a drive.")
     if (block_bytes := workload["block_bytes"]) and block_bytes < MIN_BLOCK_BYTES:
         size = format_block(block_bytes)
         yield note("small_blocks", f"It wrote {size} blocks; ranking needs at least 128 KiB.")

@@ -13,6 +13,7 @@ from runs.analysis.figures import (
     faults_of,
     is_sequential_write,
     main_direction,
+    moved_bytes,
     note,
 )
 from runs.analysis.findings import Findings, find
@@ -25,8 +26,8 @@ from runs.analysis.rules.ranking import (
     is_only_short,
     reasons_not_to_rank,
 )
-from runs.fio.records import Note
-from runs.fio.warnings import WarningCode
+from runs.fio.records import Note, Tool
+from runs.fio.warnings import PARTIAL_VERIFY, WarningCode
 from runs.workloads.conditions import Conditions
 from runs.workloads.definitions import WORKLOADS, workload_naming
 from runs.workloads.identify import OTHER
@@ -45,9 +46,7 @@ NO_SEQUENTIAL_WRITE = note("not_sequential_write", "Only a sustained write can b
 NOT_FILLED = note(
     "not_filled", "The drive was not filled first, and reads of trimmed flash never touch it."
 )
-PARTIAL_VERIFY = note(
-    "partial_verify", "It verified only part of the drive, which cannot show that the rest is real."
-)
+UNLIKE_TOOL = note("unlike_tool", "In this test, drives are compared only by fio's figures.")
 UNFINISHED = note(WarningCode.INTERRUPTED.value, "The run did not finish.")
 # The reasons which say that the figures may not be of this product at all.
 OTHER_HARDWARE = {
@@ -199,8 +198,12 @@ def _faults_of_test(figures: MeasurementFigures, run: Evidence) -> list[Note]:
     if figures["test"] == "verify":
         # Its speed is not what it is for. A part of a drive can fail, but not pass.
         faults = [each for each in faults_of(figures) if each["code"] != WarningCode.CPU_BOUND]
+        if figures["tool"] != Tool.FIO:
+            return [] if findings_of(run)["verify"] else faults or [PARTIAL_VERIFY]
         lost_data = any(each["bad_blocks"] for each in run.own.values())
         return faults if lost_data or _verified_all(run) else [*faults, PARTIAL_VERIFY]
+    if figures["tool"] != Tool.FIO:
+        return faults_of(figures) or [UNLIKE_TOOL]
     faults = [*faults_of(figures), *_ceiling_faults(figures, run)]
     reads = figures["read"] or figures["mixed"]
     if reads and run.reads_trimmed_flash and figures["workload"]["target"] != "file":
@@ -215,7 +218,8 @@ def _ceiling_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
 
 
 def _verified_all(run: Evidence) -> bool:
-    steps = (each for each in run.own.values() if each["test"] == "verify")
+    """A step without a size is no objection: H2testw gives none when it has tested everything."""
+    steps = (each for each in run.own.values() if each["test"] == "verify" and moved_bytes(each))
     return all(coverage(each, run.capacity_bytes) >= MIN_COVERAGE for each in steps)
 
 
@@ -236,7 +240,9 @@ def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
 
 
 def _contradict(pair: Sequence[MeasurementFigures]) -> bool:
-    """One drive has several speeds if its folder holds writes of several setups."""
+    """One drive has several speeds if its folder holds writes of several setups or tools."""
+    if len({each["tool"] for each in pair}) > 1:
+        return False
     folders = {dirname(each["file"] or "") for each in pair}
     setups = {_setup(each) for each in pair}
     if len(folders) == 1 and len(setups) > 1 and all(map(all, setups)):
@@ -274,21 +280,22 @@ def _judge_write(index: int, run: Evidence) -> Validity:
     is_bound = (
         status == Status.UNRANKED
         and figures["test"] == RANKED_TEST
-        and totals["seconds"] >= LEAST_BOUNDING_SECONDS
-        and all(is_only_short(reason) or reason == NO_CURVE for reason in reasons)
+        and (totals["seconds"] or 0) >= LEAST_BOUNDING_SECONDS
+        and all(is_only_short(reason) or reason["code"] == NO_CURVE["code"] for reason in reasons)
     )
     at_most = totals["bytes_per_second"] if is_bound else None
     return Validity(status, reasons, caveats, index, at_most_bytes_per_second=at_most)
 
 
-def _preference(write: Validity, run: Evidence) -> tuple[int, bool, int]:
-    """Of ranked writes, the standard one. Otherwise the longest, a usable one first."""
+def _preference(write: Validity, run: Evidence) -> tuple[int, bool, bool, int]:
+    """Of ranked writes, fio's and the standard one. Otherwise the longest, a usable one first."""
     figures = run.measurements[write.measurement_index or 0]
     standard = WORKLOADS[RANKED_TEST].jobs[0]
     is_standard = _setup(figures) == (standard.block_bytes, standard.queue_depth, 1)
     is_bound = write.at_most_bytes_per_second is not None
     is_first_choice = is_bound or (is_standard and write.status == Status.RANKED)
-    return list(Status).index(write.status), not is_first_choice, -main_direction(figures)["bytes"]
+    tier, is_other_tool = list(Status).index(write.status), figures["tool"] != Tool.FIO
+    return tier, is_other_tool, not is_first_choice, -moved_bytes(figures)
 
 
 def _distinct(notes: Iterable[Note]) -> list[Note]:

@@ -15,6 +15,7 @@ from runs.fio.records import BadFileError, Skipped, Workload
 from runs.fio.sources import Source, is_clutter
 from runs.fio.starts import Start, starts_in
 from runs.ingest.intake import digests_of, fingerprint_of, survey
+from runs.other_tools.reader import other_reader
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.identify import identify
 
@@ -42,16 +43,17 @@ def split_by_test(
     """Also returns the files that hold no results."""
     # The limits on an input's size are for each run, and `survey` holds the run to them.
     limits = replace(settings.LIMITS, files=len(sources), unpacked_bytes=2**63)
-    starts, skipped = starts_in(sources, limits, stated)
+    starts, skipped = starts_in(sources, limits, stated, other_reader(stated))
     by_test = defaultdict(list)
     for start in starts:
-        by_test[tuple(sorted(set(map(identify, start.recordings))))].append(start)
+        tests = tuple(sorted(set(map(identify, start.recordings))))
+        by_test[tests, start.recordings[0].tool].append(start)
     by_name = {source.name: source for source in sources}
     wholes = _fingerprints_of_folders(sources, limits) if starts else {}
     planned = [
         _planned(tests, together, by_name, wholes)
-        for tests in sorted(by_test)
-        for together in _occasions(tests, by_test[tests])
+        for tests, tool in sorted(by_test)
+        for together in _occasions(tests, by_test[tests, tool])
     ]
     return planned, skipped
 

@@ -17,19 +17,20 @@ from typing import IO
 
 from runs.analysis.measure import measure
 from runs.fio.check_note import is_check_note, note_text, parse_check_note
-from runs.fio.inventory import Inventory, as_text, read_text, take_inventory
+from runs.fio.inventory import Inventory, as_text, read_content, read_text, take_inventory
 from runs.fio.jobs.names import parse_log_name, stem
 from runs.fio.limits import Budget, Limits
 from runs.fio.pairing import pair
-from runs.fio.reader import natural_order, read_fio
+from runs.fio.reader import natural_order
 from runs.fio.recordings.log_set import LogSet
-from runs.fio.records import Note, Reading, Recording, Report, Workload
+from runs.fio.records import Note, Reading, Recording, Report, Tool, Workload
 from runs.fio.sources import Source, sources_in, visit_files
 from runs.ingest.cleaning.aliases import Aliases, is_setting_folder
 from runs.ingest.cleaning.json_report import STOPPED, clean_json
 from runs.ingest.cleaning.logs import clean_log
 from runs.ingest.cleaning.options import clean_job_file, public_engine
 from runs.ingest.cleaning.text_report import clean_text
+from runs.other_tools.reader import other_reader, read_file, read_results
 
 log = logging.getLogger(__name__)
 
@@ -51,12 +52,13 @@ def public_copy(
     stated: Workload | None = None,
 ) -> Iterator[PublicCopy]:
     """`reading` is of the originals. The copy is kept in the empty file `scratch`."""
-    cleaner = _Cleaner(take_inventory(originals, limits), reading, limits)
+    inventory = take_inventory(originals, limits, other_reader(stated))
+    cleaner = _Cleaner(inventory, reading, limits, stated or Workload())
     with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
         try:
             cleaner.write(originals, bundle)
             sources = sources_in(bundle)
-            copied = _in_order_of(reading, read_fio(sources, limits, stated))
+            copied = _in_order_of(reading, read_results(sources, limits, stated))
         except (ValueError, LookupError) as error:
             log.info("A visitor's files have no public copy: %s", error)
             yield PublicCopy([], cleaner.without_names(reading))
@@ -99,8 +101,10 @@ def _with_public_engine(recording: Recording) -> Recording:
 
 
 class _Cleaner:
-    def __init__(self, inventory: Inventory, reading: Reading, limits: Limits) -> None:
-        self.inventory, self.limits = inventory, limits
+    def __init__(
+        self, inventory: Inventory, reading: Reading, limits: Limits, stated: Workload
+    ) -> None:
+        self.inventory, self.limits, self.stated = inventory, limits, stated
         self.refused = {each.file for each in inventory.skipped}
         self.reports: dict[str, list[Report]] = defaultdict(list)
         for report in inventory.reports:
@@ -110,6 +114,7 @@ class _Cleaner:
         self.logs = {log.file: log for log in wanted if log.file not in unread}
         self.empty_logs = {each.file for each in inventory.empty_logs}
         self.others = {*self.reports, *inventory.job_files, *inventory.interruptions}
+        self.others |= inventory.of_other_tools.keys()
         jobs = [job for report in inventory.reports for job in report.jobs]
         stems = list(map(stem, self.reports))
         self.aliases = Aliases([*stems, *(job.name for job in jobs)], (job.host for job in jobs))
@@ -143,6 +148,9 @@ class _Cleaner:
             return clean_log(as_text(stream), self.logs[file].layout, self.limits)
         if file in self.reports:
             return self._reports(self.reports[file], read_text(stream, self.limits))
+        if file in self.inventory.of_other_tools:
+            content = read_content(stream, self.limits)
+            return [read_file(file, content, Budget(self.limits), self.stated).public_text]
         if file in self.inventory.job_files:
             return [clean_job_file(self.inventory.job_files[file], self.aliases)]
         if file in self.inventory.interruptions:
@@ -162,6 +170,10 @@ class _Cleaner:
     def _public_name(self, file: str) -> str:
         inside = f"{dirname(file)}/".startswith(f"{self.root}/") or not self.root
         folder = self.aliases.folder(dirname(file)[len(self.root) :].lstrip("/") if inside else "")
+        if recordings := self.inventory.of_other_tools.get(file):
+            tool = recordings[0].tool
+            suffix = ".csv" if tool == Tool.TABLE else ".txt"
+            return join(folder, self.aliases.numbered(tool.value, file) + suffix)
         if file not in self.others and (log_name := parse_log_name(file)):
             return join(folder, self.aliases.log_name(file, log_name))
         return join(folder, self.aliases.file_name(file))

@@ -120,7 +120,7 @@ class Command(BaseCommand):
 
     def _sum_up(self, choices: dict[str, matching.Choice], unmatched: list[Match[Drive]]) -> None:
         if not self.tally and not unmatched and not any(each.skip for each in choices.values()):
-            raise CommandError("No fio results could be read.")
+            raise CommandError("No results could be read.")
         self._say(
             f"Runs: {self.tally['new']} {'to store' if self.dry_run else 'stored'}, "
             f"{self.tally['stored before']} stored before. "

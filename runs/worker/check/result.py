@@ -121,7 +121,7 @@ class Result:
 
     @property
     def _advice(self) -> str:
-        drive, written_bytes = self.plan.storage.drive, main_direction(self.write)["bytes"]
+        drive, written_bytes = self.plan.storage.drive, main_direction(self.write)["bytes"] or 0
         if not (
             size_bytes := size_to_try_bytes(written_bytes, drive.capacity_bytes if drive else None)
         ):

@@ -69,7 +69,7 @@ def test_an_upload_is_gone_once_discarded_or_a_day_old(maintainer, plan, setting
 
 
 def test_an_archive_without_results_is_refused(maintainer, settings):
-    assert "No fio results" in upload(maintainer, {"a/b.txt": b"Hello"}).text
+    assert "No results" in upload(maintainer, {"a/b.txt": b"Hello"}).text
     assert not list(settings.DATA_DIR.glob("staged/*"))
 
 
@@ -115,7 +115,7 @@ def test_an_unreadable_upload_brings_its_form_back(maintainer):
     page = send_for_new_drive(maintainer, b"Hello")
     read_upload(Upload.objects.get().pk)
     back = maintainer.get(page)
-    assert ("No fio results" in back.text, Drive.objects.count()) == (True, 0)
+    assert ("No results" in back.text, Drive.objects.count()) == (True, 0)
     assert inputs_of(back).items() >= (NEW | {"credit": "Bo"}).items()
 
 

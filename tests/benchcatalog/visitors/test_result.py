@@ -118,6 +118,6 @@ def test_what_cannot_be_read_is_named(client):
 
 
 def test_the_script_and_the_plain_form_both_hear_of_a_mistake(client):
-    assert "Choose fio" in send({}, to="/check/").text
+    assert "Choose the result" in send({}, to="/check/").text
     reply = client.post("/check/", {"text": ""}, headers={"Accept": "application/json"})
-    assert reply.json()["errors"][0].startswith("Choose fio")
+    assert reply.json()["errors"][0].startswith("Choose the result")

@@ -116,5 +116,5 @@ def test_the_same_files_under_a_second_drive_get_a_warning(api, maintainer, clie
 def test_files_without_results_leave_no_new_drive(maintainer, stored_files):
     new = {"manufacturer": "Testco", "model": "New", "capacity": "20 GB", "kind": "ssd"}
     files = {"files": SimpleUploadedFile("notes.txt", b"Hello"), "host_name": "desk"}
-    assert "No fio results" in upload_and_wait(maintainer, new | files).text
+    assert "No results" in upload_and_wait(maintainer, new | files).text
     assert (Drive.objects.count(), stored_files()) == (0, [])

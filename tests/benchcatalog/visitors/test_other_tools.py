@@ -1,0 +1,42 @@
+import pytest
+
+from tests.benchcatalog.visitors.steps import checked, noted, text_of
+from tests.catalog import make_drive, make_run
+from tests.tool_output import SAMPLES, dd, f3read, f3write
+
+
+def beside_the_catalog(name):
+    make_run(make_drive())
+    return checked({name: SAMPLES[name]} | noted())
+
+
+def test_a_burst_is_put_beside_what_the_model_sustains(client):
+    check = beside_the_catalog("crystal-8.txt")
+    sentence = "Your 480 MB/s is the cache; this model then falls to 50 MB/s, after 10 GB."
+    assert sentence in text_of(client.get(check["page_url"]))
+    assert {use["rating"] for use in check["uses"].values()} == {"not_measured"}
+
+
+def test_dd_is_shown_beside_fio_without_a_verdict():
+    judgement = beside_the_catalog("dd.txt")["against_catalog"]
+    assert judgement["outcome"] == "not_comparable"
+    assert "50 MB/s past its cache with dd" in judgement["sentence"]
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        (dd(), "Writes 10 GB at 500 MB/s, then 50 MB/s."),
+        (f3write() + f3read(), "All 19.3 GB of the test's data read back as written. Writes 19.3"),
+        (f3write() + f3read(4, 14), "This drive loses data: of 19.3 GB written, only about 4.29"),
+    ],
+    ids=range(3),
+)
+def test_a_paste_gets_a_verdict(client, text, verdict):
+    check = checked({}, text=text)
+    assert check["verdict"].startswith(verdict)
+    assert "only part of the drive" not in client.get(check["page_url"]).text
+
+
+def test_every_format_has_a_page(client):
+    assert "with H2testw" in client.get(checked(SAMPLES)["page_url"]).text
