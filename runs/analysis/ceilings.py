@@ -70,6 +70,14 @@ def link_is_below_best(link_speed: str, interface: str, advertised_bytes_per_sec
     return ceiling <= USB_2_BYTES_PER_SECOND or ceiling < max(best, advertised_bytes_per_second)
 
 
+def fastest_interface(interface: str, link_speed: str, *, is_hard_drive: bool) -> str:
+    """The drive's interface or, where the catalog lacks it, the fastest that it can have."""
+    if interface in INTERFACE_BYTES_PER_SECOND:
+        return interface
+    named = (each for each in ("sata", "sas", "usb") if each in link_speed.lower())
+    return next(named, "sas" if is_hard_drive else interface)
+
+
 def ceiling_faults(
     figures: MeasurementFigures, interface: str, conditions: Conditions
 ) -> list[Note]:

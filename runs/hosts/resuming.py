@@ -63,7 +63,7 @@ def resume(run: Run, confirm_erase: str) -> tuple[list[Run], bool]:
     No earlier confirmation carries over: the order may have been cancelled to save the disk.
     """
     # Orders for one host take turns, so that a second click sees the first one's runs.
-    Host.objects.select_for_update(no_key=True).filter(pk=run.host_id).first()
+    Host.objects.select_for_update(no_key=True, of=["self"]).get(runs=run)
     ended = PlacedOrder(list(orders.runs_ordered_with(run).listed()))
     if not (rest := rest_of(ended)):
         why = "has not ended yet" if ended.is_open else "left nothing undone"

@@ -18,7 +18,7 @@ from runs.analysis.rules.caveats import in_brief, tool_in
 from runs.analysis.rules.validity import OTHER_HARDWARE, SEVERAL_DRIVES, Status
 from runs.fio.records import Workload
 from runs.models.hosts import Device, Host
-from runs.workloads.conditions import CONDITIONS, Conditions
+from runs.workloads.conditions import CONDITIONS, Conditions, names_raid
 from runs.workloads.definitions import WORKLOADS
 
 WORKLOAD_CHOICES = [(name, workload.title) for name, workload in WORKLOADS.items()]
@@ -364,6 +364,8 @@ class Run(models.Model):
         if self.drive.kind == Kind.HDD:
             # Most hard drives have no TRIM to leave out.
             conditions.trimmed = None
+        if self.behind_raid is None and names_raid(self.controller):
+            conditions.behind_raid = True
         if self.link_below_best is None and link_is_below_best(
             self.link_speed, self.drive.interface, self.drive.advertised_write_bytes_per_second or 0
         ):

@@ -15,6 +15,11 @@ UNIDENTIFIED = (
 )
 
 
+def is_misfiled(run: Run) -> bool:
+    """As it was last judged, by its disk or by what it wrote."""
+    return any(reason["code"] == WRONG_DRIVE for reason in run.reasons)
+
+
 def is_other_size(size_bytes: int, drive: Drive) -> bool:
     return abs(size_bytes / drive.capacity_bytes - 1) > SIZE_TOLERANCE
 

@@ -16,7 +16,7 @@ from runs.fio.records import Tool
 from runs.models import Measurement, Run, Standing
 from runs.models.runs import RunQuerySet
 from runs.models.standings import FailedUnit
-from runs.rankings.filing import misfiling
+from runs.rankings.filing import is_misfiled
 from runs.rankings.judging import in_batches, mark_failed_units, rejudge_runs
 from runs.rankings.like_for_like import published_results
 from runs.rankings.prices import PRICE_FIELDS, set_prices
@@ -170,8 +170,7 @@ def _judged_writes(run_ids: Sequence[int]) -> dict[int, Measurement]:
 def _failed_units(drive_ids: Sequence[int]) -> dict[int, list[FailedUnit]]:
     """Each unit once, by its newest failure. A disk that is not this drive says nothing of it."""
     runs = Run.objects.published().filter(drive__in=drive_ids, failed_verify=True)
-    runs = runs.select_related("drive", "device")
-    newest = {run.unit: run for run in runs.order_by("measured_at", "id") if not misfiling(run)}
+    newest = {run.unit: run for run in runs.order_by("measured_at", "id") if not is_misfiled(run)}
     by_drive = defaultdict(list)
     for run in newest.values():
         if found := run.findings["verify"]:

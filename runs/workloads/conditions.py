@@ -1,5 +1,6 @@
 """What is known about a run beyond fio's files."""
 
+import re
 from dataclasses import dataclass, field, fields
 
 
@@ -45,3 +46,10 @@ class Conditions:
 CONDITIONS = [each.name for each in fields(Conditions)]
 NOTED_BY_WORKERS = ["temperatures", "identity_is_own", "insertion", "disk_model", "disk_bytes"]
 STATED_CONDITIONS = [name for name in CONDITIONS if name not in NOTED_BY_WORKERS]
+
+
+def names_raid(controller: str) -> bool:
+    """For a run that names its controller, but does not say whether that is a RAID."""
+    name = controller.lower()
+    passes_through = re.search(r"\b(no|non|not|without|hba|jbod|ahci|it|vmd)\b|pass.?thr", name)
+    return bool(re.search(r"raid|smart ?array|\bperc\b", name)) and not passes_through

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from drives.units import format_block, format_bytes
 from runs.analysis.figures import (
+    CurveFigures,
     MeasurementFigures,
     _effect,
     faults_of,
     has_warning,
     moved_bytes,
     note,
+    phases_past_cliff,
 )
 from runs.analysis.rules.caveats import OVER_CAPACITY
 from runs.fio.records import Note, Tool
@@ -18,6 +20,7 @@ from runs.workloads.conditions import Conditions
 
 MIN_COVERAGE = 0.9
 MIN_BLOCK_BYTES = 128 * 1024
+PASS_TOLERANCE = 0.05
 SHORT = "short"
 WRONG_DRIVE = "wrong_drive"
 NO_CURVE = note("no_curve", "Without a usable bandwidth log, the cliff cannot be found.")
@@ -64,10 +67,35 @@ def _size_reasons(figures: MeasurementFigures, capacity_bytes: int) -> Iterator[
         yield note(SHORT, f"It covered {share} of the drive; ranking needs 90%. {outlook}")
     if cliff and (cliff["at_bytes"] or 0) > OVER_CAPACITY * capacity_bytes:
         yield note(WRONG_DRIVE, "Its cache is larger than the drive. Is the drive right?")
-    elif (pass_bytes := _one_pass_bytes(figures)) > OVER_CAPACITY * capacity_bytes:
-        written, held = format_bytes(pass_bytes), format_bytes(capacity_bytes)
-        message = f"It wrote {written} in one pass, but the drive holds {held}. Is the drive right?"
-        yield note(WRONG_DRIVE, message)
+    elif too_large := larger_than_drive(figures, capacity_bytes):
+        yield too_large
+    elif (curve := figures["curve"]) and _later_passes_differ(curve, capacity_bytes):
+        message = "It started over on the full drive, which changed its speed. Write it only once."
+        yield note("later_passes", message)
+
+
+def larger_than_drive(figures: MeasurementFigures, capacity_bytes: int) -> Note | None:
+    if (pass_bytes := _one_pass_bytes(figures)) <= OVER_CAPACITY * capacity_bytes:
+        return None
+    written, held = format_bytes(pass_bytes), format_bytes(capacity_bytes)
+    message = f"It wrote {written} in one pass, but the drive holds {held}. Is the drive right?"
+    return note(WRONG_DRIVE, message)
+
+
+def _later_passes_differ(curve: CurveFigures, capacity_bytes: int) -> bool:
+    """Whether the first pass alone, on the empty drive, has another sustained speed."""
+    phases = phases_past_cliff(curve)
+    if phases[-1]["end_bytes"] <= OVER_CAPACITY * capacity_bytes:
+        return False
+    if phases[0]["start_bytes"] >= MIN_COVERAGE * capacity_bytes:
+        return True  # Its cliff is where the drive was full, not where a cache was.
+    seconds = sum(
+        (min(each["end_bytes"], capacity_bytes) - each["start_bytes"]) / each["bytes_per_second"]
+        for each in phases
+        if each["start_bytes"] < capacity_bytes and each["bytes_per_second"]
+    )
+    first_pass = (capacity_bytes - phases[0]["start_bytes"]) / seconds
+    return abs(curve["sustained_bytes_per_second"] / first_pass - 1) > PASS_TOLERANCE
 
 
 def _one_pass_bytes(figures: MeasurementFigures) -> int:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations
 from posixpath import dirname
 
-from runs.analysis.ceilings import TOO_FAST, ceiling_faults
+from runs.analysis.ceilings import TOO_FAST, ceiling_faults, fastest_interface
 from runs.analysis.figures import (
     MeasurementFigures,
     faults_of,
@@ -24,6 +24,7 @@ from runs.analysis.rules.ranking import (
     WRONG_DRIVE,
     coverage,
     is_only_short,
+    larger_than_drive,
     reasons_not_to_rank,
 )
 from runs.fio.records import Note, Tool
@@ -214,7 +215,9 @@ def _faults_of_test(figures: MeasurementFigures, run: Evidence) -> list[Note]:
 def _ceiling_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
     if figures["test"] in ("verify", OTHER):
         return []
-    return ceiling_faults(figures, run.interface, run.conditions)
+    link_speed = run.conditions.link_speed
+    interface = fastest_interface(run.interface, link_speed, is_hard_drive=run.is_hard_drive)
+    return ceiling_faults(figures, interface, run.conditions)
 
 
 def _verified_all(run: Evidence) -> bool:
@@ -231,8 +234,11 @@ def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
         if each.status == Status.RANKED
     ]
     obstacles = [FAILED_UNIT] if run.unit_failed else []
-    if run.misfiling:
-        obstacles.append(run.misfiling)
+    # A plain write is held to the drive's size as it is judged.
+    staged = (each for each in run.own.values() if each["test"] in ("verify", "cache-by-fill"))
+    oversized = filter(None, (larger_than_drive(each, run.capacity_bytes) for each in staged))
+    if wrong_drive := run.misfiling or next(oversized, None):
+        obstacles.append(wrong_drive)
     if not run.is_of_one_drive or any(map(_contradict, combinations(ranked, 2))):
         obstacles.append(SEVERAL_DRIVES)
     faults = (fault for each in run.own.values() for fault in _ceiling_faults(each, run))

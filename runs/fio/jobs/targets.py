@@ -17,6 +17,7 @@ PART_OF_DRIVE = re.compile(
 KERNEL_NAME = re.compile(r"(?:sd|hd|vd|xvd)[a-z]{1,3}|(?:nvme|mmcblk|loop)\d+")
 # Stands for the drives below one RAID or volume, which no job can be given to singly.
 ARRAY = "an array"
+MEMORY_DEVICE = re.compile(r"null|zero|(?:z?ram|nullb)\d+")
 # fio splits a list of targets at each colon that is not escaped.
 SEPARATOR = re.compile(r"(?<!\\):")
 WINDOWS_DRIVE = re.compile(r"^([A-Za-z]):(?=[\\/])")
@@ -36,6 +37,12 @@ class Place:
 
     name: str
     is_drive: bool = False
+
+    @property
+    def is_memory(self) -> bool:
+        if self.is_drive:
+            return MEMORY_DEVICE.fullmatch(self.name) is not None
+        return f"{self.name}/".startswith("/dev/shm/")
 
     @property
     def is_plain_drive(self) -> bool:
@@ -131,8 +138,10 @@ def device_of(report: Report, jobs: list[Job]) -> str:
 
 
 def several_targets(report: Report, jobs: list[Job]) -> Note | None:
-    """A warning if one figure adds up several drives, or may."""
+    """A warning if a figure is not of one drive: it may add up several, or be of none."""
     places, disk_count = places_of(jobs), len(report.disks)
+    if any(place.is_memory for place in places):
+        return warning(WarningCode.VIRTUAL_DISK, "The job ran on the host's memory, not a drive.")
     if len(places) > 1 and _are_drives(report, places):
         message = f"This figure adds up {len(places)} drives."
     elif ARRAY in report.disks and not any(place.is_plain_drive for place in places):

@@ -99,7 +99,8 @@ def test_correcting_a_drives_interface_judges_its_runs_again():
 
 
 @pytest.mark.parametrize(
-    ("kind", "files"), [("hdd", sweep("randread")), ("ssd", flat(100) | sweep("randread"))]
+    ("kind", "files"),
+    [("hdd", sweep("randread", depths=[1])), ("ssd", flat(100) | sweep("randread"))],
 )
 def test_reads_count_on_a_hard_drive_or_after_the_runs_own_fill(kind, files):
     drive = make_run(make_drive(kind=kind), files, filled_first=False).drive
