@@ -30,6 +30,8 @@ class Result:
     skipped: list[Skipped]
     job_files: dict[str, str]
     unix_seconds: int | None
+    # The size of the disk that `benchcatalog check` ran on.
+    disk_bytes: int | None
 
 
 def storable(value: Any) -> Any:
@@ -54,6 +56,7 @@ def result_of(reading: Reading) -> Result:
         skipped=reading.skipped[:MAX_SKIPPED_LISTED],
         job_files=dict(islice(reading.job_files.items(), MAX_JOB_FILES_SHOWN)),
         unix_seconds=max(recording.unix_seconds or 0 for recording in reading.recordings),
+        disk_bytes=reading.check_note.capacity_bytes if reading.check_note else None,
     )
 
 
@@ -97,6 +100,8 @@ def store_result(run: Run, result: Result) -> None:
     if result.unix_seconds and not run.device_id:
         reported_at = min(datetime.fromtimestamp(result.unix_seconds, UTC), run.created_at)
         Run.objects.filter(pk=run.pk, date_stated=False).update(measured_at=reported_at)
+    if result.disk_bytes and not run.device_id:
+        Run.objects.filter(pk=run.pk).update(device_size_bytes=result.disk_bytes)
     Run.objects.filter(pk=run.pk).update(
         state=run.outcome or State.DONE,
         error=run.worker_error,

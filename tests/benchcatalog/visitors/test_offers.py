@@ -158,6 +158,15 @@ def test_an_accepted_check_keeps_its_doubts(maintainer, note, counts):
     assert set(sound) == ({"random-read", SYNC} if counts else {"random-read"})
 
 
+@pytest.mark.parametrize(("disk_bytes", "counts"), [(21 * GB, True), (2000 * GB, False)])
+def test_an_accepted_check_counts_only_for_a_drive_of_its_disks_size(
+    maintainer, disk_bytes, counts
+):
+    offer(page_of(check_files(CheckNote("USB BRIDGE", disk_bytes))), make_drive())
+    decide(maintainer)
+    assert Run.objects.get().comparable is counts
+
+
 def test_a_check_that_lost_data_shows_no_speed_and_counts_as_a_failed_unit(maintainer):
     page = page_of(check_files(CheckNote(lost_fraction=0.75)))
     shown = text_of(Client().get(page))
