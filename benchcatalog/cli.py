@@ -12,6 +12,7 @@ from importlib import import_module
 STANDALONE_COMMANDS = {
     "analyze": "runs.analysis.command",
     "check": "runs.worker.check.command",
+    "measure": "benchcatalog.operations.measure.command",
     "worker": "runs.worker.command",
     "list_devices": "runs.worker.list_devices",
 }
@@ -35,6 +36,7 @@ MIGRATING_COMMANDS = {
 USAGE = """\
 usage: benchcatalog COMMAND [--help]
 
+  measure         erase and measure a spare disk, and rank it in the catalog
   check           measure the drive under a folder; needs no site or root
   serve           run the site and its background tasks
   analyze         print the figures in fio's files; needs no database
@@ -76,6 +78,9 @@ def _loading() -> Iterator[None]:
 def main() -> None:
     # Nothing here multiplies matrices, and idle BLAS threads cost CPU at every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if os.environ.get("SUDO_UID"):
+        # Or root's files would be left in a checkout that is not root's.
+        sys.dont_write_bytecode = True
     if module := _standalone_module(sys.argv[1:]):
         try:
             with _loading():

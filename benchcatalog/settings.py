@@ -9,7 +9,14 @@ import django_stubs_ext
 from babel.numbers import is_currency
 from django.core.exceptions import ImproperlyConfigured
 
-from benchcatalog.operations.environment import env, flag, service_url, stored_secret, whole_number
+from benchcatalog.operations.environment import (
+    data_dir,
+    env,
+    flag,
+    service_url,
+    stored_secret,
+    whole_number,
+)
 from benchcatalog.visitors.limits import CheckLimits
 from runs.fio.limits import Limits
 
@@ -19,7 +26,7 @@ django_stubs_ext.monkeypatch()
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
-DATA_DIR = Path(env.str("BENCHCATALOG_DATA_DIR", "") or "data").expanduser().resolve()
+DATA_DIR = data_dir()
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 FILE_UPLOAD_TEMP_DIR.mkdir(exist_ok=True)

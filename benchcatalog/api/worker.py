@@ -1,7 +1,6 @@
 """The routes that a test host's worker calls. A host's token reaches only that host's runs."""
 
 from dataclasses import fields
-from math import isfinite
 from typing import Any, cast
 
 from drf_spectacular.utils import extend_schema
@@ -16,31 +15,13 @@ from benchcatalog.web.errors import RefusalError
 from benchcatalog.web.permissions import IsHost
 from benchcatalog.web.uploads import sources_of
 from runs.hosts import reports, results
+from runs.ingest.noted import ConditionsSerializer, FactsSerializer, FiniteField, points_field
 from runs.models import Device, Host, Run, State
 from runs.worker.protocol import ClaimReply, DeviceReport, Heartbeat
-from runs.workloads.conditions import CONDITIONS, Conditions
+from runs.workloads.conditions import Conditions
 
 MAX_DEVICES = 256
-MAX_POINTS = 2000
 MAX_WORKLOADS = 200
-
-
-class FiniteField(serializers.FloatField):
-    def to_internal_value(self, data: Any) -> float:
-        if not isfinite(number := super().to_internal_value(data)):
-            self.fail("invalid")
-        return number
-
-
-def _points() -> serializers.ListField:
-    pair = serializers.ListField(child=FiniteField(), min_length=2, max_length=2)
-    return serializers.ListField(child=pair, max_length=MAX_POINTS, default=list)
-
-
-class FactsSerializer(serializers.ModelSerializer[Host]):
-    class Meta:
-        model = Host
-        fields = ["cpu", "memory_bytes", "kernel", "fio_version"]
 
 
 class ReportedDeviceSerializer(serializers.ModelSerializer[Device]):
@@ -78,15 +59,7 @@ class HeartbeatSerializer(NonceSerializer):
     step = serializers.CharField(max_length=200, allow_blank=True)
     fraction = FiniteField(min_value=0, max_value=1)
     seconds_left = FiniteField(min_value=0, max_value=10**9, allow_null=True)
-    curve = _points()
-
-
-class ConditionsSerializer(serializers.ModelSerializer[Run]):
-    temperatures = _points()
-
-    class Meta:
-        model = Run
-        fields = CONDITIONS
+    curve = points_field()
 
 
 class ResultSerializer(NonceSerializer):

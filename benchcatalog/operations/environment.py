@@ -13,6 +13,10 @@ from django.core.exceptions import ImproperlyConfigured
 env = environ.Env()
 
 
+def data_dir() -> Path:
+    return Path(os.environ.get("BENCHCATALOG_DATA_DIR") or "data").expanduser().resolve()
+
+
 def flag(name: str) -> bool:
     # django-environ would read a mistyped "ture" as False, and turn a protection off.
     text = os.environ.get(name, "").strip().lower()

@@ -15,6 +15,7 @@ from runs.fio.logs.rows import Layout, find_layout
 from runs.fio.records import BadFileError, CheckNote, Recording, Report, Skipped
 from runs.fio.reports.formats import parse_reports
 from runs.fio.reports.json_report import SIGNAL_LINE
+from runs.fio.run_note import is_run_note
 from runs.fio.sources import HEAD_BYTES, ZIP_START, Source, printable, visit_files
 
 MAX_JOB_FILE_CHARACTERS = 2**16
@@ -128,6 +129,8 @@ class _Sorter:
         return self.budget.limits
 
     def sort(self, file: str, stream: io.BufferedReader) -> None:
+        if is_run_note(file):
+            return
         try:
             self._sort(file, stream)
         except BadFileError as error:

@@ -14,6 +14,7 @@ from runs.fio.reader import read_logs, why_unused
 from runs.fio.recordings.joining import recordings_of
 from runs.fio.recordings.log_set import LogSet
 from runs.fio.records import Recording, Skipped, Workload
+from runs.fio.run_note import is_run_note
 from runs.fio.sources import Source
 
 
@@ -63,7 +64,8 @@ def _join(new: Start, start_of: dict[str, Start]) -> None:
 def _add_companions(starts: list[Start], inventory: Inventory, files: list[str]) -> None:
     """Files without results that change how the others are read."""
     shared = defaultdict(set)
-    for file in [*inventory.job_files, *inventory.interruptions, *filter(is_check_note, files)]:
+    notes = [file for file in files if is_check_note(file) or is_run_note(file)]
+    for file in [*inventory.job_files, *inventory.interruptions, *notes]:
         shared[dirname(file)].add(file)
     empty_logs = defaultdict(set)
     for each in inventory.empty_logs:

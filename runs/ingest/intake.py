@@ -14,7 +14,9 @@ from runs.fio.jobs.names import parse_log_name
 from runs.fio.limits import Budget
 from runs.fio.reader import explain_skipped
 from runs.fio.records import BadFileError, InputError, Skipped
+from runs.fio.run_note import is_run_note
 from runs.fio.sources import Source, is_clutter, visit_files
+from runs.ingest.noted import MAX_NOTE_BYTES, apply_run_note
 from runs.ingest.raw_files import storing
 from runs.ingest.results import analyse_sources, store_result
 from runs.models import Host, RawFile, Run, State
@@ -26,6 +28,8 @@ class Survey:
     sources: list[Source]
     left_out: list[Skipped]
     fingerprint: str
+    # The notes of `benchcatalog measure`, by file.
+    run_notes: dict[str, bytes]
 
 
 def survey(sources: Sequence[Source]) -> Survey:
@@ -39,27 +43,35 @@ def survey(sources: Sequence[Source]) -> Survey:
         )
     budget = Budget(settings.LIMITS)
     kept, left_out, digests = [], [], []
+    run_notes: dict[str, bytes] = {}
     for source in sources:
         if not is_clutter(source.name):
             try:
-                digests += digests_of(source, budget)
+                digests += digests_of(source, budget, run_notes)
                 kept.append(source)
             except BadFileError as error:
                 left_out.append(Skipped(source.name, str(error)))
     if not kept:
         raise InputError(explain_skipped(left_out))
-    return Survey(kept, left_out, fingerprint_of(digests))
+    return Survey(kept, left_out, fingerprint_of(digests), run_notes)
 
 
 def fingerprint_of(digests: Iterable[str]) -> str:
     return hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()
 
 
-def digests_of(source: Source, budget: Budget) -> list[str]:
+def digests_of(
+    source: Source, budget: Budget, run_notes: dict[str, bytes] | None = None
+) -> list[str]:
+    """The notes that it meets are added to `run_notes`, unless the source proves unusable."""
     digests = []
+    notes: dict[str, bytes] = {}
 
     def add(name: str, stream: io.BufferedReader) -> None:
-        if stream.peek(1):
+        if is_run_note(name):
+            # Left out of the fingerprint: with another note, it is still the same run.
+            notes[name] = stream.read(MAX_NOTE_BYTES) if not notes else b""
+        elif stream.peek(1):
             # A log's name says what it holds, so correcting the name makes a different input.
             log_name = parse_log_name(name)
             digest = hashlib.sha256(log_name.kind.encode() if log_name else b"")
@@ -68,6 +80,8 @@ def digests_of(source: Source, budget: Budget) -> list[str]:
             digests.append(digest.hexdigest())
 
     visit_files(source, budget, add)
+    if run_notes is not None:
+        run_notes.update(notes)
     return digests
 
 
@@ -128,6 +142,9 @@ def _create(run: Run, found: Survey, host_name: str, then: Callable[[], None]) -
                 if run.drive.pk is None:
                     run.drive.save()
                 run.host = Host.objects.named(host_name) if host_name else run.host
+                # A visitor could write any host or conditions into a note.
+                if not run.from_owner:
+                    apply_run_note(run, found.run_notes)
                 run.clean()
                 run.save()
                 mark_changed()

@@ -37,12 +37,11 @@ def rejudge_runs(run_ids: Iterable[int]) -> None:
             _judge(run, measurements[run.pk])
 
 
-def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
+def evidence_of(run: Run, measurements: Sequence[Measurement]) -> Evidence:
     for each in measurements:
         each.run = run
-    figures = [each.shown_figures for each in measurements]
-    evidence = Evidence(
-        figures,
+    return Evidence(
+        [each.shown_figures for each in measurements],
         run.drive.capacity_bytes,
         run.known_conditions,
         completed=run.completed,
@@ -52,7 +51,11 @@ def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
         is_hard_drive=run.drive.kind == Kind.HDD,
         misfiling=misfiling(run),
     )
-    validity = judge_run(evidence)
+
+
+def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
+    evidence = evidence_of(run, measurements)
+    figures, validity = evidence.measurements, judge_run(evidence)
     rated = validity.status != Status.UNRANKED
     curve = figures[validity.measurement_index or 0]["curve"] if rated else None
     findings = findings_of(evidence)

@@ -6,11 +6,10 @@ import sys
 from pathlib import Path
 
 from drives.units import format_bytes
-from runs.worker.config import DiskConfig
-from runs.worker.devices import disks, safety
+from runs.worker.devices import disks
 from runs.worker.devices.disks import Disk
-from runs.worker.devices.survey import check_ready
 from runs.worker.errors import Refusal
+from runs.worker.measure.candidates import examine
 
 
 def main(argv: list[str]) -> int:
@@ -43,12 +42,9 @@ def main(argv: list[str]) -> int:
 
 def _entry(disk: Disk, smartctl: bool) -> str:
     """Valid TOML: comments, and a table for a drive that passes every check."""
-    try:
-        with safety.opened(disk.node, exclusive=False) as fd:
-            disk = safety.describe_opened(fd, smartctl=smartctl)
-            identity = disks.unique_identity(disk)
-            check_ready(fd, disk, DiskConfig("", disk.node, identity, erase=True))
-    except Refusal as refusal:
+    found = examine(disk, smartctl=smartctl)
+    disk, identity = found.disk, found.identity
+    if refusal := found.refusal:
         remedy = f"\n#     {refusal.remedy}" if refusal.remedy else ""
         return f"{_heading(disk)}\n# NOT SAFE to erase. {refusal}{remedy}"
     lines = [

@@ -22,7 +22,11 @@ def rate_own_uses(
     interface: str = "",
 ) -> Uses:
     """By the rules that a run of the catalog is held to."""
-    evidence = Evidence(measurements, capacity_bytes, interface=interface)
+    return rate_run(Evidence(measurements, capacity_bytes, interface=interface))
+
+
+def rate_run(evidence: Evidence) -> Uses:
+    measurements = evidence.measurements
     if (verified := findings_of(evidence)["verify"]) and verified["bad_bytes"]:
         return _with_doubts_said(rate_uses(), measurements)
     validity = judge_run(evidence)

@@ -11,7 +11,7 @@ from pathlib import Path
 from runs.fio import check_note
 from runs.fio.records import CheckNote
 from runs.worker.benchmark import fio
-from runs.worker.benchmark.progress import Progress, repeating, samples
+from runs.worker.benchmark.progress import Progress, repeating, samples, thin
 from runs.worker.benchmark.tuning import Tuning, tune
 from runs.worker.claim import Claim
 from runs.worker.config import DeviceConfig, DirectoryConfig, DiskConfig
@@ -21,7 +21,7 @@ from runs.worker.devices.fills import Fill, Fills
 from runs.worker.devices.scratch import Target, scratch_files
 from runs.worker.devices.survey import identified_storage
 from runs.worker.devices.targets import LockedDisk, check_directory, locked_disk
-from runs.worker.errors import Refusal
+from runs.worker.errors import Refusal, RunError
 from runs.workloads.conditions import Conditions
 from runs.workloads.estimates import estimate_step
 from runs.workloads.steps import LAYOUT_JOB, MIB, Discard, Job, Rest, Settings, Step
@@ -34,10 +34,29 @@ TEMPERATURE_SECONDS = 60
 # Small enough that a cancel is noticed between two of them.
 DISCARD_BYTES = 4096 * MIB
 PLANNED_BYTES_PER_SECOND = 200e6
+MAX_TEMPERATURES = 2000
 
 
 class Stopped(Exception):
     """A maintainer cancelled the run, or the worker is shutting down."""
+
+
+def outcome_of(work: Callable[[], None], label: str) -> tuple[str, str]:
+    """How the work ended, and an error that is fit to publish. The rest goes to the log."""
+    try:
+        work()
+    except Stopped as reason:
+        return "cancelled", str(reason)
+    except RunError as error:
+        if error.detail:
+            logger.warning("%s, not published: %s", label, error.detail)
+        return "failed", f"Refused. {error}" if isinstance(error, Refusal) else str(error)
+    except Exception as error:
+        logger.exception("%s failed.", label)
+        # An exception's own text may name a path, and so a serial number.
+        cause = isinstance(error, OSError) and error.strerror
+        return "failed", f"The worker failed: {cause or type(error).__name__}. See its log."
+    return "done", ""
 
 
 @dataclass
@@ -59,6 +78,13 @@ class Benchmark:
     has_written_enough: Callable[[], bool] = lambda: False
     # Given what a job has filled, before the next job can write over it.
     after_fill: Callable[[Job, Target, Tuning], None] = lambda *_: None
+    # Told when a job has finished well, and its files are among `files`.
+    after_job: Callable[[], None] = lambda: None
+
+    @property
+    def conditions_to_publish(self) -> Conditions:
+        temperatures = thin(self.conditions.temperatures, MAX_TEMPERATURES)
+        return replace(self.conditions, temperatures=temperatures)
 
     def run(self, claim: Claim, device: DeviceConfig) -> None:
         on_file = isinstance(device, DirectoryConfig)
@@ -125,6 +151,10 @@ class Benchmark:
                 self.conditions.filled_first = fill.filled
             try:
                 self._walk_disk(steps, target, fill)
+            except RunError as error:
+                if target.is_attached:
+                    raise
+                raise RunError("The drive was disconnected.", error) from error
             finally:
                 if fill.written:
                     target.clear_first_sector()
@@ -242,6 +272,7 @@ class Benchmark:
         if ended_early:
             return fio.judge_ended_early(job, self.folder)
         fio.judge(job, size_bytes, self.folder, process.returncode, tuning)
+        self.after_job()
         return size_bytes
 
     def _plot(self, bytes_per_second: float) -> None:

@@ -18,6 +18,7 @@ from runs.fio.doubts import MESSAGES
 from runs.fio.records import CheckNote, InputError
 from runs.fio.sources import printable
 from runs.fio.warnings import WarningCode
+from runs.worker.benchmark.signals import SIGNAL_EXIT_BASE
 from runs.worker.check import archive, catalog, live, report
 from runs.worker.check.measuring import Interrupted, Measuring, takes_direct_writes
 from runs.worker.check.other_files import files_are_at_risk
@@ -28,9 +29,6 @@ from runs.worker.devices.system import find_tool
 from runs.worker.errors import Refusal, RunError
 
 Value = TypeVar("Value")
-
-# As a shell reports a command that a signal ended.
-SIGNAL_EXIT_BASE = 128
 
 
 def main(argv: list[str]) -> int:
@@ -67,7 +65,14 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("folder", nargs="?", type=_path, default=".", metavar="FOLDER", help="default: this one")
+    add(
+        "folder",
+        nargs="?",
+        type=path_argument,
+        default=".",
+        metavar="FOLDER",
+        help="default: this one",
+    )
     add("--size", type=_explained(parse_size), help="such as 50GB; default: half the free space")
     add("--yes", "-y", action="store_true", help="do not ask before writing")
     add("--backed-up", action="store_true", help="the drive's other files have a copy elsewhere")
@@ -76,14 +81,19 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         "--catalog", type=_explained(catalog.site_url), metavar="URL", help="compare with this site"
     )
     add("--drive", metavar="SLUG", help="the catalog's drive, if its name does not find it")
-    add("--out", type=_path, metavar="FILE", help="save fio's files, as in my-drive.tar.gz or .zip")
+    add(
+        "--out",
+        type=path_argument,
+        metavar="FILE",
+        help="save fio's files, as in my-drive.tar.gz or .zip",
+    )
     arguments = parser.parse_args(argv)
     if arguments.drive and not arguments.catalog:
         parser.error("--drive names a drive in a catalog, so it needs --catalog URL")
     return arguments
 
 
-def _path(text: str) -> Path:
+def path_argument(text: str) -> Path:
     # An unset variable in a script must not come to mean the current folder.
     if not text:
         raise argparse.ArgumentTypeError("is empty")

@@ -1,7 +1,8 @@
-"""The curve and progress while a check runs."""
+"""The curve and progress while `check` or `measure` runs."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Protocol
 
 import numpy as np
 from rich.console import Console, Group, RenderableType
@@ -13,21 +14,27 @@ from rich.text import Text
 from drives.units import format_seconds, format_speed
 from runs.analysis.terminal import BARS
 from runs.fio.records import Floats
-from runs.worker.benchmark.progress import Point, repeating
-from runs.worker.check.measuring import READING_BACK, Measuring
-from runs.worker.check.plan import RANDOM_READ, SYNC_WRITE, WRITE
+from runs.worker.benchmark.progress import Point, Progress, repeating
+from runs.worker.benchmark.signals import Signals
 
 CHART_ROWS = 6
 WIDEST_CHART = 80
 LABEL_WIDTH = len("10,000 MB/s")
 # In a log or a pipe, where nothing can be redrawn.
 LINE_EVERY_SECONDS = 30
-TITLES = {
-    "": "Making the test file",
-    WRITE.name: "1/3 Sequential write",
-    SYNC_WRITE.name: "2/3 Sync writes",
-    RANDOM_READ.name: "3/3 Random reads",
-}
+
+
+class Measuring(Protocol):
+    progress: Progress
+    signals: Signals
+
+    @property
+    def title(self) -> str:
+        """Of the present step."""
+
+    @property
+    def shows_curve(self) -> bool:
+        """Whether the present step's speed is drawn."""
 
 
 @contextmanager
@@ -56,9 +63,8 @@ class _View:
 
     def render(self) -> RenderableType:
         progress = self.measuring.progress
-        # The later jobs add their speeds to the same curve, where they would look like a cliff.
         curve = progress.curve[:]
-        if self.measuring.job_name == WRITE.name:
+        if self.measuring.shows_curve:
             self.write_curve = curve
         width = min(self.console.width, WIDEST_CHART)
         # A bar ends no line by itself, but a row of a grid does.
@@ -68,13 +74,10 @@ class _View:
 
 
 def _status(measuring: Measuring) -> str:
-    if measuring.signal_number:
+    if measuring.signals.number:
         return "Stopping, as soon as the drive has finished what it was given."
-    progress, job_name = measuring.progress, measuring.job_name
-    if progress.step == READING_BACK:
-        return "Reading back samples of what was written"
-    parts = [TITLES[job_name]]
-    if job_name == WRITE.name and progress.curve:
+    progress, parts = measuring.progress, [measuring.title]
+    if measuring.shows_curve and progress.curve:
         parts.append(format_speed(progress.curve[-1][1]))
     if progress.seconds_left:
         parts.append(f"up to {format_seconds(max(round(progress.seconds_left), 1))} left")

@@ -3,7 +3,6 @@
 import errno
 import fcntl
 import os
-import signal
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 from runs.worker.benchmark import read_back
 from runs.worker.benchmark.progress import Progress
 from runs.worker.benchmark.runner import Benchmark, Stopped
+from runs.worker.benchmark.signals import Signals
 from runs.worker.benchmark.tuning import Tuning
 from runs.worker.check import plan as plans
 from runs.worker.check.plan import Plan
@@ -29,6 +29,12 @@ SHARED_MEMORY = "/dev/shm"
 JUDGE_EVERY_SECONDS = 2
 READING_BACK = "Reading back"
 DISKS = Path("/sys/block")
+TITLES = {
+    "": "Making the test file",
+    plans.WRITE.name: "1/3 Sequential write",
+    plans.SYNC_WRITE.name: "2/3 Sync writes",
+    plans.RANDOM_READ.name: "3/3 Random reads",
+}
 
 
 class Interrupted(Exception):
@@ -49,13 +55,13 @@ class Measuring:
     lost_fraction: float = 0
     # Why a job after the write failed. The write's result still stands.
     later_failure: str = ""
-    signal_number: int = 0
+    signals: Signals = field(default_factory=Signals)
     _judged_at: float = 0
 
     def run(self) -> None:
         device = DirectoryConfig("check", self.plan.folder, self.plan.size_bytes)
-        with self._noting_signals(), _folder_for_logs() as folder:
-            benchmark = Benchmark(folder, Fills(folder), self._stop_reason, self.progress)
+        with self.signals.noting(), _folder_for_logs() as folder:
+            benchmark = Benchmark(folder, Fills(folder), self.signals.stop_reason, self.progress)
             benchmark.has_written_enough = self._has_written_enough
             benchmark.after_fill = self._read_back
             try:
@@ -67,8 +73,8 @@ class Measuring:
                     raise
                 self.later_failure = str(error)
             self.files = {file.name: file.read_bytes() for file in benchmark.files}
-        if self.signal_number:
-            raise Interrupted(self.signal_number)
+        if self.signals.number:
+            raise Interrupted(self.signals.number)
 
     @property
     def job_name(self) -> str:
@@ -79,7 +85,7 @@ class Measuring:
         self.progress.begin(READING_BACK, 0)
         kept = []
         for is_kept in read_back.samples_kept(job, target, tuning):
-            if reason := self._stop_reason():
+            if reason := self.signals.stop_reason():
                 raise Stopped(reason)
             kept.append(is_kept)
         if all(kept):
@@ -89,8 +95,16 @@ class Measuring:
         self.lost_fraction = kept.count(False) / len(kept)
         raise Stopped("The other jobs would only rate a drive that loses data.")
 
-    def _stop_reason(self) -> str:
-        return "Stopped by a signal." if self.signal_number else ""
+    @property
+    def shows_curve(self) -> bool:
+        """The later jobs add their speeds to the same curve, where they would look like a cliff."""
+        return self.job_name == plans.WRITE.name
+
+    @property
+    def title(self) -> str:
+        if self.progress.step == READING_BACK:
+            return "Reading back samples of what was written"
+        return TITLES[self.job_name]
 
     def _has_written_enough(self) -> bool:
         # Without direct writes, the cliff is where the computer's memory fills.
@@ -98,23 +112,6 @@ class Measuring:
             self.stopped_past_cliff = cliff_has_lasted(self.progress.curve)
             self._judged_at = time.monotonic()
         return self.stopped_past_cliff
-
-    @contextmanager
-    def _noting_signals(self) -> Iterator[None]:
-        """No exception, so that a second Ctrl-C cannot break into the tidying up."""
-
-        def note(number: int, _: object) -> None:
-            self.signal_number = number
-
-        numbers = [signal.SIGINT, signal.SIGTERM]
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
-            numbers.append(signal.SIGHUP)
-        before = {number: signal.signal(number, note) for number in numbers}
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
 
 
 def takes_direct_writes(folder: Path) -> bool:

@@ -114,7 +114,7 @@ def print_result(console: Console, result: Result) -> None:
         return
     console.print()
     for use in result.uses.values():
-        _print_use(console, cast(Use, use))
+        print_use(console, cast(Use, use))
     if comparison := result.catalog:
         console.print()
         _print_comparison(console, result.figures, comparison)
@@ -123,7 +123,7 @@ def print_result(console: Console, result: Result) -> None:
         _print_warnings(console, result.warnings)
 
 
-def _print_use(console: Console, use: Use) -> None:
+def print_use(console: Console, use: Use) -> None:
     rating = (use["rating"].replace("_", " "), STYLES[use["rating"]])
     console.print(Text.assemble((use["title"], "bold"), ": ", rating, ". ", use["sentence"]))
 

@@ -6,11 +6,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from typing import TypeVar
 
-from runs.worker.benchmark.progress import Progress, repeating, thin
-from runs.worker.benchmark.runner import Benchmark, Stopped
+from runs.worker.benchmark.progress import Progress, repeating
+from runs.worker.benchmark.runner import Benchmark, Stopped, outcome_of
 from runs.worker.claim import parse_claim
 from runs.worker.client.site import Rejected, Result, Site, SiteError, Unavailable
 from runs.worker.client.spool import Spool
@@ -18,14 +17,13 @@ from runs.worker.config import Config
 from runs.worker.devices.fills import Fills
 from runs.worker.devices.survey import Surveys
 from runs.worker.devices.system import host_facts
-from runs.worker.errors import Refusal, RunError
+from runs.worker.errors import Refusal
 from runs.worker.protocol import ClaimReply, DeviceReport, HostFacts, Readiness
 from runs.workloads.definitions import WORKLOADS
 
 logger = logging.getLogger(__name__)
 
 MAX_RETRY_SECONDS = 15
-MAX_TEMPERATURES = 2000
 
 T = TypeVar("T")
 # They come quickly at first, or a short run would end before its curve showed.
@@ -117,10 +115,11 @@ class Host:
             heartbeats(self.site, run_id, nonce, benchmark.progress, seconds, cancelled),
             self._devices_in_use,
         ):
-            outcome, error = self._outcome(benchmark, run_id, reply)
+            outcome, error = outcome_of(
+                lambda: self._run(benchmark, run_id, reply), f"Run {run_id}"
+            )
             logger.info("Run %d: %s. %s", run_id, outcome, error)
-            temperatures = thin(benchmark.conditions.temperatures, MAX_TEMPERATURES)
-            conditions = replace(benchmark.conditions, temperatures=temperatures)
+            conditions = benchmark.conditions_to_publish
             names = [file.name for file in benchmark.files]
             self.spool.add(Result(run_id, nonce, outcome, error, conditions, names), folder)
             self._surveys.forget()
@@ -128,25 +127,12 @@ class Host:
         if outcome == "failed" and self._survey():
             self.report()
 
-    def _outcome(self, benchmark: Benchmark, run_id: int, reply: ClaimReply) -> tuple[str, str]:
-        try:
-            claim = parse_claim(run_id, reply)
-            if claim.device not in self.config.devices:
-                raise Refusal("The host's config has no device of that name.", claim.device)
-            logger.info("Run %d: %s on %s.", run_id, claim.workload.name, claim.device)
-            benchmark.run(claim, self.config.devices[claim.device])
-        except Stopped as reason:
-            return "cancelled", str(reason)
-        except RunError as error:
-            if error.detail:
-                logger.warning("Run %d, not published: %s", run_id, error.detail)
-            return "failed", f"Refused. {error}" if isinstance(error, Refusal) else str(error)
-        except Exception as error:
-            logger.exception("Run %d failed.", run_id)
-            # An exception's own text may name a path, and so a serial number.
-            cause = isinstance(error, OSError) and error.strerror
-            return "failed", f"The worker failed: {cause or type(error).__name__}. See its log."
-        return "done", ""
+    def _run(self, benchmark: Benchmark, run_id: int, reply: ClaimReply) -> None:
+        claim = parse_claim(run_id, reply)
+        if claim.device not in self.config.devices:
+            raise Refusal("The host's config has no device of that name.", claim.device)
+        logger.info("Run %d: %s on %s.", run_id, claim.workload.name, claim.device)
+        benchmark.run(claim, self.config.devices[claim.device])
 
     def _persist(self, call: Callable[[], T]) -> T:
         pause_seconds = 0.25

@@ -13,8 +13,9 @@ import threading
 import time
 from dataclasses import asdict
 from pathlib import Path
+from typing import Protocol
 
-from runs.worker.client.site import Rejected, Result, Site, SiteError, Unconfirmed
+from runs.worker.client.site import Rejected, Result, SiteError, Unconfirmed
 from runs.workloads.conditions import Conditions
 
 logger = logging.getLogger(__name__)
@@ -22,6 +23,12 @@ logger = logging.getLogger(__name__)
 RESULT_FILE = "result.json"
 # Only a change on the site can help, such as an upgrade, and each try is a whole upload.
 UNCONFIRMED_PAUSE_SECONDS = 3600
+
+
+class Receiver(Protocol):
+    """The site, or whatever takes its place. It returns only once it holds the result safely."""
+
+    def send_result(self, result: Result, folder: Path) -> None: ...
 
 
 class Spool:
@@ -46,22 +53,28 @@ class Spool:
         folder.mkdir()
         return folder
 
+    def note(self, result: Result, folder: Path) -> None:
+        """What `recover` will send, if the run gets no further."""
+        for name in result.file_names:
+            flush(folder / name)
+        draft = folder / f"{RESULT_FILE}.draft"
+        draft.write_text(json.dumps(asdict(result)))
+        flush(draft)
+        draft.rename(folder / RESULT_FILE)
+        flush(folder)
+
     def add(self, result: Result, folder: Path) -> None:
         for file in list(folder.iterdir()):
-            if file.name in result.file_names:
-                _flush(file)
-            else:
+            if file.name not in (*result.file_names, RESULT_FILE):
                 file.unlink()
-        (folder / RESULT_FILE).write_text(json.dumps(asdict(result)))
-        _flush(folder / RESULT_FILE)
-        _flush(folder)
+        self.note(result, folder)
         folder.rename(self._waiting / folder.name)
-        _flush(self._waiting)
+        flush(self._waiting)
 
     def run_ids(self) -> set[int]:
         return {int(folder.name.partition("-")[0]) for folder in self._folders()}
 
-    def send(self, site: Site) -> None:
+    def send(self, site: Receiver) -> None:
         """Try each waiting result once."""
         with self._sending:
             for folder in self._folders():
@@ -71,7 +84,7 @@ class Spool:
     def _folders(self) -> list[Path]:
         return sorted(self._waiting.glob("[0-9]*-*"))
 
-    def _send_one(self, site: Site, folder: Path) -> None:
+    def _send_one(self, site: Receiver, folder: Path) -> None:
         try:
             result = _read_result(folder)
             site.send_result(result, folder)
@@ -101,7 +114,7 @@ def _read_result(folder: Path) -> Result:
     return Result(**stored | {"conditions": Conditions(**stored["conditions"])})
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     fd = os.open(path, os.O_RDONLY)
     try:
         os.fsync(fd)

@@ -38,7 +38,7 @@ BITS_PER_UNIT = {"Mb/s": 1e6, "Gb/s": 1e9, "GT/s": 1e9}
 class Controller:
     description: str = ""
     behind_raid: bool | None = None
-    # For NVMe the drive's own PCIe link, and for USB the link to its enclosure.
+    # For NVMe and SATA the drive's own link, and for USB the link to its enclosure.
     link_speed: str = ""
     link_below_best: bool | None = None
 
@@ -49,10 +49,10 @@ def find_controller(disk_sysfs: Path) -> Controller:
     chain = [folder for folder in (start, *start.parents) if PCI_ADDRESS.fullmatch(folder.name)]
     if not chain:
         # A single-board computer's USB ports need not hang on PCI.
-        return Controller(link_speed=_usb_link(start))
+        return Controller(link_speed=_cable_link(start))
     nearest = chain[0]
     is_nvme = _mode(nearest) == "NVMe"
-    link_speed, link_below_best = _pcie_link(nearest) if is_nvme else (_usb_link(start), None)
+    link_speed, link_below_best = _pcie_link(nearest) if is_nvme else (_cable_link(start), None)
     return Controller(
         description=_description(chain),
         behind_raid=any(_mode(device) == "RAID" for device in chain),
@@ -85,6 +85,18 @@ def _mode(pci_device: Path) -> str:
     if driver == VMD_DRIVER:
         return ""
     return MODE_BY_PCI_CLASS.get(read_attribute(pci_device / "class")[:6], "")
+
+
+def _cable_link(disk_sysfs: Path) -> str:
+    return _usb_link(disk_sysfs) or _sata_link(disk_sysfs)
+
+
+def _sata_link(disk_sysfs: Path) -> str:
+    """Known even where smartctl is not installed."""
+    ports = (each for each in disk_sysfs.parents if re.fullmatch(r"ata\d+", each.name))
+    speeds = (file for port in ports for file in sorted(port.glob("link*/ata_link/*/sata_spd")))
+    gigabits = next((_leading_number(read_attribute(file)) for file in speeds), 0)
+    return f"{gigabits:g} Gb/s" if gigabits else ""
 
 
 def _usb_link(disk_sysfs: Path) -> str:

@@ -36,6 +36,11 @@ class Disk:
     removable: bool = False
     # Whether the serial number or WWN stays with the medium, and not with what it is put in.
     identity_is_own: bool = False
+    # How it is attached, as lsblk says: "nvme", "sata", "sas", "usb" and so on.
+    transport: str = ""
+    # "sata" or "nvme", if the drive itself answered smartctl and not only a bridge before it.
+    own_interface: str = ""
+    rpm: int | None = None
 
     @property
     def identities(self) -> list[str]:
@@ -68,6 +73,8 @@ def describe(device_number: int, *, smartctl: bool = True) -> Disk:
     [disk] = list_disks(node)
     if disk.type == "loop":
         return _as_loop(disk, read_attribute(sysfs / "loop/backing_file"))
+    # lsblk has no model for a memory card.
+    disk = replace(disk, model=disk.model or read_attribute(sysfs / "device/name"))
     own_report = smart.read_identity(node) if smartctl else smart.Smart()
     return with_details(disk, own_report, find_controller(sysfs))
 
@@ -87,6 +94,8 @@ def with_details(disk: Disk, own_report: smart.Smart, controller: Controller) ->
         link_speed=link_speed,
         link_below_best=link_below_best,
         controller=controller,
+        own_interface=("nvme" if own_report.is_nvme else "sata") if drive_answered else "",
+        rpm=own_report.rpm,
         identity_is_own=(drive_answered or disk.identity_is_own)
         and not _is_placeholder(own_report.serial or disk.identity),
     )
@@ -151,6 +160,7 @@ def _parse_row(row: dict[str, Any]) -> Disk:
         wwn="" if text("tran") == "usb" else text("wwn"),
         firmware=text("rev"),
         removable=bool(row.get("rm")),
+        transport=text("tran"),
         # A USB stick cannot be told from a card reader.
         identity_is_own=text("type") == "disk" and text("tran") != "usb" and not row.get("rm"),
     )

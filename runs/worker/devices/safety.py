@@ -27,7 +27,7 @@ OPEN_ERRORS = {
     errno.EBUSY: "The device is in use: it or a partition is mounted, swapped to, part of a "
     "volume or array, or held by another program.",
     errno.ENOENT: "The device is not attached.",
-    errno.EACCES: "The worker has no permission to open the device.",
+    errno.EACCES: "There is no permission to open the device.",
 }
 
 
@@ -68,7 +68,7 @@ def check_usable(disk: Disk, config: DiskConfig) -> None:
 def check_same_as_queued(disk: Disk, identity: str, size_bytes: int | None) -> None:
     if identity not in (disk.identities or [""]) or size_bytes != disk.size_bytes:
         raise Refusal(
-            "The device is not the one this run was queued for: its identity or size differs.",
+            "The device is not the one this run was meant for: its identity or size differs.",
             f"expected {identity!r} of {size_bytes} bytes, "
             f"but {disk.node} has {disk.identities} and {disk.size_bytes} bytes",
         )
@@ -96,7 +96,7 @@ def check_erasable(fd: int, disk: Disk, identity: str) -> None:
             message += " Name this one by its WWN in the host's config."
         raise Refusal(message, sorted(nodes))
     if disk.read_only or not os.access(disk.node, os.W_OK):
-        raise Refusal("The device is read-only, or the worker may not write to it.", disk.node)
+        raise Refusal("The device is read-only, or this user may not write to it.", disk.node)
     sysfs = disks.sysfs_folder(os.fstat(fd).st_rdev)
     # A loop device does not claim what it is built on, so the exclusive open misses it.
     if any(sysfs.glob("holders/*")) or str(disk.node) in disks.loop_backing_files().values():
@@ -111,7 +111,7 @@ def _check_blank(fd: int, sysfs: Path, path: Path, identity: str) -> None:
     if signatures := find_signatures(fd):
         raise Refusal(
             f"The device holds data (found: {', '.join(signatures)}). If all of it may be lost, "
-            f"clear it with wipefs on the test host and queue the run again.{caution}",
+            f"clear it with wipefs and try again.{caution}",
             path,
             remedy=f"sudo wipefs --all {quoted}",
         )
@@ -119,8 +119,7 @@ def _check_blank(fd: int, sysfs: Path, path: Path, identity: str) -> None:
         raise Refusal(
             "The kernel still lists partitions on the device, though no table was found on it. "
             "Random data from an earlier run can pass for one. If all on the device may be lost, "
-            "drop the partitions and zero its first sector on the test host, then queue the run "
-            f"again.{caution}",
+            f"drop the partitions, zero its first sector and try again.{caution}",
             path,
             # In this order, as udev rescans after a write and partx fails if nothing is left.
             remedy=f"sudo partx --delete {quoted} && "

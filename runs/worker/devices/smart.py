@@ -17,6 +17,7 @@ class Smart:
     link_below_best: bool | None = None
     celsius: float | None = None
     rotational: bool | None = None
+    rpm: int | None = None
     is_nvme: bool = False
     is_ata: bool = False
 
@@ -49,6 +50,7 @@ def parse_smartctl(output: str) -> Smart:
         # A SAS drive without a sensor reports 0.
         celsius=report.get("temperature", {}).get("current") or sas_sensor.get("current") or None,
         rotational=report["rotation_rate"] > 0 if "rotation_rate" in report else None,
+        rpm=report.get("rotation_rate") or None,
         is_nvme=report.get("device", {}).get("protocol") == "NVMe",
         is_ata=report.get("device", {}).get("protocol") == "ATA",
     )

@@ -162,8 +162,14 @@ def _model(sysfs: Path) -> str:
         listed = None
     names = (read_attribute(sysfs / "device" / file) for file in ("model", "name"))
     model = (listed and listed.model) or next(filter(None, names), "")
+    return public_model(
+        model, [listed.serial if listed else "", read_attribute(sysfs / "device/serial")]
+    )
+
+
+def public_model(model: str, serials: list[str]) -> str:
     # Some sticks and enclosures put their serial number in their name.
-    for serial in (listed.serial if listed else "", read_attribute(sysfs / "device/serial")):
+    for serial in serials:
         model = model.replace(serial, "")
     # Some versions of udev write spaces as underscores.
     return printable(" ".join(model.split() if " " in model else model.split("_")).strip())

@@ -36,6 +36,10 @@ class LockedDisk:
     def sysfs(self) -> Path:
         return disks.sysfs_folder(os.fstat(self.fd).st_rdev)
 
+    @property
+    def is_attached(self) -> bool:
+        return self.sysfs.exists()
+
     def verify(self) -> Disk:
         """Ask the open device again who it is."""
         disk = safety.describe_opened(self.fd, smartctl=self.config.smartctl)

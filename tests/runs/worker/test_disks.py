@@ -14,6 +14,7 @@ from runs.worker.devices import disks, safety, survey
 from runs.worker.devices.controllers import Controller, find_controller
 from runs.worker.devices.smart import Smart, parse_smartctl
 from runs.worker.devices.storage import Drive, Storage
+from runs.worker.measure import candidates
 
 ROW = {
     "name": "sdx",
@@ -75,7 +76,7 @@ def listing(monkeypatch, capsys, tmp_path):
         monkeypatch.setattr(disks, "BY_ID", tmp_path)
         monkeypatch.setattr(safety, "opened", lambda node, exclusive: nullcontext(node))
         monkeypatch.setattr(safety, "describe_opened", lambda node, smartctl: found[node])
-        monkeypatch.setattr(list_devices, "check_ready", lambda *_: None)
+        monkeypatch.setattr(candidates, "check_ready", lambda *_: None)
         assert list_devices.main(list(flags)) == 0
         return capsys.readouterr().out
 
@@ -128,7 +129,7 @@ def test_smartctl_on_a_sas_drive():
 def test_smartctl_names_a_sas_drive(model_key, revision_key):
     report = {"device": {"type": "scsi", "protocol": "SCSI"}, "rotation_rate": 7200}
     report |= {model_key: "EXAMPLE SAS8000", revision_key: "E004", "serial_number": "EX001"}
-    expected = Smart("EXAMPLE SAS8000", "EX001", "E004", rotational=True)
+    expected = Smart("EXAMPLE SAS8000", "EX001", "E004", rotational=True, rpm=7200)
     assert parse_smartctl(json.dumps(report)) == expected
 
 
@@ -156,6 +157,9 @@ def test_a_sata_controller(tmp_path, pci_class, mode):
     controller = pci_device(tmp_path / "0000:00:17.0", pci_class, "ahci")
     expected = Controller(f"PCI abcd:0001, ahci driver, {mode} mode", mode == "RAID")
     assert find_controller(controller / "ata1/host0/block/sdx") == expected
+    (link := controller / "ata1/link1/ata_link/link1").mkdir(parents=True)
+    (link / "sata_spd").write_text("3.0 Gbps\n")
+    assert find_controller(controller / "ata1/host0/block/sdx").link_speed == "3 Gb/s"
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""`benchcatalog measure`: the command, and its dealings with the local catalog."""

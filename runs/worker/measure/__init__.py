@@ -1,0 +1,1 @@
+"""What `benchcatalog measure` does beside the disk. None of it needs a catalog."""
