@@ -144,7 +144,7 @@ def test_a_check_survives_a_crash_and_two_maintainers_accept_it_once(site):
     sent = send(site, {LOG_NAME: cliff_log()}, sender=2)
     with scheduler_of(site) as scheduler:
         (child,) = wait_for(lambda: processes.children(scheduler.pid), "the analysis", 120)
-        wait_for(lambda: "checks.child" in Path(f"/proc/{child}/cmdline").read_text(), "its start")
+        wait_for(lambda: "visitors.child" in Path(f"/proc/{child}/cmdline").read_text(), "it")
         assert b"BENCHCATALOG" not in Path(f"/proc/{child}/environ").read_bytes()
         processes.kill_tree(scheduler)
     assert state_of(site, sent) == "analysing"

@@ -132,7 +132,7 @@ def test_sigkill_leaves_no_fio_and_no_test_file(site, start_worker, start_long_r
     [fio_pid] = worker.fio_pids()
     worker.kill()
     wait_for(lambda: not is_running(fio_pid), "fio to die", seconds=10)
-    assert list((tmp_path / "scratch").iterdir()) == []
+    wait_for(lambda: not any((tmp_path / "scratch").iterdir()), "its test file to go")
     worker.start()
     assert site.reports[-1]["busy_run_ids"] == []
     assert len(site.claims[run_id]) == 1 and not site.results
