@@ -7,8 +7,16 @@ from posixpath import basename, dirname
 
 from runs.fio.inventory import Inventory, LogFile
 from runs.fio.jobs.groups import Group, groups_of, log_prefixes
-from runs.fio.jobs.names import LogName, parse_log_name, stem, workload_from_name
-from runs.fio.jobs.options import parse_job_file, with_job_file
+from runs.fio.jobs.names import (
+    GAP,
+    LogName,
+    beginnings,
+    endings,
+    parse_log_name,
+    stem,
+    workload_from_name,
+)
+from runs.fio.jobs.options import parse_job_file, parse_size, with_job_file
 from runs.fio.records import Options, Report, Skipped
 from runs.fio.reports.repeats import SeenReports
 
@@ -164,11 +172,9 @@ class _Owners:
             return max(reversed(asking), key=lambda p: (p.report and p.report.unix_seconds) or 0)
         if named:
             return named[-1]
-        # A text report has no options, but logs often bear their job's name, or begin with it.
         home = folder if folder in self.reported else dirname(folder)
-        for job_name in _beginnings(prefix):
-            if by_job := [p for p in self.by_clue["job", home, job_name] if self._lacks(p, folder)]:
-                return by_job[-1]
+        if by_job := self._by_job_name(folder, home, prefix):
+            return by_job
         elsewhere = self.by_clue["elsewhere", prefix]
         if len(elsewhere) == 1 and not any(log.name.prefix == prefix for log in elsewhere[0].logs):
             return elsewhere[0]
@@ -176,6 +182,20 @@ class _Owners:
         if len(beside) == 1 and self.is_one_run(folder) and _may_own(beside[0], prefix):
             return beside[0]
         return None
+
+    def _by_job_name(self, folder: str, home: str, prefix: str) -> Pairing | None:
+        """A text report has no options, but a log's name often begins or ends with its job's."""
+        starting, ending = (
+            [p for name in names for p in self.by_clue["job", home, name] if self._lacks(p, folder)]
+            for names in (beginnings(prefix), endings(prefix))
+        )
+        if exact := [p for p in starting if any(prefix in g.job_names for g in p.groups)]:
+            return exact[-1]
+        # One job file may have made many reports, all with the same jobs.
+        fitting = {id(p): p for p in (*starting, *ending) if _may_own(p, prefix)}.values()
+        most = max((_likeness(p, prefix) for p in fitting), default=0)
+        best = [p for p in fitting if _likeness(p, prefix) == most]
+        return best[0] if len(best) == 1 else next(iter(starting), None)
 
     @staticmethod
     def _lacks(pairing: Pairing, folder: str) -> bool:
@@ -196,9 +216,12 @@ class _Owners:
         )
 
 
-def _beginnings(prefix: str) -> list[str]:
-    """The prefix, then each shorter start of it that ends with a word."""
-    return [prefix, *reversed([prefix[: gap.start()] for gap in re.finditer(r"[-_.]", prefix)])]
+def _likeness(pairing: Pairing, prefix: str) -> int:
+    """How many of the prefix's words are in the report's name, or are its pattern or block size."""
+    words = {word for file in pairing.report_files for word in GAP.split(stem(file).lower())}
+    words |= {group.workload.pattern or "" for group in pairing.groups}
+    blocks = {group.workload.block_bytes for group in pairing.groups} - {None}
+    return sum(word in words or parse_size(word) in blocks for word in GAP.split(prefix))
 
 
 def _name_clue(name: str) -> object:

@@ -7,8 +7,16 @@ from posixpath import basename, dirname
 
 from runs.fio.jobs.flushes import flushes_each_block
 from runs.fio.jobs.names import LogName, stem, workload_from_name
-from runs.fio.jobs.observed import as_observed, job_count, repeats, span_bytes, warnings_of
+from runs.fio.jobs.observed import (
+    as_observed,
+    job_count,
+    observed_pattern,
+    repeats,
+    span_bytes,
+    warnings_of,
+)
 from runs.fio.jobs.options import fill_unknown, workload_from_options
+from runs.fio.jobs.ramp import with_ramp_allowed_for
 from runs.fio.jobs.sums import sum_totals
 from runs.fio.jobs.targets import by_drive, device_of, places_of
 from runs.fio.records import Job, Note, Options, Report, Totals, Workload
@@ -45,11 +53,14 @@ class Group:
 
 
 def log_prefixes(job_name: str, options: Options) -> set[str]:
+    """Without those that a job file builds from variables, whose values are unknown."""
     paths = [options[name] or job_name for name in LOG_OPTIONS if name in options]
-    return {basename(path.replace("\\", "/")).lower() for path in paths}
+    prefixes = {basename(path.replace("\\", "/")).lower() for path in paths}
+    return {prefix for prefix in prefixes if "$" not in prefix}
 
 
 def groups_of(report: Report) -> list[Group]:
+    report = replace(report, jobs=list(map(with_ramp_allowed_for, report.jobs)))
     jobs_by_group: dict[int, list[Job]] = defaultdict(list)
     for job in report.jobs:
         jobs_by_group[job.group_id].append(job)
@@ -95,6 +106,7 @@ def _group(report: Report, jobs: list[Job], numbers: list[int], *, alone: bool) 
     asked = replace(_asked(main_job, movers, direction), jobs=len(numbers))
     if alone:
         asked = fill_unknown(asked, workload_from_name(dirname(report.file), stem(report.file)))
+    asked = replace(asked, pattern=observed_pattern(asked.pattern, jobs))
     only_job = alone and asked.jobs == 1
     workload = as_observed(asked, main_job, totals[direction], only_job=only_job)
     return Group(

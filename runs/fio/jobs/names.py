@@ -13,6 +13,7 @@ LOG_NAME = re.compile(
     r"(?:\.log(?:\.txt|\.csv|\.(?P<host>.+))?|\.txt|\.csv)?",
     re.IGNORECASE,
 )
+GAP = re.compile(r"[-_.]")
 SUM_OF_JOBS = "agg"
 SUMMED_DIRECTION = re.compile(r"agg-(read|write|trim)")
 MODE = r"(?P<mode>randread|randwrite|randrw|readwrite|read|write|rw)"
@@ -53,6 +54,16 @@ def parse_log_name(path: str) -> LogName | None:
     )
 
 
+def beginnings(prefix: str) -> list[str]:
+    """The prefix, then each shorter start of it that ends with a word."""
+    return [prefix, *reversed([prefix[: gap.start()] for gap in GAP.finditer(prefix)])]
+
+
+def endings(prefix: str) -> list[str]:
+    """Each end of the prefix that starts with a word, the longest first."""
+    return [prefix[gap.end() :] for gap in GAP.finditer(prefix)]
+
+
 def stem(path: str) -> str:
     return re.sub(r"(?i)\.(json|txt|log|out|md)$", "", basename(path))
 
@@ -67,8 +78,12 @@ def workload_from_name(folder: str, name: str) -> Workload:
     found = match.groupdict()
     block_folder = re.search(r"(?:^|/)(\d+[km])(?:/run-\d+)?$", folder.lower())
     block = found.get("block") or (block_folder[1] if block_folder else "")
+    pattern = found["mode"].replace("readwrite", "rw")
+    # bench-fio names a mix's folder by its share of reads.
+    if one_sided := re.search(r"(?:^|/)(?:randrw|readwrite|rw)(0|100)(?:/|$)", folder.lower()):
+        pattern = pattern.replace("rw", "write" if one_sided[1] == "0" else "read")
     return Workload(
-        pattern="rw" if found["mode"] == "readwrite" else found["mode"],
+        pattern=pattern,
         block_bytes=parse_size(block),
         queue_depth=int(found["depth"]) or None,
         jobs=int(found.get("jobs") or 0) or None,

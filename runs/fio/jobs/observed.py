@@ -90,6 +90,17 @@ def as_observed(asked: Workload, job: Job, totals: Totals, *, only_job: bool) ->
     )
 
 
+def observed_pattern(asked: str | None, jobs: list[Job]) -> str | None:
+    """A mix that only read or only wrote is no mix. Text may have lost the other's lines."""
+    directions = {name for job in jobs for name in job.totals}
+    is_whole = all(
+        (job.options_complete or job.percent_at_depth) and not job.is_incomplete for job in jobs
+    )
+    if asked in ("rw", "randrw") and is_whole and directions in ({"read"}, {"write"}):
+        return asked.replace("rw", directions.pop())
+    return asked
+
+
 def nearest_block_bytes(mean_bytes: int | None) -> int | None:
     """Rounded IOPS put the mean a little off the power of two that it really is."""
     if not mean_bytes:

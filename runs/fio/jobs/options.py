@@ -15,6 +15,12 @@ ALIASES = {
     "io_limit": "io_size",
 }
 PATTERNS = {"read", "write", "randread", "randwrite", "rw", "randrw"}
+ONE_SIDED_MIXES = {
+    ("rwmixread", "100"): "read",
+    ("rwmixwrite", "0"): "read",
+    ("rwmixread", "0"): "write",
+    ("rwmixwrite", "100"): "write",
+}
 SECONDS_PER_UNIT = {"us": 1e-6, "ms": 1e-3, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 DEVICE_PATH = re.compile(r"/dev/(?!shm/)|\\\\\.\\|trtype=")
 STARTS_GROUP = ("stonewall", "wait_for_previous", "new_group")
@@ -78,6 +84,8 @@ def workload_from_options(options: Options, *, complete: bool) -> Workload:
     if {"bsrange", "bssplit"} & options.keys():
         options = options | {"bs": ""}
     pattern = options.get("rw", "").partition(":")[0].lower().replace("readwrite", "rw")
+    if pattern in ("rw", "randrw"):
+        pattern = pattern.replace("rw", _only_direction(options) or "rw")
     kb_base = whole_number(options, "kb_base") or 1024
     read_block, _, others = options.get("bs", "").partition(",")
     block = read_block if pattern.endswith("read") else others.partition(",")[0] or read_block
@@ -105,6 +113,12 @@ def workload_from_options(options: Options, *, complete: bool) -> Workload:
         ramp=bool(parse_seconds(options.get("ramp_time", ""))),
         flushes=not pattern.endswith("read") and _flushes_each_block(options),
     )
+
+
+def _only_direction(options: Options) -> str | None:
+    """Of rwmixread and rwmixwrite, the later one counts."""
+    shares = [(name, value) for name, value in options.items() if name.startswith("rwmix")]
+    return ONE_SIDED_MIXES.get(shares[-1]) if shares else None
 
 
 def opens_synchronously(options: Options) -> bool:
@@ -153,7 +167,9 @@ def _with_options(job: Job, job_file: dict[str, Options]) -> Job:
 
 def _members(job: Job, job_file: dict[str, Options], reported_names: set[str]) -> list[Options]:
     """With group_reporting, an entry also stands for the sections that follow its own."""
-    if not is_on(job_file.get(job.name, {}), "group_reporting"):
+    # Text announces its members, but with few of their options.
+    is_group = job.members or is_on(job_file.get(job.name, {}), "group_reporting")
+    if job.name not in job_file or not is_group:
         return job.members
     names = list(job_file)
     following = takewhile(
@@ -161,8 +177,12 @@ def _members(job: Job, job_file: dict[str, Options], reported_names: set[str]) -
         names[names.index(job.name) + 1 :],
     )
     members = [job_file[name] for name in (job.name, *following)]
-    # --section may have left some out.
-    return members if 1 < len(members) <= job.least_jobs else job.members
+    if len(members) == len(job.members):
+        return [written | told for written, told in zip(members, job.members, strict=True)]
+    if 1 < len(members) <= job.least_jobs and len(members) > len(job.members):
+        return members
+    # --section has left some out. Only the first is known for sure.
+    return [members[0] | told for told in job.members[:1]] + job.members[1:]
 
 
 def _starts_group(options: Options) -> bool:

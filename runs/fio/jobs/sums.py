@@ -31,9 +31,10 @@ def _merge(parts: list[Latency], io_counts: list[float]) -> Latency:
         clat_mean=_mean([part.clat_mean for part in parts], io_counts),
         maximum=max(part.maximum or 0 for part in parts) or None,
     )
-    if not all(part.percentiles for part in parts):
+    # A percentile that is unknown for one job is unknown for all of them together.
+    percents = sorted(set.intersection(*(set(part.percentiles) for part in parts)))
+    if not percents:
         return merged
-    percents = sorted(parts[0].percentiles)
     merged = replace(merged, percentile_source=parts[0].percentile_source)
     histograms = [part.histogram for part in parts if part.histogram is not None]
     if len(histograms) == len(parts):

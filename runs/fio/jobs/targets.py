@@ -13,14 +13,21 @@ from runs.fio.warnings import WarningCode, warning
 PART_OF_DRIVE = re.compile(
     r"((?:sd|hd|vd|xvd)[a-z]+)\d+|(nvme\d+)(?:c\d+)?n\d+(?:p\d+)?|((?:mmcblk|loop)\d+)p\d+"
     r"|(disk/.+)-part\d+"
+    # macOS, FreeBSD, and OpenBSD or NetBSD. An r in front is the same disk without its cache.
+    r"|r?(disk\d+)(?:s\d+)*|((?:a?da|nda|nvd|vtbd|mmcsd)\d+)(?:p\d+|s\d+[a-h]?)|(nvme\d+)ns\d+"
+    r"|r?((?:sd|wd|ld)\d+)[a-p]"
 )
-KERNEL_NAME = re.compile(r"(?:sd|hd|vd|xvd)[a-z]{1,3}|(?:nvme|mmcblk|loop)\d+")
+KERNEL_NAME = re.compile(
+    r"(?:sd|hd|vd|xvd)[a-z]{1,3}|(?:nvme|mmcblk|loop|disk|a?da|nda|nvd|vtbd|mmcsd|sd|wd|ld)\d+"
+)
 # Stands for the drives below one RAID or volume, which no job can be given to singly.
 ARRAY = "an array"
 MEMORY_DEVICE = re.compile(r"null|zero|(?:z?ram|nullb)\d+")
 # fio splits a list of targets at each colon that is not escaped.
 SEPARATOR = re.compile(r"(?<!\\):")
-WINDOWS_DRIVE = re.compile(r"^([A-Za-z]):(?=[\\/])")
+WINDOWS_DRIVE = re.compile(r"^([A-Za-z]):(?=[\\/]|$)")
+# A Windows volume: in a file's path, opened raw, or as Cygwin names it.
+DRIVE_LETTER = re.compile(r"(?i)(?:\\\\[.?]\\)?([a-z]):|/cygdrive/([a-z])(?=/|$)")
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Place:
 
 
 def drive_of(device: str) -> str:
-    name = device.removeprefix("/dev/")
+    name = device.lower() if device.startswith("\\") else device.removeprefix("/dev/")
     part = PART_OF_DRIVE.fullmatch(name)
     return next(filter(None, part.groups())) if part else name
 
@@ -80,12 +87,19 @@ def _places(job_name: str, options: Options) -> Iterable[Place]:
     # A job that is named after a device runs on it.
     named = job_name if DEVICE_PATH.match(job_name) else ""
     for file in listed_paths(options.get("filename", named)):
-        if DEVICE_PATH.match(file):
+        if DEVICE_PATH.match(file) and not drive_letter(file):
             yield Place(drive_of(file), is_drive=True)
             continue
         for folder in listed_paths(options.get("directory", "")):
             path = join(folder, file).replace("\\", "/")
-            yield Place(normpath(dirname(path) or path))
+            letter = drive_letter(file) or drive_letter(folder)
+            yield Place(letter or normpath(dirname(path) or path))
+
+
+def drive_letter(path: str) -> str:
+    """Such as "E:". All its files are on one drive, but another letter may be on that too."""
+    found = DRIVE_LETTER.match(path)
+    return f"{(found[1] or found[2]).upper()}:" if found else ""
 
 
 def listed_paths(text: str) -> list[str]:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn, TextIO
 
 import numpy as np
 
 from runs.fio.limits import Limits
+from runs.fio.logs.offsets import TELLING_ROWS, are_random
 from runs.fio.records import BadFileError, Integers
 
 BLOCK_CHARACTERS = 2**19
@@ -33,14 +34,35 @@ class Layout:
     columns: tuple[int, ...] | None
     """Which of the file's columns to read, in the order above; None for a histogram log."""
     has_block_sizes: bool
+    has_offsets: bool = False
+    has_random_offsets: bool = False
 
 
 def find_layout(head: str) -> Layout | None:
     """A log has no header, so its first row must tell. None if the text is not a log."""
     for line_index, line in enumerate(LINE_END.split(head, MAX_TITLE_LINES)[:MAX_TITLE_LINES]):
         if start := ROW_START.match(line.rstrip()):
-            return _layout(line_index, start[1], line.split(start[1]))
+            layout = _layout(line_index, start[1], line.split(start[1]))
+            return _with_offsets(layout, LINE_END.split(head)[line_index:-1])
     return None
+
+
+def _with_offsets(layout: Layout, lines: list[str]) -> Layout:
+    """log_offset=1 puts them after the block size. The writes' count, or else the reads'."""
+    if not (layout.columns and layout.has_block_sizes):
+        return layout
+    direction, size = layout.columns[DIRECTION], layout.columns[BLOCK_BYTES]
+    split = (line.split(layout.separator)[: size + 2] for line in lines[:TELLING_ROWS])
+    rows = [
+        list(map(int, cells))
+        for cells in split
+        if len(cells) > size + 1 and all(map(WHOLE_NUMBER.fullmatch, cells))
+    ]
+    rows = [row for row in rows if row[direction] == 1] or rows
+    blocks = [(row[size + 1], row[size]) for row in rows]
+    # A priority in that column is 0 or 1.
+    has_offsets = any(offset > 1 for offset, _ in blocks)
+    return replace(layout, has_offsets=has_offsets, has_random_offsets=are_random(blocks))
 
 
 def _layout(title_lines: int, separator: str, cells: list[str]) -> Layout:

@@ -10,10 +10,14 @@ from runs.fio.jobs.observed import INTERRUPTED, nearest_block_bytes
 from runs.fio.jobs.options import fill_unknown, whole_number, workload_from_options
 from runs.fio.jobs.pacing import pacing_warnings
 from runs.fio.jobs.targets import several_targets
-from runs.fio.logs.reader import OLD_COLUMN_COUNT
 from runs.fio.logs.tracks import Flow
 from runs.fio.pairing import Pairing
-from runs.fio.recordings.latency_unit import UNKNOWN_UNIT, latency_unit_ns, with_latency_in
+from runs.fio.recordings.latency_unit import (
+    UNKNOWN_UNIT,
+    latency_unit_ns,
+    may_be_microseconds,
+    with_latency_in,
+)
 from runs.fio.recordings.log_set import GroupLogs, Summed
 from runs.fio.recordings.pauses import without_explained_pauses
 from runs.fio.recordings.trace import (
@@ -61,10 +65,13 @@ def recording_from_logs(pairing: Pairing, logs: GroupLogs, stated: Workload) -> 
     if len(traces) > 1 and not summed.mixes_directions:
         # Reads before or after it, such as a check, leave it a plain write.
         workload = fill_unknown(workload, Workload(pattern="write"))
+    if not pairing.options:
+        mix = "rw" if summed.mixes_directions else trace.direction
+        workload = with_pattern_of_offsets(workload, pairing, mix)
     unit_warnings = []
-    if trace.latency and pairing.logs[0].layout.column_count <= OLD_COLUMN_COUNT:
+    if trace.latency and may_be_microseconds(pairing):
         count = _totals_of(trace, io_count, workload.block_bytes).io_count
-        unit_ns = latency_unit_ns(trace, count, workload)
+        unit_ns = latency_unit_ns(trace, count, workload, summed.jobs)
         traces = {d: with_latency_in(each, unit_ns) for d, each in traces.items()}
         trace, unit_warnings = traces[trace.direction], [] if unit_ns else [UNKNOWN_UNIT]
     totals = {d: _totals_of(traces[d], _io_count(logs, d), workload.block_bytes) for d in traces}
@@ -84,6 +91,14 @@ def recording_from_logs(pairing: Pairing, logs: GroupLogs, stated: Workload) -> 
         job_name=name.prefix,
         host=name.host,
     )
+
+
+def with_pattern_of_offsets(workload: Workload, pairing: Pairing, mix: str) -> Workload:
+    """Offsets outweigh a log's name and the uploader's word. `mix` is read, write or rw."""
+    is_random = any(log.layout.has_random_offsets for log in pairing.logs)
+    if is_random and workload.pattern in (None, "read", "write", "rw"):
+        return replace(workload, pattern=f"rand{mix}")
+    return workload
 
 
 def _described(pairing: Pairing, stated: Workload) -> Workload:

@@ -7,7 +7,13 @@ from runs.fio.jobs.options import fill_unknown
 from runs.fio.jobs.pacing import pacing_warnings
 from runs.fio.logs.tracks import Flow
 from runs.fio.pairing import Pairing
-from runs.fio.recordings.bare_logs import recording_from_logs
+from runs.fio.recordings.bare_logs import recording_from_logs, with_pattern_of_offsets
+from runs.fio.recordings.latency_unit import (
+    UNKNOWN_UNIT,
+    may_be_microseconds,
+    reported_unit_ns,
+    with_latency_in,
+)
 from runs.fio.recordings.log_set import GroupLogs, LogSet
 from runs.fio.recordings.pauses import without_explained_pauses, without_lag
 from runs.fio.recordings.trace import reconcile, throughput_logs, trace_of, with_latency
@@ -60,17 +66,26 @@ def _from_report(
     pairing: Pairing, report: Report, group: Group, logs: GroupLogs, stated: Workload
 ) -> Recording:
     workload = fill_unknown(group.workload, stated)
+    if not group.workload.pattern and len(pairing.groups) == len(group.totals) == 1:
+        mix = next(iter(group.totals)).replace("mixed", "rw")
+        workload = with_pattern_of_offsets(workload, pairing, mix)
     trace, log_warnings = _checked_trace(group, logs, workload)
     if not trace and not log_warnings and any(map(group.may_log_as, pairing.empty_logs)):
         log_warnings = [EMPTY_LOG]
     pacing = pacing_warnings(group.jobs, trace)
     if trace:
         trace = without_lag(trace, group.totals.get(trace.direction), workload)
+        trace = with_latency(without_explained_pauses(trace, workload), logs)
+    if trace and trace.latency and not report.version and may_be_microseconds(pairing):
+        totals = group.totals.get(trace.direction) or group.totals["mixed"]
+        unit_ns = reported_unit_ns(trace, totals, workload)
+        trace = with_latency_in(trace, unit_ns)
+        log_warnings += [] if unit_ns else [UNKNOWN_UNIT]
     return Recording(
         name=group.name,
         workload=workload,
         totals=group.totals,
-        trace=with_latency(without_explained_pauses(trace, workload), logs) if trace else None,
+        trace=trace,
         warnings=group.warnings + pacing + logs.warnings + log_warnings,
         fio_version=".".join(map(str, report.version)) or None,
         unix_seconds=report.unix_seconds,

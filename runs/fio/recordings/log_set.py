@@ -8,7 +8,7 @@ from typing import TextIO
 
 from runs.fio.inventory import LogFile
 from runs.fio.jobs.groups import Group, total_jobs
-from runs.fio.jobs.names import workload_from_name
+from runs.fio.jobs.names import beginnings, endings, workload_from_name
 from runs.fio.jobs.options import whole_number
 from runs.fio.limits import Budget
 from runs.fio.logs.reader import MAX_JOBS_IN_FILE, JobLog, LogContext, LogReader
@@ -141,7 +141,11 @@ class LogSet:
         paired = _on_host(list(zip(self.pairing.groups, self.groups, strict=True)), name.host)
         candidates = [pair for pair in paired if name.prefix in pair[0].log_prefixes] or paired
         if name.job_number is None:
-            named = [pair for pair in candidates if name.prefix in pair[0].job_names]
+            job_names = sorted(beginnings(name.prefix) + endings(name.prefix), key=len)
+            by_name = (
+                [p for p in candidates if each in p[0].job_names] for each in job_names[::-1]
+            )
+            named = next(filter(None, by_name), [])
             if not candidates[0][0].log_prefixes and named:
                 candidates = named
             by_number = {n: logs for g, logs in candidates for n in g.job_numbers[g.host]}

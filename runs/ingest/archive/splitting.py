@@ -10,7 +10,7 @@ from django.conf import settings
 
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.fio.limits import Budget, Limits
-from runs.fio.recordings.labels import drive_folder, with_drive_labels
+from runs.fio.recordings.labels import drive_folder, folders_repeat_a_test, with_drive_labels
 from runs.fio.records import BadFileError, Skipped, Workload
 from runs.fio.sources import Source, is_clutter
 from runs.fio.starts import Start, starts_in
@@ -72,7 +72,9 @@ def _fingerprints_of_folders(sources: Sequence[Source], limits: Limits) -> dict[
 def _occasions(tests: tuple[str, ...], starts: list[Start]) -> list[list[Start]]:
     """A sweep may be spread over folders. A test that another folder repeats is another run."""
     recordings = [each for start in starts for each in start.recordings]
-    is_repeated = any(each.drive_label for each in with_drive_labels(recordings))
+    is_repeated = folders_repeat_a_test(recordings, drive_folder) or any(
+        each.drive_label for each in with_drive_labels(recordings)
+    )
     by_folder = defaultdict(list)
     for start in starts:
         folder = dirname(start.recordings[0].file)

@@ -11,10 +11,18 @@ from posixpath import basename
 
 from runs.fio.check_note import FILE_NAME as NOTE_NAME
 from runs.fio.check_note import is_check_note
-from runs.fio.jobs.names import BENCH_FIO_NAMES, SUMMED_DIRECTION, LogName, stem, workload_from_name
+from runs.fio.jobs.names import (
+    BENCH_FIO_NAMES,
+    SUMMED_DIRECTION,
+    LogName,
+    endings,
+    stem,
+    workload_from_name,
+)
 from runs.fio.jobs.options import DEVICE_PATH
+from runs.fio.jobs.targets import DRIVE_LETTER, drive_letter, drive_of
 from runs.fio.pairing import LOG_FOLDER
-from runs.fio.recordings.labels import SETTING_FOLDER
+from runs.fio.recordings.labels import SETTING_FOLDER, without_occasion
 from runs.fio.reports.terse_report import SUM_OF_SERVERS
 from runs.workloads.definitions import workload_naming
 
@@ -27,6 +35,7 @@ PLAIN_NAME = re.compile(rf"(?i)(?:{WORD}(?:[-_]{WORD})*(?:[-_]?\d{{1,3}})?)?")
 KERNEL_DEVICE = re.compile(
     r"(?:sd|hd|vd|xvd)[a-z]{1,2}\d{0,3}|(?:nvme|ng)\d{1,3}(?:c\d{1,3})?(?:n\d{1,3})?(?:p\d{1,3})?"
     r"|(?:mmcblk|loop|md|dm-|nullb|ram|zram|nbd|rbd|pmem|zd|r?disk)\d{1,3}(?:p\d{1,3})?|null|zero"
+    r"|r?(?:disk|a?da|nda|nvd|vtbd|mmcsd|sd|wd|ld|nvme)\d{1,3}(?:(?:p|n?s)\d{1,3}){0,2}[a-p]?"
 )
 # More digits in a row than any setting has may be a serial number.
 LONG_NUMBER = re.compile(r"\d{6}")
@@ -53,7 +62,9 @@ class Aliases:
         if _names_only_a_test(name) or name == SUM_OF_SERVERS:
             return name
         lower = name.lower()
-        # A log belongs to the job whose name it begins with.
+        # A log belongs to the job whose name it begins or ends with.
+        if end := next((each for each in endings(lower) if each and each in self._run_names), ""):
+            return f"{self.name(name[: -len(end) - 1])}-{self.name(end)}"
         job = _longest_beginning(lower, self._run_names, "-_.")
         alias = self.numbered(f"{self.name(job)}-name" if job else "name", lower)
         # Random writes must not pass for sequential ones.
@@ -74,8 +85,12 @@ class Aliases:
         """Of a device, folder or file on the visitor's machine."""
         if link := re.fullmatch(r"/dev/disk/(.+?)(-part\d{1,3})?", path):
             return f"/dev/disk/by-id/{self.numbered('drive', link[1])}{link[2] or ''}"
+        if letter := drive_letter(path):
+            raw = "\\\\.\\" if DEVICE_PATH.match(path) else ""
+            return raw + letter + self.path(DRIVE_LETTER.sub("", path, count=1).replace("\\", "/"))
         if DEVICE_PATH.match(path):
-            return f"/dev/{self.disk(path.removeprefix('/dev/'))}"
+            device = drive_of(path) if path.startswith("\\") else path.removeprefix("/dev/")
+            return f"/dev/{self.disk(device)}"
         parts = path.replace("\\", "/").split("/")
         return "/".join(
             part if part in (".", "..") else self.name(part.replace("trtype=", ""))
@@ -84,12 +99,16 @@ class Aliases:
 
     def folder(self, folder: str) -> str:
         """Of a folder among the files that were sent."""
-        return "/".join(
-            part
-            if not part or is_setting_folder(part)
-            else self.numbered("logs" if LOG_FOLDER.search(part) else "folder", part)
-            for part in folder.split("/")
-        )
+        return "/".join(map(self._folder_name, folder.split("/")))
+
+    def _folder_name(self, name: str) -> str:
+        """Repeats on one drive stay repeats, but lose their dates."""
+        if not name or is_setting_folder(name):
+            return name
+        rest, holds_logs = without_occasion(name), LOG_FOLDER.search(name)
+        drive = rest and self.numbered("logs-folder" if LOG_FOLDER.search(rest) else "folder", rest)
+        occasion = self.numbered("logs" if holds_logs else "repeat", name) if rest != name else ""
+        return "-".join(filter(None, (drive, occasion)))
 
     def log_name(self, file: str, log: LogName) -> str:
         if log.sums_all_jobs and (summed := SUMMED_DIRECTION.match(basename(file).lower())):

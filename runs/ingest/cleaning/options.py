@@ -55,11 +55,14 @@ def clean_options(options: dict[str, Any], aliases: Aliases) -> Options:
 
 def _value(name: str, value: str, aliases: Aliases) -> str | None:
     if name in ("filename", "directory"):
-        return ":".join(map(aliases.path, listed_paths(value)))
+        return ":".join(aliases.path(path).replace(":", "\\:") for path in listed_paths(value))
     if name in ("name", "wait_for"):
         return aliases.name(value)
     if name in LOG_OPTIONS:
-        return aliases.name(re.split(r"[/\\]", value)[-1])
+        prefix = re.split(r"[/\\]", value)[-1]
+        return (
+            f"${{{aliases.numbered('value', prefix)}}}" if "$" in prefix else aliases.name(prefix)
+        )
     if name == "ioengine":
         return public_engine(value)
     if form := CHOICES.get(name) or (AMOUNTS if AMOUNT_OPTIONS.fullmatch(name) else None):

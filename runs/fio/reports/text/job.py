@@ -91,9 +91,11 @@ def _totals(section: str, issued_count: int, block_bytes: int | None) -> Totals:
     size_bytes, io_count = round(size.value), printed_count(match["iops"]) * seconds
     if issued_count:
         block_bytes = block_bytes or nearest_block_bytes(round(size.value / issued_count)) or 0
-        # After a ramp or an error, more I/Os were issued than the totals hold.
+        # After an error, more I/Os were issued than the totals hold. After a ramp, fewer.
         if size.allows(Rounded(issued_count * block_bytes, 0)):
             size_bytes, io_count = issued_count * block_bytes, issued_count
+        elif issued_count * block_bytes < size_bytes:
+            io_count = issued_count
     return Totals(size_bytes, seconds, io_count or None, _latency(section))
 
 
@@ -116,7 +118,8 @@ def _latency(section: str) -> Latency:
             for percent, value in PERCENTILE.findall(rows)
             if int(value)
         }
-        latency = replace(latency, percentiles=percentiles, percentile_source=table[1])
+        source = table[1] if percentiles else None
+        latency = replace(latency, percentiles=percentiles, percentile_source=source)
     return latency
 
 
