@@ -6,14 +6,15 @@ A drive matches if the text spells one of its names, and nothing else in it spea
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from drives.names.makers import KNOWN, compact, maker_key
 from drives.names.mentions import IDLE_WORDS, SHORTEST_CODE, Mention, Named, mention_of
 from drives.names.words import CAPACITY, CAPACITY_TOLERANCE, WORD, Word, tidy, words_of
 from drives.units import GB, format_bytes
 
-DriveT = TypeVar("DriveT", bound=Named)
+# Anything that is `Named`. mypy would check such a bound before it knows a model's fields.
+DriveT = TypeVar("DriveT", bound=Any)
 
 MAX_TEXT_CHARACTERS = 400
 UNKNOWN = "no drive in the catalog has this name"
@@ -114,9 +115,9 @@ class DriveNames(Generic[DriveT]):
         about_it = [part for part in map(tidy, parts) if not re.search(r"\b(vs|and)\b", part)]
         said = " / ".join(about_it) if mention.in_folders else tidy(parts[0])
         for field in TRAITS:
-            shown, own = _trait(field, said), _trait(field, getattr(drive, field).casefold())
+            shown, own = trait_of(field, said), trait_of(field, getattr(drive, field).casefold())
             # A model's own name may have such a word in it.
-            if shown and own and shown not in (own, _trait(field, tidy(drive.model))):
+            if shown and own and shown not in (own, trait_of(field, tidy(drive.model))):
                 return f"it names another {field.replace('_', ' ')} than the catalog's drive has"
         return ""
 
@@ -151,7 +152,8 @@ def _counts_drives(word: Word, mention: Mention) -> bool:
     return bool(is_about_it or ARRAY.fullmatch(word.text))
 
 
-def _trait(field: str, text: str) -> str:
+def trait_of(field: str, text: str) -> str:
+    """The field's value that a text in lower case shows, or ""."""
     shown = (value for value, words in TRAITS[field].items() if re.search(rf"\b({words})\b", text))
     return next(shown, "")
 

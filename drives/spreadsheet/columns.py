@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from openpyxl.utils import get_column_letter
 
@@ -43,6 +43,11 @@ NAMES = {
     # Never plain "Notes": people keep private remarks there.
     "notes": "Public notes",
 }
+# These head a column of whole names, but only in a table that names its drives in no other way.
+WHOLE_NAME_HEADERS = {
+    *("drivename", "fullname", "title", "item", "device", "disk", "ssd", "hdd", "drives"),
+    *("produkt", "bezeichnung", "artikel", "laufwerk", "naam"),
+}
 LABELS = {field: names.split(", ")[0] for field, names in NAMES.items()}
 
 
@@ -66,13 +71,17 @@ class Column:
 
 
 def read_header(cells: Iterable[Cell]) -> list[Column]:
-    return [Column(index, cell.text, *_identify(cell.text)) for index, cell in enumerate(cells)]
+    columns = [Column(index, cell.text, *_identify(cell.text)) for index, cell in enumerate(cells)]
+    titles = [column for column in columns if _squashed(column.header) in WHOLE_NAME_HEADERS]
+    if titles and not {"manufacturer", "model", "slug"} & {column.field for column in columns}:
+        columns[titles[0].index] = replace(titles[0], field="model")
+    return columns
 
 
 def header_score(cells: Iterable[Cell]) -> int:
     """How many fields a row names, or 0 if it is no header."""
     fields = {column.field for column in read_header(cells)} - {None}
-    return len(fields) if len(fields) > 1 else 0
+    return len(fields) if len(fields) > 1 or fields == {"model"} else 0
 
 
 def _identify(header: str) -> tuple[str | None, str]:

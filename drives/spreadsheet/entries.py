@@ -35,6 +35,8 @@ class Entry:
     price: dict[str, Any] = field(default_factory=dict)
     ignored_columns: list[str] = field(default_factory=list)
     unreadable: set[str] = field(default_factory=set)
+    # Its Model cell, where the table has no Manufacturer column and the row has no slug.
+    whole_name: str = ""
 
 
 class Problems:
@@ -106,13 +108,21 @@ class EntryReader:
                         raise ValueError("contradicts the row's other DRAM column. Keep one.")
             except ValueError as error:
                 self._report(entry, column.field, cell, error)
-        given = entry.drive.keys() | entry.unreadable
-        for name in NAME_FIELDS:
-            if name not in given and "slug" not in given:
-                self.problems.add(row.number, name, "this is empty. Every row must name a drive.")
+        self._check_name(entry)
         if not self.table.cell(row, "amount").is_empty:
             self._read_price(row, entry)
         return entry
+
+    def _check_name(self, entry: Entry) -> None:
+        if "slug" in (given := entry.drive.keys() | entry.unreadable):
+            return
+        has_whole_names = not self.table.column("manufacturer")
+        if has_whole_names:
+            entry.whole_name = entry.drive.pop("model", "")
+        for name in ("model",) if has_whole_names else NAME_FIELDS:
+            if name not in given:
+                message = "this is empty. Every row must name a drive."
+                self.problems.add(entry.row_number, name, message)
 
     def _read_price(self, row: Row, entry: Entry) -> None:
         for name in ("currency", "amount", "date", "source", "order"):

@@ -10,6 +10,7 @@ from drives.names.makers import maker_key
 from drives.spreadsheet.cells import plain
 from drives.spreadsheet.entries import Entry, Problems
 from drives.spreadsheet.table import NAME_FIELDS
+from drives.spreadsheet.whole_names import with_names_split
 from drives.spreadsheet.words import describe
 from drives.units import format_bytes, parse_bytes
 
@@ -43,7 +44,9 @@ def group_by_product(
     entries: list[Entry], problems: Problems, drives: Iterable[Drive] | None = None
 ) -> list[Product]:
     """`drives` is the whole catalog, if the caller has read it already."""
-    drives = Drive.objects.all() if drives is None else drives
+    drives = list(Drive.objects.all() if drives is None else drives)
+    if any(entry.whole_name for entry in entries):
+        entries = list(with_names_split(entries, drives, problems))
     by_slug = {drive.slug: Product(drive) for drive in drives}
     for entry in entries:
         if slug := entry.drive.get("slug"):

@@ -96,7 +96,8 @@ def _is_total(table: Table, row: Row) -> bool:
 
 def _header_problems(table: Table) -> Iterator[str]:
     start = f"Row {table.header_number}, column"
-    for field in NAME_FIELDS:
+    # Without a Manufacturer column, the Model column holds whole names.
+    for field in NAME_FIELDS if table.column("manufacturer") else ("model",):
         if not table.column(field) and not table.column("slug"):
             yield f"{start} {LABELS[field]}: this column is missing. Add it, or a Slug column."
     for column in table.columns:
