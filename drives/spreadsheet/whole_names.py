@@ -17,7 +17,7 @@ from drives.spreadsheet.table import NAME_FIELDS
 from drives.units import format_bytes
 
 MAX_MAKER_WORDS = 3
-PUNCTUATION = " -–—,;:|/()[]\"'″”"
+PUNCTUATION = " -–—,;:|/*()[]\"'″”"
 # Marks where a capacity or a description stood.
 GAP = "\0"
 ADVICE = "Write it like “Kingston A400 120 GB”, or add a Manufacturer column."

@@ -5,12 +5,13 @@ count of I/Os does not, and its runtime may or may not include the draining of t
 """
 
 from dataclasses import replace
+from math import ceil
 
 from runs.fio.jobs.options import parse_seconds, whole_number, workload_from_options
 from runs.fio.records import Job, Totals
 
-# The last queue drains in about one mean latency.
-MAX_DRAIN_LATENCIES = 1.5
+# A runtime that leaves out the drain is over its limit by no more than this.
+LATE_STOP_SECONDS = 0.1
 LEAST_EXTRA_BLOCKS = 0.5
 # io_uring counts a few blocks more than one queue.
 MOST_EXTRA_QUEUES = 2
@@ -37,23 +38,23 @@ def _agreeing(job: Job, direction: str) -> Totals:
     ):
         return totals
     # The counted I/Os give the speed. The bytes were all moved, and took their time at that speed.
-    in_flight = max(asked.queue_depth * job.least_jobs, blocks - totals.io_count)
-    counted_seconds = _issuing_seconds(job, in_flight)
-    seconds = max(counted_seconds * blocks / totals.io_count, totals.seconds)
+    counted_share = totals.io_count / blocks
+    limit_seconds = _time_limit(job, counted_share, asked.queue_depth * job.least_jobs)
+    seconds = max(limit_seconds / counted_share, totals.seconds)
     return replace(totals, seconds=seconds, io_count=blocks)
 
 
-def _issuing_seconds(job: Job, in_flight: float) -> float:
-    """The time in which the counted I/Os were issued: the job's time limit, if it reached one."""
-    limit_seconds = parse_seconds(job.options.get("runtime", ""))
-    if limit_seconds and job.seconds >= limit_seconds:
-        return limit_seconds
-    if not job.io_seconds:
+def _time_limit(job: Job, counted_share: float, in_flight: int) -> float:
+    """0 if the job ended for another reason. Then all its bytes were done within its runtime."""
+    if limit_seconds := parse_seconds(job.options.get("runtime", "")):
+        return limit_seconds if job.seconds >= limit_seconds else 0
+    if job.options_complete:
         return 0
-    # By Little's law. It comes out too short if the queue was not full, and then changes nothing.
-    seconds = min(job.io_seconds / in_flight, job.seconds)
     # Text alone does not give the limit, but limits are whole seconds.
-    whole_seconds = min(round(seconds), int(job.seconds))
-    mean_latency = job.io_seconds / sum(each.io_count or 0 for each in job.totals.values())
-    fits = job.seconds - whole_seconds <= MAX_DRAIN_LATENCIES * mean_latency
-    return whole_seconds if fits and not job.options_complete else seconds
+    before_drain = ceil(job.seconds * counted_share)
+    limits = [before_drain] if before_drain <= job.seconds else []
+    if job.seconds % 1 <= LATE_STOP_SECONDS:
+        limits.append(int(job.seconds))
+    # If either could be, Little's law tells about how long the counted I/Os took.
+    likely_seconds = (job.io_seconds or 0) / in_flight or job.seconds
+    return min(limits, key=lambda seconds: abs(seconds - likely_seconds), default=0)

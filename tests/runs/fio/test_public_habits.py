@@ -76,8 +76,9 @@ def test_a_ramp_adds_no_queue_to_the_speed(runtime_ms):
 
 def test_a_ramp_before_a_write_that_ends_by_its_size():
     job = json_job(mb=564, ramp_time="2", iodepth="64")
-    job["write"] |= {"runtime": 5200, "iops": 500 / 5.2, "lat_ns": {"mean": 640e6}}
-    assert speeds_mb(figures({"w.json": json_report(job)})) == [100]
+    job["write"] |= {"runtime": 5640, "iops": 500 / 5.64}
+    [found] = figures({"w.json": json_report(job)})
+    assert (speeds_mb([found]), round(found["write"]["iops"])) == ([100], 100)
 
 
 @pytest.mark.parametrize(
