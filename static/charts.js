@@ -22,7 +22,7 @@ function withColours(value) {
 }
 
 function layoutOf(figure) {
-  const axis = { gridcolor: "var(--rule)", zeroline: false, title: { text: "" } };
+  const axis = { gridcolor: "var(--rule)", zeroline: false };
   const { xaxis, yaxis } = figure.layout;
   return {
     margin: { t: 10, r: 22, b: 28, l: 52, pad: 0 },
@@ -37,14 +37,9 @@ function layoutOf(figure) {
   };
 }
 
-// The page supplies the titles and the legend, so a downloaded image needs its own.
-function download(plot, figure, filename) {
-  const layout = structuredClone(plot.layout);
-  layout.title = { text: figure.title, x: 0.02 };
-  layout.margin = { t: 60, r: 30, b: 60, l: 80 };
-  layout.showlegend = true;
-  for (const name of ["xaxis", "yaxis"]) layout[name].title = figure.layout[name].title;
-  Plotly.downloadImage({ data: plot.data, layout }, { filename, width: 1200, height: Math.max(630, plot.clientHeight + 120), scale: 2 });
+// The server's picture has the chart's source, credits and address, which plotly's own would lack.
+function download(chart) {
+  Object.assign(document.createElement("a"), { href: chart.dataset.picture, download: `${chart.dataset.chart}.png` }).click();
 }
 
 function roundValuesBetween(low, high, log, most) {
@@ -90,7 +85,7 @@ async function explore(chart) {
     const figure = figures[chart.dataset.chart];
     canvas.querySelector(":scope > div")?.remove();
     const plot = canvas.appendChild(document.createElement("div"));
-    const save = { name: "save", title: "Download image", icon: Plotly.Icons.camera, click: () => download(plot, figure, chart.dataset.chart) };
+    const save = { name: "save", title: "Download image", icon: Plotly.Icons.camera, click: () => download(chart) };
     await Plotly.newPlot(plot, withColours(figure.data), withColours(layoutOf(figure)), {
       responsive: true,
       displaylogo: false,
@@ -128,6 +123,14 @@ for (const chart of charts) {
   button.hidden = false;
   button.addEventListener("click", () => explore(chart));
   chart.querySelector(".canvas > svg").addEventListener("click", () => explore(chart));
+}
+
+// Not every browser unfolds the page by itself as far as the chart that an address names.
+const named = document.getElementById(location.hash.slice(1));
+const fold = named?.closest("details:not([open])");
+if (fold) {
+  fold.open = true;
+  named.scrollIntoView();
 }
 
 dark.addEventListener("change", () => charts.filter((chart) => chart.querySelector(".explored")).forEach(explore));

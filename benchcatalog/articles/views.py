@@ -40,6 +40,7 @@ def article_detail(request: HttpRequest, slug: str) -> HttpResponse:
         [chart for _, chart in context["pieces"] if chart],
         preview=Preview(title, summary_of(article)),
         simulated=context["simulated"],
+        shared_query="",
     )
 
 
@@ -55,6 +56,7 @@ def article_context(article: Article, saved: SavedComparison) -> dict[str, Any]:
         "article": article,
         "saved": saved,
         "simulated": any(each.drive.simulated for each in contenders),
+        "all_simulated": bool(contenders) and all(each.drive.simulated for each in contenders),
         "today_url": f"{reverse('compare')}?{query}",
         # Pairs of HTML and chart, of which one is set.
         "pieces": [

@@ -1,7 +1,7 @@
 """What a chart shows, apart from how it is drawn. Values are in the units that its axes name."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import count, zip_longest
 from typing import Literal
 
@@ -111,7 +111,30 @@ class Chart:
 
     @property
     def is_empty(self) -> bool:
-        return not self.lines and not self.bars
+        return not self.lines and all(bar.value is None for bar in self.bars)
+
+    @property
+    def is_one_number(self) -> bool:
+        """A lone bar has nothing to be longer than, so a page gives it as text."""
+        return sum(bar.value is not None for bar in self.bars) == 1
+
+    def reworded(self, change: Callable[[str], str]) -> "Chart":
+        """With this change to every text that can name a drive."""
+        return replace(
+            self,
+            lines=[
+                replace(
+                    line,
+                    label=change(line.label),
+                    point_labels=line.point_labels and [*map(change, line.point_labels)],
+                )
+                for line in self.lines
+            ],
+            bars=[replace(bar, label=change(bar.label)) for bar in self.bars],
+            table=replace(self.table, rows=[[*map(change, row)] for row in self.table.rows]),
+            notes=[*map(change, self.notes)],
+            caveats=[*map(change, self.caveats)],
+        )
 
     @property
     def legend(self) -> list[Line | Guide]:

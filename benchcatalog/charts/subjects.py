@@ -55,3 +55,10 @@ class Subject:
 def label_of(drive: DriveFacts, *notes: str) -> str:
     all_notes = [*notes, "simulated"] if drive.simulated else notes
     return f"{drive.name} ({', '.join(all_notes)})" if all_notes else drive.name
+
+
+def without_simulated_mark(text: str) -> str:
+    """Takes out what `label_of` added, for a page that says it once for all its drives."""
+    return (
+        text.replace(" (simulated)", "").replace(", simulated)", ")").replace(", simulated,", ",")
+    )

@@ -7,13 +7,13 @@ from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from benchcatalog.charts.builders.bars import sync_chart
 from benchcatalog.charts.builders.curves import speed_chart
 from benchcatalog.charts.builders.placing import View
-from benchcatalog.charts.builders.sweeps import steps_in, sweep_chart
 from benchcatalog.charts.description import Chart
-from benchcatalog.web.comparison_charts import subjects_of
+from benchcatalog.web.comparison_charts import Choices, draw_comparison, subjects_of
+from benchcatalog.web.identity import SiteIdentity
 from benchcatalog.web.rendering import render_with_charts
+from benchcatalog.web.sharing import Preview
 from drives.models import Drive, Kind, Role
 from runs.analysis.curves.series import OPENING_SECONDS
 from runs.analysis.rules.validity import Status
@@ -23,6 +23,7 @@ from runs.rankings.filters import DEFAULT_ORDERING, drives_with_standings, in_or
 from runs.rankings.standings import TIERS
 from runs.rankings.value import best_value_by_use, priced, recommendable
 
+PURPOSE = "What drives really write once their cache is full, and what that speed costs."
 LIST_LENGTH = 5
 # The front page shows the slowest SSD whose cache lasts long enough to see.
 CLEAR_CACHE_SECONDS = 20
@@ -52,8 +53,10 @@ def home(request: HttpRequest) -> HttpResponse:
         kind=Kind.SSD, standing__sustained_bytes_per_second__lt=baseline_speed or 0
     )
     lead = _cliff(ranked, drives) or _cliff(provisional, drives) or _small_io(drives)
+    runs = list(Run.objects.published().listed().filter(state=State.DONE)[:LIST_LENGTH])
     context = {
         "simulated": simulated,
+        "all_simulated": simulated and all(run.simulated for run in runs),
         "lead": lead,
         "featured": lead and lead.featured,
         "baseline": baseline,
@@ -68,13 +71,15 @@ def home(request: HttpRequest) -> HttpResponse:
         "sync_writes": _first(
             drives.exclude(standing__sync_latency_seconds=None), "sync_latency_seconds"
         ),
-        "runs": Run.objects.published().listed().filter(state=State.DONE)[:LIST_LENGTH],
+        "runs": runs,
     }
+    summary = f"{lead.featured}: {lead.verdict}" if lead and lead.featured else PURPOSE
     return render_with_charts(
         request,
         "home.html",
         context,
         [lead.chart] if lead else [],
+        preview=Preview(SiteIdentity.current().tagline, summary),
         simulated=simulated,
         shared_path=reverse("compare"),
         shared_query=lead.query if lead else "",
@@ -124,14 +129,16 @@ def _references(drives: QuerySet[Drive]) -> list[Drive]:
 
 def _small_io(drives: QuerySet[Drive]) -> Lead | None:
     """For a catalog in which no write has passed a cliff yet."""
-    for test, pattern in (("random-read", "randread"), ("random-write", "randwrite")):
+    for test in ("random-read", "random-write"):
         if found := list(_first(drives.filter(standing__results__has_key=test), "-test_count")):
-            comparison = Comparison.of(found, [])
-            chart = sweep_chart(steps_in(subjects_of(comparison.contenders), test), pattern)
-            return Lead(chart, _query_of(comparison))
+            return _of_test(test, found)
     flushed = drives.exclude(standing__sync_latency_seconds=None)
     if found := list(_first(flushed, "sync_latency_seconds")):
-        comparison = Comparison.of(found, [])
-        subjects = [each.in_test("sync-write") for each in subjects_of(comparison.contenders)]
-        return Lead(sync_chart(subjects), _query_of(comparison))
+        return _of_test("sync-write", found)
     return None
+
+
+def _of_test(test: str, drives: list[Drive]) -> Lead | None:
+    comparison = Comparison.of(drives, [])
+    charts = draw_comparison(comparison, Choices(), only=test).charts
+    return Lead(charts[0], _query_of(comparison)) if charts else None

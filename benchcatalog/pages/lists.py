@@ -4,15 +4,16 @@ from collections.abc import Collection
 from urllib.parse import urlencode
 
 from django import forms
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 
 from benchcatalog.web.choices import CHOICES
-from benchcatalog.web.rendering import page_of, toggle
+from benchcatalog.web.menu import MENU, url_with_ticks
+from benchcatalog.web.rendering import given, page_of, toggle
 from drives.models import Drive
 from drives.names.search import nearest
-from runs.models import Host, Run
+from runs.models import Host, Run, Standing
 from runs.rankings.comparison import find_drives
 from runs.rankings.filters import (
     DEFAULT_ORDERING,
@@ -52,29 +53,62 @@ FILTER_FIELDS = (
 
 
 def drive_list(request: HttpRequest) -> HttpResponse:
-    if "compare" in request.GET:
-        return redirect(f"{reverse('compare')}?{urlencode(given(request, ['drive', *CHOICES]))}")
+    if url := _where_a_button_leads(request):
+        return redirect(url)
     found = DriveFilter(request.GET, in_order(drives_with_standings(), DEFAULT_ORDERING))
     page = page_of(request, found.qs if found.is_valid() else [])
     ordering = request.GET.get("ordering", "").lower() or DEFAULT_ORDERING
     typed = found.form.cleaned_data.get("search") if found.is_bound else ""
     ticked, _ = find_drives(request.GET.getlist("drive")[:MAX_TICKED])
+    near = nearest(Drive.objects.all(), typed) if typed and not page else []
+    test = TESTS_BY_ORDERING.get(ordering.removeprefix("-"), "")
+    if not test and any(d.standing.random_read_iops and not d.standing.run_id for d in page):
+        test = "random-read"  # Or such a drive's row would have no figure at all.
     context = filter_context(request, found.form, ["ordering", *CHOICES]) | {
         "page": page,
-        "nearest": nearest(Drive.objects.all(), typed) if typed and not page else [],
-        "sort": toggle(request, "ordering", "Sort by", SORTS),
+        "has_ticks_form": True,
+        "all_simulated": _all_simulated([*page, *ticked, *near]),
+        "nearest": near,
+        "sort": toggle(request, "ordering", "Sort by", _sorts_with_figures(), DEFAULT_ORDERING),
         "grouped": sorts_by_tier(ordering),
-        "sorted_test": WORKLOADS.get(TESTS_BY_ORDERING.get(ordering.removeprefix("-"), "")),
+        "sorted_test": WORKLOADS.get(test),
         "ticked": [drive.slug for drive in ticked],
         "ticked_elsewhere": [drive for drive in ticked if drive not in page],
     }
     return render(request, "drive_list.html", context)
 
 
+def _where_a_button_leads(request: HttpRequest) -> str | None:
+    """The list is one form, so that each of its buttons takes the ticks along."""
+    if (name := "compare" if "compare" in request.GET else request.GET.get("go")) in MENU:
+        return url_with_ticks(request, str(name))
+    if "clear" in request.GET:
+        kept = given(request, ["ordering", *CHOICES, "drive"])
+    elif "sort" in request.GET:
+        others = [name for name in request.GET if name not in ("sort", "ordering")]
+        kept = [("ordering", request.GET.get("sort", "")), *given(request, others)]
+    else:
+        return None
+    return f"{request.path}?{urlencode(kept)}".removesuffix("?")
+
+
+def _sorts_with_figures() -> dict[str, str]:
+    counts = Standing.objects.aggregate(*(Count(each.removeprefix("-")) for each in SORTS))
+    return {
+        each: label for each, label in SORTS.items() if counts[f"{each.removeprefix('-')}__count"]
+    }
+
+
+def _all_simulated(shown: Collection[Drive | Run]) -> bool:
+    return bool(shown) and all(each.simulated for each in shown)
+
+
 def run_list(request: HttpRequest) -> HttpResponse:
     found = RunFilter(request.GET, Run.objects.visible_to(request.user).listed())
+    page = page_of(request, found.qs if found.is_valid() else [])
     context = {
-        "page": page_of(request, found.qs if found.is_valid() else []),
+        "page": page,
+        "all_simulated": _all_simulated(list(page)),
         "filters": given(request, found.form.fields.keys() - {"ordering"}),
     }
     return render(request, "run_list.html", context)
@@ -83,24 +117,21 @@ def run_list(request: HttpRequest) -> HttpResponse:
 def host_detail(request: HttpRequest, name: str) -> HttpResponse:
     host = get_object_or_404(Host.objects.visible_to(request.user), name=name)
     runs = Run.objects.filter(host=host).visible_to(request.user).listed()
-    return render(request, "host.html", {"host": host, "page": page_of(request, runs)})
-
-
-def given(request: HttpRequest, names: Collection[str]) -> list[tuple[str, str]]:
-    """These parameters of the address, repeats included."""
-    return [(name, value) for name in names for value in request.GET.getlist(name) if value]
+    context = {"host": host, "page": page_of(request, runs), "all_simulated": host.simulated}
+    return render(request, "host.html", context)
 
 
 def filter_context(
     request: HttpRequest, form: forms.Form, carried: Collection[str]
 ) -> dict[str, object]:
     """`carried` names the parameters that outlast a new search, and Clear."""
-    kept = urlencode(given(request, [*carried, "drive"]))
+    kept = urlencode(given(request, carried))
+    fieldless = form.fields.keys() - {*FILTER_FIELDS, *carried, "search", "ordering"}
     return {
         "form": form,
         "filters": [form[name] for name in FILTER_FIELDS],
         "filtered": bool(given(request, FILTER_FIELDS)),
         "is_narrowed": bool(given(request, form.fields.keys() - {"ordering"})),
-        "carried": given(request, carried),
+        "carried": given(request, [*carried, *sorted(fieldless)]),
         "unfiltered_url": f"{request.path}?{kept}" if kept else request.path,
     }

@@ -10,10 +10,17 @@ from benchcatalog.charts import description
 from benchcatalog.charts.builders.caches import cache_by_fill_chart, cache_recovery_chart
 from benchcatalog.charts.builders.curves import annotated_speed_chart, latency_chart
 from benchcatalog.charts.builders.details import histogram_chart, live_chart, temperature_chart
+from benchcatalog.charts.builders.tables import caveats_and_credits
 from benchcatalog.charts.subjects import Subject, label_of
 from benchcatalog.history.models import Edit
 from benchcatalog.pages.run_sweeps import grids_of, run_sweep_chart
-from benchcatalog.web.rendering import PAGE_SIZE, curve_view, page_of, render_with_charts
+from benchcatalog.web.rendering import (
+    PAGE_SIZE,
+    chosen_query,
+    curve_view,
+    page_of,
+    render_with_charts,
+)
 from runs.analysis.figures import DirectionFigures, is_sequential_write
 from runs.analysis.measured import Measured
 from runs.analysis.rules.validity import NO_SEQUENTIAL_WRITE, RANKED_TEST
@@ -53,6 +60,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     is_write = figures and is_sequential_write(figures) and not figures["workload"]["flushes"]
     context = {
         "run": run,
+        "all_simulated": run.simulated,
         "page": page,
         "shown": shown,
         "figures": figures,
@@ -75,7 +83,15 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         charts,
         f"{run} of {run.drive}",
         simulated=run.simulated,
-        warnings=[*_reasons(run), *_warnings(run, [shown] if shown else [])],
+        shared_query=chosen_query(
+            request,
+            *([("measurement", shown.pk)] if shown and "measurement" in request.GET else []),
+        ),
+        warnings=[
+            *_reasons(run),
+            *_warnings(run, [shown] if shown else []),
+            *caveats_and_credits({subject.label: [plain]} if plain else {}),
+        ],
     )
     if run.is_open:
         add_never_cache_headers(response)

@@ -1,5 +1,10 @@
 """The page of best value."""
 
+from dataclasses import replace
+from urllib.parse import urlencode
+
+from django import forms
+from django.core.paginator import Page
 from django.http import HttpRequest, HttpResponse
 
 from benchcatalog.charts import description
@@ -7,14 +12,17 @@ from benchcatalog.charts.builders.prices import Priced, frontier_chart, value_ch
 from benchcatalog.charts.description import Style
 from benchcatalog.charts.subjects import label_of
 from benchcatalog.pages.lists import filter_context
+from benchcatalog.web.choices import CHOICES
 from benchcatalog.web.comparison_charts import standing_notes
-from benchcatalog.web.rendering import PAGE_SIZE, page_of, render_with_charts, toggle
+from benchcatalog.web.rendering import PAGE_SIZE, given, page_of, render_with_charts, toggle
+from benchcatalog.web.sharing import Preview
+from benchcatalog.web.template_tags import format_money
 from drives.models import Drive, Kind, Role
 from runs.analysis.rules.validity import Status
 from runs.rankings.filters import DriveFilter, drives_with_standings, in_order, shows_the_demo
 from runs.rankings.prices import with_old_prices
 from runs.rankings.standings import TIERS
-from runs.rankings.value import frontier, priced
+from runs.rankings.value import frontier, priced, recommendable
 
 CAPACITIES = {"0": "Any", "240": "240 GB", "480": "480 GB", "960": "1 TB", "1920": "2 TB"}
 SOURCES = {"false": "Real drives", "true": "The demo's"}
@@ -35,26 +43,81 @@ def value(request: HttpRequest) -> HttpResponse:
     page = page_of(request, in_order(priced(ranked), "price_per_sustained_mb_s"))
     old = with_old_prices(page)
     shown = [_priced(drive, price_is_old=drive in old) for drive in page]
-    charts = [value_chart(shown), frontier_chart(shown, frontier(ranked))]
+    filters = _filters_in_words(found.form)
+    by_value, by_price = value_chart(shown), frontier_chart(shown, frontier(ranked))
+    charts = [
+        replace(chart, subtitle=" ".join(filter(None, [filters, _part_of(page), chart.subtitle])))
+        for chart in (by_value, by_price)
+    ]
+    winner = in_order(recommendable(priced(ranked)), "price_per_sustained_mb_s").first()
     others = drives.filter(standing__test_count__gt=0).exclude(
         standing__tier=TIERS[Status.RANKED], standing__price_per_sustained_mb_s__isnull=False
     )
     has_both = all(Drive.objects.filter(simulated=each).exists() for each in (True, False))
-    context = filter_context(request, found.form, ["simulated"]) | {
+    context = filter_context(request, found.form, ["simulated", "drive", *CHOICES]) | {
+        "all_simulated": source.value == "true",
         "page": page,
+        "winner": winner,
+        "only_capacity": _filters_set(found.form).keys() == {"min_capacity_gb"}
+        and request.GET["min_capacity_gb"] in CAPACITIES,
+        "passed_over": page.number == 1 and bool(page) and page[0] != winner,
+        "filters_in_words": filters,
+        "rows": [(each, _notes(each.drive)) for each in shown],
+        "dearest": max((d.standing.price_per_sustained_mb_s or 0 for d in page), default=0),
         "capacity": toggle(request, "min_capacity_gb", "At least", CAPACITIES),
         "source": source if has_both else None,
         "others": in_order(others, "price_per_sustained_mb_s")[:PAGE_SIZE],
         "other_count": others.count(),
     }
+    cited = [*given(request, sorted(_filters_set(found.form))), ("simulated", source.value)]
     return render_with_charts(
-        request, "value.html", context, charts, simulated=source.value == "true"
+        request,
+        "value.html",
+        context,
+        charts,
+        preview=Preview("What each sustained MB/s costs", _answer(winner, filters))
+        if winner
+        else None,
+        simulated=source.value == "true",
+        shared_query=urlencode([*cited, *([("page", page.number)] if page.number > 1 else [])]),
     )
 
 
-def _priced(drive: Drive, *, price_is_old: bool) -> Priced:
+def _answer(winner: Drive, filters: str) -> str:
+    value = format_money(winner.standing.price_per_sustained_mb_s)
+    return f"{filters} {winner} is the best value, at {value} per sustained MB/s.".strip()
+
+
+def _filters_set(form: forms.Form) -> dict[str, object]:
+    cleaned = form.cleaned_data if form.is_valid() else {}
+    return {
+        name: value
+        for name, value in cleaned.items()
+        if value not in (None, "") and name not in ("simulated", "ordering")
+        if not (name == "min_capacity_gb" and value == 0)
+    }
+
+
+def _filters_in_words(form: forms.Form) -> str:
+    said = []
+    for name, value in _filters_set(form).items():
+        options = dict(getattr(form.fields[name], "choices", []))
+        said.append(f"{form[name].label}: {options.get(value, value)}")
+    return f"Filtered by {'; '.join(said)}." if said else ""
+
+
+def _part_of(page: Page[Drive]) -> str:
+    places = f"Places {page.start_index()} to {page.end_index()} of {page.paginator.count}."
+    return places if page.has_other_pages() else ""
+
+
+def _notes(drive: Drive) -> list[str]:
     kind = "hard drive" if drive.kind == Kind.HDD else None
-    notes = filter(None, [kind, ROLE_NOTES.get(drive.role), *standing_notes(drive.standing)])
+    return list(filter(None, [kind, ROLE_NOTES.get(drive.role)]))
+
+
+def _priced(drive: Drive, *, price_is_old: bool) -> Priced:
+    notes = [*_notes(drive), *standing_notes(drive.standing)]
     return Priced(
         label_of(drive, *notes), ROLE_STYLES.get(drive.role, description.PLAIN), drive, price_is_old
     )

@@ -27,6 +27,7 @@ from benchcatalog.visitors import admission, files, fio_commands
 from benchcatalog.visitors.forms import ChooseDriveForm, SearchedDriveField
 from benchcatalog.visitors.keys import new_key
 from benchcatalog.visitors.models import Check, CheckState, Offer
+from benchcatalog.visitors.placing import placing_of
 from benchcatalog.visitors.receiving import receive_check
 from benchcatalog.visitors.report import Report
 from benchcatalog.visitors.tasks import delete_check
@@ -101,6 +102,7 @@ def detail(request: HttpRequest, check: Check, key: str) -> HttpResponse:
     cast(SearchedDriveField, form.fields["drive"]).offer_found(request.GET.get("find", ""), slug)
     context |= {
         "report": report,
+        "placing": placing_of(report),
         "toggles": toggles,
         "form": form,
         "offer": Offer.objects.filter(parent=check).select_related("drive", "run__drive").first(),
@@ -108,7 +110,9 @@ def detail(request: HttpRequest, check: Check, key: str) -> HttpResponse:
         "has_demo": Drive.objects.references_for(simulated=True).exists(),
     }
     charts = [report.chart(YOUR_DRIVE, view), latency_chart(own, view)]
-    return render_with_charts(request, "visitors/detail.html", context, charts)
+    return render_with_charts(
+        request, "visitors/detail.html", context, charts, warnings=report.faults
+    )
 
 
 @by_key

@@ -19,7 +19,7 @@ VIEW_OPTIONS = {
     "x": ("Along", {"time": "Time", "gb": "GB written", "percent": "% full"}),
     "span": ("Show", {"whole": "Whole run", "opening": "First 400 s"}),
     "scale": ("Scale", {"auto": "Auto", "linear": "Linear", "log": "Log"}),
-    "network": ("Ethernet", {"1": "1 GbE", "2.5": "2.5 GbE", "10": "10 GbE"}),
+    "network": ("Ethernet", {"none": "None", "1": "1 GbE", "2.5": "2.5 GbE", "10": "10 GbE"}),
 }
 
 
@@ -48,6 +48,11 @@ class ChoicesForm(CopyForm):
     x, span, scale, network = (_one_of(options) for _, options in VIEW_OPTIONS.values())
     fill = _one_of(FILL_PERCENTS)
     budget_ms = _one_of(BUDGETS_MS)
+
+    def given(self) -> list[tuple[str, str]]:
+        """Those that were made and can be read, as an address spells them."""
+        self.is_valid()
+        return [(name, self.data[name]) for name, value in self.cleaned_data.items() if value]
 
     def choices(self) -> Choices:
         """With the default in place of whatever is missing or cannot be read."""

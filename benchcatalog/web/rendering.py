@@ -1,8 +1,9 @@
 """What the pages share: choices read from the URL, paging, and their charts in three forms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from urllib.parse import urlencode
 
 from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
@@ -12,8 +13,15 @@ from benchcatalog.charts.builders.placing import View
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.renderers.csv_data import chart_csv
 from benchcatalog.charts.renderers.plotly import chart_figure
-from benchcatalog.web.choices import VIEW_OPTIONS
-from benchcatalog.web.sharing import Preview, Sharing, picture_response, wants_picture
+from benchcatalog.charts.subjects import without_simulated_mark
+from benchcatalog.web.choices import VIEW_OPTIONS, ChoicesForm
+from benchcatalog.web.sharing import (
+    Preview,
+    Sharing,
+    picture_response,
+    private_picture_response,
+    wants_picture,
+)
 
 PAGE_SIZE = 25
 
@@ -26,6 +34,10 @@ class Toggle:
     label: str
     options: Mapping[str, str]
     value: str
+
+    @property
+    def is_changed(self) -> bool:
+        return self.value != next(iter(self.options))
 
 
 def toggle(
@@ -40,6 +52,16 @@ def toggle(
 def curve_view(request: HttpRequest) -> tuple[View, list[Toggle]]:
     toggles = [toggle(request, name, *described) for name, described in VIEW_OPTIONS.items()]
     return View(**{each.name: each.value for each in toggles}), toggles
+
+
+def given(request: HttpRequest, names: Collection[str]) -> list[tuple[str, str]]:
+    """These parameters of the address, repeats included."""
+    return [(name, value) for name in names for value in request.GET.getlist(name) if value]
+
+
+def chosen_query(request: HttpRequest, *others: tuple[str, object]) -> str:
+    """For an address to cite: these parameters and the reader's choices, and no stray text."""
+    return urlencode([*others, *ChoicesForm(request.GET).given()])
 
 
 def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
@@ -63,6 +85,7 @@ def render_with_charts(
 
     Below that address are its pictures. `shared_path` and `shared_query` replace the page's own
     in theirs. `warnings` are what the page says above its charts, which a picture must take along.
+    If the context has `all_simulated`, the page says so once, and only downloads mark each drive.
     """
     # A download leaves the page behind, so its title must say whose figures it holds.
     drawn = {
@@ -70,16 +93,32 @@ def render_with_charts(
         for chart in charts
         if not chart.is_empty
     }
-    if wants_picture(request):
-        warned = {slug: replace(c, caveats=[*warnings, *c.caveats]) for slug, c in drawn.items()}
-        return picture_response(request, warned, preview, simulated=simulated)
-    if "plotly" in request.GET:
-        return JsonResponse({slug: chart_figure(chart) for slug, chart in drawn.items()})
+    query = chosen_query(request) if shared_query is None else shared_query
+    sharing = Sharing.of(request, preview, query, shared_path)
+    if sharing and wants_picture(request):
+        warned = {
+            slug: replace(chart, caveats=list(dict.fromkeys([*warnings, *chart.caveats])))
+            for slug, chart in drawn.items()
+        }
+        return picture_response(request, warned, sharing, simulated=simulated)
+    if not sharing and "png" in request.GET:
+        chart = _named(drawn, request.GET["png"])
+        return private_picture_response(
+            request, replace(chart, caveats=[*warnings, *chart.caveats])
+        )
     if "csv" in request.GET:
-        if not (chart := drawn.get(request.GET["csv"])):
-            raise Http404
+        chart = _named(drawn, request.GET["csv"])
         disposition = {"Content-Disposition": f'attachment; filename="{chart.slug}.csv"'}
         return HttpResponse(chart_csv(chart), "text/csv; charset=utf-8", headers=disposition)
+    if context.get("all_simulated"):
+        charts = [chart.reworded(without_simulated_mark) for chart in charts]
+    if "plotly" in request.GET:
+        return JsonResponse({each.slug: chart_figure(each) for each in charts if not each.is_empty})
     by_name = {chart.slug.replace("-", "_"): chart for chart in charts}
-    sharing = Sharing.of(request, preview, shared_query, shared_path)
     return render(request, template, {**context, "charts": by_name, "sharing": sharing})
+
+
+def _named(charts: Mapping[str, Chart], slug: str) -> Chart:
+    if slug not in charts:
+        raise Http404
+    return charts[slug]

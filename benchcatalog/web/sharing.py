@@ -73,28 +73,40 @@ def pictured_chart(request: HttpRequest) -> str | None:
 
 
 def picture_response(
-    request: HttpRequest, charts: Mapping[str, Chart], preview: Preview | None, *, simulated: bool
+    request: HttpRequest, charts: Mapping[str, Chart], sharing: "Sharing", *, simulated: bool
 ) -> HttpResponse:
     asked = request.resolver_match.kwargs if request.resolver_match else {}
-    address = f"{request.get_host()}/{asked['page']}"
-    imprint = Imprint(SiteIdentity.current().name, address, timezone.localdate(), simulated)
-    if asked["slug"] == PREVIEW and preview:
+    if asked["slug"] == PREVIEW and (preview := sharing.preview):
         first = next(iter(charts.values()), None)
+        imprint = _imprint(sharing.url, simulated=simulated)
         image = preview_image(preview.title, preview.summary, first, imprint)
     elif chart := charts.get(asked["slug"]):
-        image = chart_image(chart, imprint)
+        image = chart_image(chart, _imprint(sharing.url_of(chart), simulated=simulated))
     else:
         raise Http404
     if asked["ending"] == "svg":
         response = HttpResponse(image, "image/svg+xml; charset=utf-8")
     else:
-        response = _png_response(request, image)
+        response = _png_response(request, image, keep=True)
     if response.status_code == 200 and not request.user.is_authenticated:
         patch_cache_control(response, max_age=KEEP_SECONDS)
     return response
 
 
-def _png_response(request: Any, image: str) -> HttpResponse:
+def private_picture_response(request: HttpRequest, chart: Chart) -> HttpResponse:
+    """It is kept nowhere, and does not give away the address of its page."""
+    source = f"a private result on {request.get_host()}"
+    response = _png_response(request, chart_image(chart, _imprint(source)), keep=False)
+    add_never_cache_headers(response)
+    return response
+
+
+def _imprint(address: str, *, simulated: bool = False) -> Imprint:
+    short = re.sub("^https?://", "", address)
+    return Imprint(SiteIdentity.current().name, short, timezone.localdate(), simulated)
+
+
+def _png_response(request: Any, image: str, *, keep: bool) -> HttpResponse:
     """Kept by its contents, so that it is drawn again only when it would look different."""
     key = sha256(image.encode()).hexdigest()
     if not (png := caches["pictures"].get(key)):
@@ -107,7 +119,8 @@ def _png_response(request: Any, image: str) -> HttpResponse:
             png = as_png(image)
         finally:
             _drawing.release()
-        caches["pictures"].set(key, png)
+        if keep:
+            caches["pictures"].set(key, png)
     return HttpResponse(png, "image/png")
 
 
@@ -126,16 +139,23 @@ class Sharing:
     page_url: str
     query: str
     preview: Preview | None
+    # The page that will still have these charts tomorrow, if that is another.
+    lasting: "Sharing | None" = None
 
     @classmethod
     def of(
-        cls, request: HttpRequest, preview: Preview | None, query: str | None, path: str | None
+        cls, request: HttpRequest, preview: Preview | None, query: str, lasting_path: str | None
     ) -> "Sharing | None":
-        if not request.resolver_match or request.resolver_match.view_name not in SHARED_PAGES:
+        match, query = request.resolver_match, f"?{query}" if query else ""
+        if not match or match.view_name not in {*SHARED_PAGES, "picture"}:
             return None
-        query = request.GET.urlencode() if query is None else query
-        page_url = request.build_absolute_uri(path or request.path)
-        return cls(page_url, f"?{query}" if query else "", preview)
+        path = f"/{match.kwargs['page']}" if wants_picture(request) else request.path
+        page_url = request.build_absolute_uri(path)
+        if not lasting_path:
+            return cls(page_url, query, preview)
+        return cls(
+            page_url, "", preview, cls(request.build_absolute_uri(lasting_path), query, None)
+        )
 
     @property
     def url(self) -> str:
@@ -145,16 +165,21 @@ class Sharing:
     def preview_url(self) -> str:
         return self._picture_url(PREVIEW, "png")
 
+    def url_of(self, chart: Chart) -> str:
+        """A browser unfolds the page as far as the chart that an address names."""
+        return f"{(self.lasting or self).url}#chart-{chart.slug}"
+
     def of_chart(self, chart: Chart) -> dict[str, str]:
-        png = self._picture_url(chart.slug, "png")
+        png, svg = ((self.lasting or self)._picture_url(chart.slug, end) for end in ("png", "svg"))
+        url = self.url_of(chart)
         # Pasted elsewhere, these signs in a drive's name would be read as markup.
         alt = re.sub(r"""[][<>"&\\`]""", "", chart.title)
         return {
             "png": png,
-            "svg": self._picture_url(chart.slug, "svg"),
-            "markdown": f"[![{alt}]({png})]({self.url})",
-            "bbcode": f"[url={self.url}][img]{png}[/img][/url]",
-            "html": f'<a href="{self.url}"><img src="{png}" alt="{alt}" width="800"></a>'.replace(
+            "svg": svg,
+            "markdown": f"[![{alt}]({png})]({url})",
+            "bbcode": f"[url={url}][img]{png}[/img][/url]",
+            "html": f'<a href="{url}"><img src="{png}" alt="{alt}" width="800"></a>'.replace(
                 "&", "&amp;"
             ),
         }

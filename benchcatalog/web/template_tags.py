@@ -1,18 +1,24 @@
 """The filters and tags that every template has."""
 
+from collections.abc import Iterable
 from decimal import Decimal
+from operator import attrgetter
 from typing import Any
 from urllib.parse import urlencode
 
 from django import template
+from django.contrib.humanize.templatetags.humanize import ordinal
 from django.utils.html import format_html
 
 from benchcatalog.charts.builders import prices, tables
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.renderers import svg
+from benchcatalog.charts.subjects import without_simulated_mark
 from benchcatalog.web.assets import asset_url, plotly_url
 from benchcatalog.web.identity import SiteIdentity
 from benchcatalog.web.markup import opening_of, render_markdown
+from benchcatalog.web.menu import menu
+from benchcatalog.web.rendering import Toggle
 from drives import units
 from drives.models import Drive, site_currency
 from drives.offers import shop_link
@@ -46,9 +52,11 @@ register.filter("longest_stall", tables.longest_stall)
 register.filter("chart_svg", svg.chart_svg)
 register.filter("key_svg", svg.key_svg)
 register.filter("style_svg", svg.style_svg)
+register.filter(ordinal)
 register.filter("markdown", render_markdown)
 register.filter("opening", opening_of)
 register.simple_tag(asset_url, name="asset")
+register.simple_tag(menu, takes_context=True)
 register.simple_tag(plotly_url, name="plotly_url")
 
 
@@ -101,6 +109,27 @@ def shop(source: str) -> str:
 
 
 @register.filter
+def any_has(rows: Iterable[Any], path: str) -> bool:
+    """Whether a table's column has anything to show. `path` is an attribute, with dots."""
+    return any(map(attrgetter(path), rows))
+
+
+@register.filter
+def changes_axes(toggles: Iterable[Toggle]) -> bool:
+    return any(each.is_changed for each in toggles if each.name != "span")
+
+
+@register.filter
+def as_on_page(shown: Chart | str, all_simulated: bool) -> Chart | str:
+    """A page that says that all its drives are simulated does not mark each of them."""
+    if not all_simulated:
+        return shown
+    if isinstance(shown, Chart):
+        return shown.reworded(without_simulated_mark)
+    return without_simulated_mark(shown)
+
+
+@register.filter
 def lower_first(text: str) -> str:
     return text[:1].lower() + text[1:]
 
@@ -136,4 +165,4 @@ def site_identity(context: template.Context) -> SiteIdentity:
 
 @register.filter
 def addresses_of(sharing: Any, chart: Chart) -> Any:
-    return sharing.of_chart(chart)
+    return sharing.of_chart(chart) if sharing else None

@@ -80,7 +80,9 @@ def describe_percentile(latency: LatencyFigures) -> str:
     if not latency["p99"] or not leaves_out_submitting(latency):
         return percentile
     mean = latency.get("clat_mean")
-    return f"{percentile} once submitted" + (f" (mean {format_seconds(mean)})" if mean else "")
+    return f"{percentile} once sent to the drive" + (
+        f" (mean {format_seconds(mean)})" if mean else ""
+    )
 
 
 def leaves_out_submitting(latency: LatencyFigures) -> bool:
@@ -109,7 +111,7 @@ def verdict(
     if may_be_cache:
         sentence += ", but may never have left its cache"
     if (slowest := curve["slowest_phase_bytes_per_second"]) < NOTABLY_SLOWER * speed:
-        sentence += f". Its slowest stretch runs at {format_speed(slowest)}"
+        sentence += f"; its slowest stretch runs at {format_speed(slowest)}"
     return f"{sentence}."
 
 

@@ -140,6 +140,12 @@ class Comparison:
         return cls(line_up(drives, references, hidden_slugs), references)
 
     @property
+    def rivals(self) -> Sequence[Contender]:
+        """Those that can win: every chosen drive, and the references only beside a single one."""
+        chosen = [each for each in self.contenders if each.is_chosen]
+        return chosen if len(chosen) > 1 else self.contenders
+
+    @property
     def baseline(self) -> Contender | None:
         return baseline_of(self.contenders)
 

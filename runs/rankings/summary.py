@@ -52,13 +52,8 @@ class Contest:
 
 
 def summarise(comparison: Comparison, format_money: Callable[[float], str]) -> list[str]:
-    """One entry for each subject, long writes first.
-
-    Every chosen drive takes part, whatever its role. The references that came along by
-    themselves do so only beside a single drive.
-    """
-    chosen = [each for each in comparison.contenders if each.is_chosen]
-    rivals = chosen if len(chosen) > 1 else comparison.contenders
+    """One entry for each subject, long writes first."""
+    rivals = comparison.rivals
     subjects = [_long_writes(rivals, comparison), _value(rivals, format_money), _small_io(rivals)]
     return [" ".join(filter(None, sentences)) for sentences in subjects if any(sentences)]
 

@@ -20,7 +20,12 @@ CHART_TEXT_FAULTS = """() => [...document.querySelectorAll(".canvas")].flatMap((
 })"""
 
 
+def unfold_all(page):
+    page.evaluate("document.querySelectorAll('.fold').forEach((fold) => (fold.open = true))")
+
+
 def explore_all(page):
+    unfold_all(page)
     for chart in page.locator("[data-chart] .canvas").all():
         chart.scroll_into_view_if_needed()
         expect(chart).to_have_class(re.compile("explored"), timeout=30_000)
@@ -28,6 +33,7 @@ def explore_all(page):
 
 def faults_of(page, width):
     """Chart text that is tiny or overlaps, sideways scrolling, and what axe finds serious."""
+    unfold_all(page)
     if width > 360:
         explore_all(page)
     found = page.evaluate(CHART_TEXT_FAULTS)

@@ -29,7 +29,14 @@ PUBLIC_PAGES = [
     *("/", "/drives/", "/drives/?kind=hdd", "/drives/fablewick-spark-240gb/", "/drives/{odd}/"),
     *("/drives/imaginel-steady-120gb/?{overlay}", f"/compare/?{SEVEN}", "/compare/?{odd_query}"),
     *(f"/compare/?{SEVEN}&x=gb&scale=linear&span=opening", "/value/", "/runs/", "/runs/5/"),
-    *("/runs/3/", "/hosts/simulated-bench/", "/method/", "/missing/", "/manage/login/"),
+    *(
+        "/drives/makebelief-mirage-512gb/",
+        "/runs/3/",
+        "/hosts/simulated-bench/",
+        "/method/",
+        "/missing/",
+        "/manage/login/",
+    ),
     *("/articles/", "/articles/three-cheap-ssds-and-a-hard-drive/", "/about/"),
     "/drives/?ordering=sync_latency_seconds&drive={odd}&kind=hdd",
 ]
@@ -90,12 +97,50 @@ def test_a_reader_needs_no_javascript(open_page):
     page.get_by_label("Compare Fablewick Spark").check()
     page.get_by_label("Compare Fablewick Comet").check()
     page.get_by_role("button", name="Compare ticked").click()
+    page.get_by_text("Axes").click()
     page.get_by_role("link", name="GB written").click()
+    page.get_by_role("heading", name="Copy time").click()
     page.get_by_label("How long to write").fill("10")
     page.get_by_role("button", name="Work it out").click()
     expect(page.locator("[data-chart=write-cliff]")).to_contain_text("Written (GB")
     expect(page.locator("[data-chart=write-cliff] .plot")).to_be_visible()
+    expect(page.locator("[data-chart=copy-time] .bars")).to_be_visible()
     expect(page.locator("[data-chart=copy-time] tr", has_text="Spark")).to_contain_text("21.9 s")
+
+
+def test_a_phone_has_the_answer_in_its_first_screens(open_page):
+    page, screen = open_page(java_script_enabled=False), 640
+    price = ".key-figures >> text=€"
+    for address, screens, answers in [
+        ("/", 1, ["h1", ".picks li >> nth=3"]),
+        ("/drives/fablewick-spark-240gb/", 2, [price, ".uses div >> nth=3", "#curve .canvas"]),
+        ("/drives/imaginel-steady-120gb/", 2, ["text=Its runs disagree", "#curve .canvas"]),
+        ("/drives/makebelief-mirage-512gb/", 1, ["text=is fake or faulty", price]),
+        (f"/compare/?{SEVEN}", 2, [".standfirst", "td.best"]),
+        (f"/compare/?drive=makebelief-mirage-512gb&{SEVEN}", 1, ["text=is fake or faulty"]),
+        ("/value/", 1, [".verdict", ".ranking tbody tr"]),
+    ]:
+        page.goto(address)
+        for answer in answers:
+            assert page.locator(answer).first.bounding_box()["y"] < screens * screen, answer
+        if "mirage" not in address:
+            assert page.locator("body").bounding_box()["height"] <= 4500, address
+
+
+def test_ticks_survive_sorting_and_the_menu_without_javascript(open_page):
+    page = open_page(java_script_enabled=False)
+    menu = page.get_by_role("navigation", name="Main")
+    page.goto("/drives/")
+    page.get_by_label("Compare Fablewick Spark").check()
+    page.get_by_role("button", name="Price per TB").click()
+    page.get_by_label("Compare Fictiva Lite").check()
+    page.get_by_label("Search drives").press("Enter")
+    page.wait_for_url("/drives/?search=**")
+    page.get_by_label("Compare Fablewick Comet").check()
+    menu.get_by_role("button", name="Value").click()
+    for name in ("Method", "Compare", "Drives"):
+        menu.get_by_role("link", name=name).click()
+    expect(page.locator("[name=drive]:checked")).to_have_count(3)
 
 
 def test_ticks_survive_searching_and_sorting(open_page):
@@ -106,7 +151,7 @@ def test_ticks_survive_searching_and_sorting(open_page):
     page.get_by_role("button", name="Search").click()
     page.wait_for_url("**search=fictiva**")
     page.get_by_label("Compare Fictiva Lite").check()
-    page.get_by_role("link", name="Latency", exact=True).click()
+    page.get_by_role("button", name="Latency", exact=True).click()
     page.wait_for_url("**ordering=latency**")
     page.get_by_role("button", name="Compare ticked").click()
     expect(page).to_have_url("/compare/?drive=fablewick-spark-240gb&drive=fictiva-lite-256gb")
@@ -132,16 +177,16 @@ def test_ticks_survive_clear_see_all_and_back(open_page):
     page.goto("/drives/?kind=ssd")
     spark = page.get_by_label("Compare Fablewick Spark")
     spark.check()
-    page.get_by_role("link", name="Clear").click()
+    page.get_by_role("button", name="Clear").click()
     page.wait_for_url("/drives/?drive=fablewick-spark-240gb")
     page.get_by_label("Search drives").fill("zzzz")
     page.get_by_role("button", name="Search").click()
-    page.get_by_role("link", name="see all drives").click()
+    page.get_by_role("button", name="see all drives").click()
     page.get_by_label("Compare Fictiva Lite").check()
     page.get_by_role("link", name="Fablewick Comet").click()
     page.wait_for_url("/drives/fablewick-comet-1tb/")
     page.go_back()
-    page.get_by_role("link", name="Price per TB").click()
+    page.get_by_role("button", name="Price per TB").click()
     page.wait_for_url("**ordering=price_per_tb**")
     expect(spark).to_be_checked()
     expect(page.get_by_label("Compare Fictiva Lite")).to_be_checked()
@@ -186,7 +231,15 @@ def test_names_stay_text_in_plotly_whose_tools_work(open_page, places):
     assert titles == ["Download image", "Zoom", "Pan", "Reset axes"]
     with page.expect_download() as download:
         plot.locator(".modebar-btn").first.click()
+    picture = page.locator("[data-chart=write-cliff]").get_attribute("data-picture")
+    assert download.value.path().read_bytes() == page.request.get(picture).body()
     assert download.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_address_in_a_picture_unfolds_its_chart(open_page):
+    page = open_page()
+    page.goto("/drives/fablewick-spark-240gb/#chart-random-read")
+    expect(page.locator("[data-chart=random-read] .plot")).to_be_in_viewport()
 
 
 def test_a_zoomed_log_axis_keeps_its_units(open_page):
@@ -241,9 +294,7 @@ def test_from_a_folder_to_a_price_per_sustained_speed_on_a_phone(open_page, logi
     page.get_by_label("Amount", exact=True).press_sequentially("25,00")
     page.get_by_role("button", name="Add price").click()
     page.get_by_role("link", name="Value", exact=True).click()
-    expect(page.locator("[data-chart=value] .bars")).to_contain_text(
-        re.compile(r"Testco Browser 20 GB€0\.500")
-    )
+    expect(page.locator(".verdict")).to_contain_text(re.compile(r"Testco Browser 20 GB.*€0\.500"))
 
 
 def test_dropped_files_are_uploaded(open_page, login, places):

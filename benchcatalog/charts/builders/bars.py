@@ -18,8 +18,7 @@ from runs.analysis.descriptions import describe_percentile
 from runs.analysis.figures import main_direction
 
 SYNC_NOTE = (
-    "Shorter is better. A quick flush proves speed and not safety: some drives only say that "
-    "the data is safe."
+    "Less is better. It proves speed and not safety: some drives only say that the data is safe."
 )
 
 

@@ -33,7 +33,7 @@ SPANS = {"whole": "The whole run", "opening": f"The first {OPENING_SECONDS} s of
 # A linear axis hides what is this many times smaller than its end.
 LOG_SPEED_RATIO = 25
 BAND_NOTE = "Lines are averages; the shading shows the slowest and fastest moments behind them."
-WINDOW_NOTE = "Each point is the mean of a log window, so single waits can be far longer."
+WINDOW_NOTE = "Each point averages many requests, so single waits can be far longer."
 
 
 def speed_chart(subjects: Sequence[Subject], view: View, *, slug: str = "write-cliff") -> Chart:
@@ -54,7 +54,7 @@ def speed_chart(subjects: Sequence[Subject], view: View, *, slug: str = "write-c
             log=view.scale == "log" or (view.scale == "auto" and wide_range),
         ),
         lines=lines,
-        guides=_network_guide(view, max(speeds)),
+        guides=_network_guide(view),
         table=speed_table(subjects),
         notes=[BAND_NOTE, *notes] if any(line.low != line.high for line in lines) else notes,
         caveats=_caveats(placed),
@@ -131,9 +131,7 @@ def _notes(subjects: Sequence[Subject], placed: Sequence[Placed], what: str) -> 
     shown = {each.subject.label: m for each in placed if (m := each.subject.measurement)}
     return [
         *conditions_note(shown),
-        *missing_note(
-            "ranked or provisional run", (s.label for s in subjects if not s.measurement)
-        ),
+        *missing_note("sustained write", (s.label for s in subjects if not s.measurement)),
         *missing_note(what, (s.label for s in subjects if s.measurement and s.label not in shown)),
     ]
 
@@ -143,11 +141,10 @@ def _caveats(placed: Sequence[Placed]) -> list[str]:
     return caveats_and_credits(shown)
 
 
-def _network_guide(view: View, fastest_bytes_per_second: float) -> list[Guide]:
-    """The usual line is left out where it would dwarf the curves. A chosen one never is."""
-    name, speed = NETWORKS[view.network]
-    if view.network == View().network and fastest_bytes_per_second <= speed / 2:
+def _network_guide(view: View) -> list[Guide]:
+    if view.network not in NETWORKS:
         return []
+    name, speed = NETWORKS[view.network]
     return [Guide(f"{name}, {format_speed(speed)}", description.GUIDE, "y", speed / MB)]
 
 

@@ -59,7 +59,7 @@ def copy_time_chart(
     else:
         title += " to the empty drive"
     if not fill_fraction and not any(copy.has_rival for copy in copies):
-        notes.append("There is no measured HDD baseline to hold these against.")
+        notes.append("There is no measured hard drive to hold these against.")
     return Chart(
         slug="copy-time",
         title=title,
@@ -112,11 +112,11 @@ def histogram_chart(bars: Sequence[HistogramBar]) -> Chart:
     ]
     return Chart(
         slug="latency-histogram",
-        title="How long single I/Os took",
+        title="How long single requests took",
         x=Axis("Latency", "s", log=True, durations=True),
-        y=Axis("Share of I/Os", "%"),
-        lines=[Line("Share of I/Os", Style("series-0"), x, y, shape="area")] if bars else [],
-        table=Table(["Latency", "Share of I/Os"], rows),
+        y=Axis("Share of requests", "%"),
+        lines=[Line("Share of requests", Style("series-0"), x, y, shape="area")] if bars else [],
+        table=Table(["Latency", "Share of requests"], rows),
     )
 
 

@@ -29,8 +29,8 @@ class View:
     x: str = "time"
     span: str = "whole"
     scale: str = "auto"
-    # The Ethernet line, in Gbit/s.
-    network: str = "1"
+    # The Ethernet line, in Gbit/s, if one is asked for.
+    network: str = "none"
 
 
 @dataclass(frozen=True)

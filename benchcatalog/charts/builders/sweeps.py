@@ -18,7 +18,10 @@ from runs.analysis.measured import Measured, best_within
 
 Sweeps = Sequence[tuple[Subject, Sequence[Measured]]]
 
-HOW_TO_READ = "Each point is a deeper queue. Further right and lower is better."
+HOW_TO_READ = (
+    "IOPS is requests finished each second, and each point has more of them waiting at once. "
+    "Further right and lower is better."
+)
 
 
 def steps_in(subjects: Sequence[Subject], test: str) -> Sweeps:

@@ -18,7 +18,7 @@ from runs.analysis.figures import (
 )
 from runs.analysis.measured import Measured
 
-LATENCY_HEADINGS = ["Mean", "Median", "99th percentile", "Slowest I/O"]
+LATENCY_HEADINGS = ["Mean", "Median", "99th percentile", "Slowest"]
 BEFORE, AFTER, WHOLE = "In the cache", "After the cliff", "Whole run"
 
 
@@ -129,12 +129,14 @@ def _latency_cells(latency: LatencyFigures) -> list[str]:
 
 def _sources(latency: LatencyFigures) -> str:
     submitting = (
-        "Mean and percentiles count from when an I/O was submitted; "
+        "Mean and percentiles count from when a request was sent to the drive; "
         f"with the wait before that, the mean is {format_seconds(latency['mean'])}."
     )
     notes = (
         submitting if leaves_out_submitting(latency) else "",
-        "Means of log windows." if latency["mean_source"] == "windows" else "",
+        "Averages of short stretches, not of single requests."
+        if latency["mean_source"] == "windows"
+        else "",
         "Estimated across jobs." if latency["percentiles_estimated"] else "",
     )
     return " ".join(filter(None, notes))

@@ -19,6 +19,8 @@ INNER_WIDTH = WIDTH - 2 * MARGIN
 Y_LABEL_PIXELS = 46
 PLOT_PIXELS = 250
 LEAST_PLOT_PIXELS = 120
+# The lowest plot, with its axes' titles and two rows of legend.
+LEAST_CHART_PIXELS = 170
 LINE_PIXELS = 15
 KEY_PIXELS = 34
 BAR_LABEL_CHARACTERS = 110
@@ -50,7 +52,9 @@ def chart_image(chart: Chart, imprint: Imprint) -> str:
     top = _heading(chart.title, chart.subtitle, imprint, most_lines=3)
     notes = _lines(" ".join([*chart.caveats, *chart.notes]), "note", 11)
     blocks = [*top, *_body(chart, PLOT_PIXELS), notes]
-    return _document(blocks, imprint, max(HEIGHT, _height(blocks) + 3 * MARGIN))
+    return _document(
+        blocks, imprint, max(HEIGHT, _height([*blocks, _footer(imprint)]) + 2 * MARGIN)
+    )
 
 
 def preview_image(title: str, summary: str, chart: Chart | None, imprint: Imprint) -> str:
@@ -58,14 +62,23 @@ def preview_image(title: str, summary: str, chart: Chart | None, imprint: Imprin
     top = [*_heading(title, "", imprint, most_lines=2), _lines(summary, "summary", 14, most=4)]
     if not chart:
         return _document(top, imprint, HEIGHT)
-    caveats = _lines(" ".join(chart.caveats), "note", 11, most=2)
-    room = HEIGHT - 2.5 * MARGIN - _height([*top, caveats])
+    caveats = _lines(" ".join(chart.caveats), "note", 11)
+    free = HEIGHT - 1.75 * MARGIN - _height([*top, _footer(imprint)])
+    # A chart is never drawn without all its caveats and credits.
+    if (room := free - caveats.height) < LEAST_CHART_PIXELS:
+        most = int(free) // LINE_PIXELS
+        said = [_lines(" ".join(chart.caveats), "note", 11, most)] if most > 0 else []
+        return _document([*top, *said], imprint, HEIGHT)
     if not chart.x:
         chart = replace(chart, bars=chart.bars[: int(room - LINE_PIXELS) // svg.BAR_ROW_PIXELS])
     elif room - _height(_body(chart, 0)) < LEAST_PLOT_PIXELS:
         # The drives that the summary names must stay in the picture below it.
         named_first = sorted(chart.lines, key=lambda line: line.label.split(" (")[0] not in summary)
-        chart = replace(chart, guides=[], lines=named_first[:4])
+        fewer = [replace(chart, guides=[], lines=named_first[:count]) for count in (4, 3, 2)]
+        fitting = (
+            each for each in fewer if room - _height(_body(each, 0)) >= LEAST_PLOT_PIXELS / 2
+        )
+        chart = next(fitting, fewer[-1])
     plot_pixels = max(room - _height(_body(chart, 0)), LEAST_PLOT_PIXELS / 2)
     return _document([*top, *_body(chart, round(plot_pixels)), caveats], imprint, HEIGHT)
 
@@ -89,8 +102,8 @@ def _height(blocks: Sequence[Block]) -> float:
 def _document(blocks: Sequence[Block], imprint: Imprint, height: float) -> str:
     height += height % 2
     tops = accumulate((block.height for block in blocks), initial=MARGIN * 0.75)
-    drawn = f"{imprint.drawn_on.day} {imprint.drawn_on:%b %Y}"
-    footer = wrap(f"{imprint.site_name} · {drawn} · {imprint.address}", INNER_WIDTH, 11, most=1)
+    footer = _footer(imprint)
+    foot = height - footer.height - 8
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height:g}" '
         f'width="{WIDTH * ZOOM:g}" height="{height * ZOOM:g}" font-size="12">',
@@ -100,11 +113,18 @@ def _document(blocks: Sequence[Block], imprint: Imprint, height: float) -> str:
             f'<g transform="translate({MARGIN} {top:g})">{block.svg}</g>'
             for top, block in zip(tops, blocks, strict=False)
         ),
-        f'<path class="grid" d="M{MARGIN} {height - 32:g}h{INNER_WIDTH}"/>',
-        f'<text font-size="11" x="{MARGIN}" y="{height - 14:g}">{escape(footer[0])}</text>',
+        f'<path class="grid" d="M{MARGIN} {foot - 7:g}h{INNER_WIDTH}"/>',
+        f'<g transform="translate({MARGIN} {foot:g})">{footer.svg}</g>',
         "</svg>",
     ]
     return NOT_IN_XML.sub("", "".join(parts))
+
+
+def _footer(imprint: Imprint) -> Block:
+    """The address is never cut short, or it would lead to another chart."""
+    drawn = f"{imprint.drawn_on.day} {imprint.drawn_on:%b %Y}"
+    text = f"{imprint.site_name} · {drawn} · {imprint.address}"
+    return _lines(text, "source", 11 if text_pixels(text, 11) < 2 * INNER_WIDTH else 9)
 
 
 def _heading(title: str, subtitle: str, imprint: Imprint, most_lines: int) -> list[Block]:

@@ -22,7 +22,7 @@ def chart_figure(chart: Chart) -> Json:
         *(_line(line, n, x, y) | {"hovertemplate": hover} for n, line in enumerate(chart.lines)),
     ]
     layout = {"xaxis": _axis(chart.x, x) | {"showgrid": False}, "yaxis": _axis(chart.y, y)}
-    return {"title": _text(chart.title), "data": traces, "layout": layout}
+    return {"data": traces, "layout": layout}
 
 
 def _text(text: str) -> str:
@@ -41,7 +41,6 @@ def _hover(name: str, axis: Axis) -> str:
 
 def _axis(axis: Axis, scale: Scale) -> Json:
     return {
-        "title": {"text": _text(str(axis))},
         "type": "log" if scale.log else "linear",
         "range": [log10(end) if scale.log else end for end in (scale.low, scale.high)],
         "tickvals": [value for value, _ in scale.ticks],
@@ -157,4 +156,4 @@ def _bar_figure(chart: Chart) -> Json:
         "annotations": annotations,
         "margin": {"l": 0, "r": BAR_TEXT_PIXELS, "t": 0, "b": 0},
     }
-    return {"title": _text(chart.title), "data": [trace], "layout": layout}
+    return {"data": [trace], "layout": layout}

@@ -20,7 +20,7 @@ CAVEAT_LABELS = {
     **{code: f"measured with {TOOL_NAMES[tool]}" for code, tool in TOOL_CAVEATS.items()},
     "file_target": "through a file",
     "no_trim": "no TRIM first",
-    "options_unknown": "options unknown",
+    "options_unknown": "test settings not recorded",
     "ramp": "start not recorded",
     "over_capacity": "wrote more than the drive holds",
     "raid": "behind RAID",
@@ -55,8 +55,10 @@ def _write_caveats(
     if conditions.trimmed is False:
         yield note(NO_TRIM, "There was no TRIM beforehand, so an SSD's cache may look smaller.")
     if workload["direct"] is None and figures["tool"] != Tool.DD:
-        whose = "fio's" if figures["tool"] == Tool.FIO else "The tool's"
-        yield note("options_unknown", f"{whose} options are unknown; direct writes are assumed.")
+        yield note(
+            "options_unknown",
+            "The test's settings were not recorded; we assume it bypassed the computer's cache.",
+        )
     if workload["ramp"]:
         yield note(
             "ramp", "An unrecorded ramp came first, so the cache's size and speed are unknown."

@@ -103,7 +103,10 @@ def rate_uses(
         big_copies=_by_write(RULES["big_copies"], write),
         network_storage=_network_use(write),
         databases=_by_latency(
-            RULES["databases"], sync_p99_seconds, "99% of flushes take up to {}", "sync write"
+            RULES["databases"],
+            sync_p99_seconds,
+            "99% of small writes are safe within {}",
+            "sync write",
         ),
         system_disk=_system_disk_use(write, random_read_seconds),
     )

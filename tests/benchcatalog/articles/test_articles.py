@@ -107,7 +107,7 @@ def test_a_withdrawn_run_leaves_the_article_with_a_word(client, admin_client, ru
 def test_a_preview_stores_nothing_and_a_double_click_one_article(admin_client, run):
     pasted = f"https://site.example/compare/?drive={run.drive.slug}&hide=testco-disk-20gb#cliff"
     page = admin_client.post(NEW, fields(run, action="preview", drives=pasted))
-    assert (page.text.count("data-chart="), "Testco Disk" in page.text) == (3, False)
+    assert (page.text.count('class="chart"'), "Testco Disk" in page.text) == (3, False)
     assert not Article.objects.exists()
     assert write(admin_client, run) == write(admin_client, run)
 

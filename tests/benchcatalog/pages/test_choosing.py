@@ -101,12 +101,13 @@ def test_the_value_page_takes_filters_names_hard_drives_and_drops_the_demo(clien
         return [bar.label for bar in client.get(f"/value/?{query}").context["charts"]["value"].bars]
 
     make_run(make_drive("Demo", "1", simulated=True), origin="simulated")
-    assert labels() == ["Testco Demo 20 GB (simulated)"]
+    assert labels() == ["Testco Demo 20 GB"]
     measured("Disk", 100, "5", kind="hdd")
     measured("Flash", 500, "90", flash_type="qlc")
     assert labels() == ["Testco Disk 20 GB (hard drive)", "Testco Flash 20 GB"]
     assert labels("flash_type=qlc") == labels("good_for=big_copies") == ["Testco Flash 20 GB"]
-    assert labels("simulated=true") == ["Testco Demo 20 GB (simulated)"]
+    assert labels("simulated=true") == ["Testco Demo 20 GB"]
+    assert "Testco Demo 20 GB (simulated)" in client.get("/value/?simulated=true&csv=value").text
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_an_unreadable_copy_size_gets_no_answer_for_another(client):
 def test_a_baseline_is_named_before_it_is_measured_and_may_win_at_every_size(client):
     drive, disk = measured("Slow", 50), make_drive("Disk", kind="hdd", role="hdd_baseline")
     for path in ("/", "/compare/", drive.get_absolute_url()):
-        assert "has no sustained write to compare with yet" in client.get(path).text, path
+        assert "has no sustained write yet" in client.get(path).text, path
     make_run(disk, {LOG_NAME: bandwidth_log([125] * 160)})
     assert "quicker for a copy of any size" in client.get(drive.get_absolute_url()).text
 

@@ -70,10 +70,9 @@ def test_what_is_missing_is_named_and_never_drawn(client):
         (None, "No sustained speed measured"),
     ]
     for text in (
-        f"No ranked or provisional run: {bare.name}",
+        f"No sustained write: {bare.name}",
         "Not in the catalog: typo",
-        "no HDD baseline",
-        "no premium",
+        "no hard drive or premium SSD",
     ):
         assert text in page.text
 
@@ -81,7 +80,7 @@ def test_what_is_missing_is_named_and_never_drawn(client):
 def test_simulated_figures_are_flagged_in_downloads_and_kept_off_a_real_frontier(client):
     demo = make_run(make_drive("Demo", "1", simulated=True), origin="simulated").drive
     assert "(simulated)" in client.get(f"{demo.get_absolute_url()}?csv=advertised").text
-    assert "(simulated)" in client.get("/value/").context["charts"]["frontier"].lines[0].label
+    assert "(simulated)" in client.get("/value/?csv=frontier").text
     make_run(make_drive("Real", "10"))
     assert [line.x for line in client.get("/value/").context["charts"]["frontier"].lines] == [[10]]
 

@@ -1,6 +1,7 @@
 import pytest
 
 from benchcatalog.visitors.models import Check
+from benchcatalog.web import sharing
 from runs.models import Origin
 from tests.archives import tarred, zipped
 from tests.benchcatalog.visitors.steps import checked, noted, page_of, send, text_of
@@ -121,3 +122,37 @@ def test_the_script_and_the_plain_form_both_hear_of_a_mistake(client):
     assert "Choose the result" in send({}, to="/check/").text
     reply = client.post("/check/", {"text": ""}, headers={"Accept": "application/json"})
     assert reply.json()["errors"][0].startswith("Choose the result")
+
+
+def test_a_result_is_placed_between_its_nearest_real_neighbours(client):
+    for speed in (20, 25, 40, 80, 100, 200):
+        make_run(make_drive(f"S{speed}"), {LOG_NAME: bandwidth_log([speed] * (20_000 // speed))})
+    make_run(make_drive("Demo", simulated=True), {LOG_NAME: cliff_log(slow=60)}, origin="simulated")
+    page = client.get(page_of({LOG_NAME: cliff_log()}))
+    placing = page.context["placing"]
+    assert [each.model for each in [*placing.faster, *placing.slower]] == [
+        "S100",
+        "S80",
+        "S40",
+        "S25",
+    ]
+    assert "would be 4th of 7 so far" in page.text
+
+
+def test_a_write_that_may_be_all_cache_gets_no_place(client):
+    make_run(make_drive())
+    for speed in (10, 500):
+        page = client.get(page_of({LOG_NAME: bandwidth_log(steps((20, speed)))}))
+        assert (page.context["placing"], "neighbours" in page.text) == (None, False)
+
+
+def test_a_private_picture_is_kept_nowhere_and_does_not_name_its_page(client, monkeypatch):
+    drawings = []
+    monkeypatch.setattr(sharing, "as_png", lambda image: drawings.append(image) or b"PNG")
+    page = page_of({LOG_NAME: cliff_log()})
+    assert 'data-picture="?png=write-cliff"' in client.get(page).text
+    replies = [client.get(f"{page}?png=write-cliff") for _ in range(2)]
+    assert all("no-store" in reply["Cache-Control"] for reply in replies)
+    assert len(drawings) == 2
+    assert "a private result on testserver" in drawings[0]
+    assert page.split("/")[2] not in drawings[0]

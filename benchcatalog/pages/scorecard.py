@@ -1,0 +1,219 @@
+"""The table that a comparison opens with: a row for each figure and use, and who is best in it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import inf, isfinite
+
+from benchcatalog.charts.builders.prices import format_date, format_price
+from benchcatalog.charts.builders.tables import longest_stall
+from benchcatalog.web.template_tags import format_money
+from drives.units import UNKNOWN, format_bytes, format_number, format_seconds, format_speed
+from runs.analysis.descriptions import describe_cache
+from runs.analysis.rules.uses import RULES, WORST_FIRST, Rating
+from runs.analysis.rules.validity import RANKED_TEST
+from runs.rankings.comparison import Contender
+from runs.rankings.summary import TIE
+from runs.rankings.value import RatedUse
+from runs.workloads.definitions import WORKLOADS
+
+# The tests whose figures are in the table, so whose caveats and credits stand below it.
+TESTS = (RANKED_TEST, "random-read", "sync-write", "sequential-read")
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = UNKNOWN
+    # What it is judged by.
+    value: float | None = None
+    note: str = ""
+    # It can lose but not win, such as an old price.
+    is_doubtful: bool = False
+    rating: str = ""
+    is_best: bool = False
+
+    @property
+    def is_known(self) -> bool:
+        return self.text != UNKNOWN
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    explanation: str
+    # Each with a short name of its drive, since a phone has no room for columns.
+    cells: list[tuple[str, Cell]]
+
+
+def scorecard(rivals: Sequence[Contender], copy_bytes: float | None) -> list[Row]:
+    """Without the rows in which no drive has a figure."""
+    names, rows = _short_names(rivals), []
+    for title, explanation, cells in _rows(rivals, copy_bytes):
+        if any(cell.is_known for cell in cells):
+            rows.append(Row(title, explanation, list(zip(names, cells, strict=True))))
+    return rows
+
+
+def remarks_under(rivals: Sequence[Contender]) -> list[str]:
+    """Each caveat and credit once, with the drives and the test that it concerns."""
+    concerned = defaultdict(list)
+    for test in TESTS:
+        for drive in (each.drive for each in rivals):
+            if remarks := drive.standing.remarks_on(test):
+                concerned[WORKLOADS[test].title, remarks].append(drive.name)
+    return [
+        f"{title} of {'; '.join(names)}: {remarks}" for (title, remarks), names in concerned.items()
+    ]
+
+
+def _short_names(rivals: Sequence[Contender]) -> list[str]:
+    """The shortest way to name them that tells them all apart."""
+    drives = [each.drive for each in rivals]
+    for names in (
+        [drive.model for drive in drives],
+        [f"{drive.model} {format_bytes(drive.capacity_bytes)}" for drive in drives],
+        [drive.name for drive in drives],
+    ):
+        if max(Counter(names).values()) == 1:
+            return names
+    return [drive.slug for drive in drives]
+
+
+def _rows(
+    rivals: Sequence[Contender], copy_bytes: float | None
+) -> Iterator[tuple[str, str, list[Cell]]]:
+    def lowest(cell_of: Callable[[Contender], Cell]) -> list[Cell]:
+        return _with_best_marked([cell_of(each) for each in rivals], min)
+
+    def highest(cell_of: Callable[[Contender], Cell]) -> list[Cell]:
+        return _with_best_marked([cell_of(each) for each in rivals], max)
+
+    # A short write can lose to a full one, but not beat it.
+    has_full_write = any(each.curve and not each.is_provisional for each in rivals)
+
+    def of_write(cell_of: Callable[[Contender], Cell]) -> Callable[[Contender], Cell]:
+        return lambda each: replace(
+            cell_of(each), is_doubtful=has_full_write and each.is_provisional
+        )
+
+    yield "Sustained write", "once the cache is full", highest(of_write(_sustained))
+    yield "Price", "", lowest(_price)
+    yield "Per sustained MB/s", "", lowest(_price_per_speed)
+    yield "Per TB", "", lowest(_price_per_tb)
+    for name, rule in RULES.items():
+        cells = [_use(RatedUse(name, each.drive)) for each in rivals]
+        yield rule.title, "", _with_best_marked(cells, max)
+    yield "Cache", "written before the cliff", highest(of_write(_cache))
+    if copy_bytes:
+        times = lowest(of_write(lambda each: _copy(each, copy_bytes)))
+        yield f"Copying {format_bytes(copy_bytes)}", "", times
+    yield "Longest freeze", "", lowest(of_write(_freeze))
+    yield "Random read", "IOPS: how many a second", lowest(_random_read)
+    yield "Sync write", "until a small write is safe", lowest(_sync_write)
+    yield "Sequential read", "large files", highest(_sequential_read)
+
+
+def _with_best_marked(cells: list[Cell], best_of: Callable[[list[float]], float]) -> list[Cell]:
+    """Ties are all marked. None is, unless some drive is really worse."""
+    trusted = [cell.value for cell in cells if cell.value is not None and not cell.is_doubtful]
+    if not trusted:
+        return cells
+    best = best_of(trusted)
+
+    def ties(value: float | None) -> bool:
+        near = value is not None and isfinite(best) and abs(value - best) <= TIE * best
+        return near or value == best
+
+    values = [cell.value for cell in cells if cell.value is not None]
+    if not any(best_of([value, best]) == best and not ties(value) for value in values):
+        return cells
+    return [replace(cell, is_best=ties(cell.value) and not cell.is_doubtful) for cell in cells]
+
+
+def _doubt(each: Contender) -> str:
+    if each.drive.standing.runs_disagree:
+        return "runs disagree"
+    return "provisional" if each.is_provisional else ""
+
+
+def _sustained(each: Contender) -> Cell:
+    standing = each.drive.standing
+    if speed := standing.sustained_bytes_per_second:
+        return Cell(format_speed(speed), speed, _doubt(each))
+    # A short write gives only a bound, which neither wins nor loses.
+    bound = standing.rated_bytes_per_second
+    return Cell(f"At most {format_speed(bound)}", note="in a short write") if bound else Cell()
+
+
+def _is_no_bargain(each: Contender) -> bool:
+    """A fake drive is cheap for what it claims to hold."""
+    return each.price_is_old or bool(each.drive.standing.failed_units)
+
+
+def _price(each: Contender) -> Cell:
+    standing = each.drive.standing
+    note = format_date(standing.price) if standing.price_age or each.price_is_old else ""
+    if standing.price and standing.price.currency != standing.site_currency:
+        converted = format_money(standing.site_price) if standing.site_price else "no exchange rate"
+        note = ", ".join(filter(None, [converted, note]))
+    return Cell(format_price(standing.price), standing.site_price, note, _is_no_bargain(each))
+
+
+def _price_per_speed(each: Contender) -> Cell:
+    value = each.drive.standing.price_per_sustained_mb_s
+    doubt = ("old price" if each.price_is_old else _doubt(each)) if value else ""
+    return Cell(format_money(value), value, doubt, bool(doubt))
+
+
+def _price_per_tb(each: Contender) -> Cell:
+    value = each.drive.standing.price_per_tb
+    note = "as claimed" if each.drive.standing.failed_units else ""
+    note = "old price" if each.price_is_old else note
+    return Cell(format_money(value), value, note if value else "", _is_no_bargain(each))
+
+
+def _use(rated: RatedUse) -> Cell:
+    if (rating := Rating(rated.use["rating"])) is Rating.NOT_MEASURED:
+        return Cell()
+    note = "provisional" if rated.is_provisional else ""
+    return Cell(rating.value, WORST_FIRST.index(rating), note, rated.is_provisional, rating.value)
+
+
+def _cache(each: Contender) -> Cell:
+    if not (curve := each.curve):
+        return Cell()
+    # After a ramp there is a cliff, but no size to judge.
+    return Cell(describe_cache(curve), curve["cliff"]["at_bytes"] if curve["cliff"] else inf)
+
+
+def _copy(each: Contender, size_bytes: float) -> Cell:
+    if time := each.copy_time(size_bytes):
+        # Nobody times a long copy to the second.
+        shown = time.seconds if time.seconds < 600 else 60 * round(time.seconds / 60)
+        return Cell(format_seconds(shown), time.seconds, "estimate" if time.estimated else "")
+    return Cell("Does not fit") if each.curve and size_bytes > each.drive.capacity_bytes else Cell()
+
+
+def _freeze(each: Contender) -> Cell:
+    if not (curve := each.curve):
+        return Cell()
+    return Cell(longest_stall(curve), curve["longest_stall_seconds"] if curve["stall_count"] else 0)
+
+
+def _wait(seconds: float | None, iops: float | None) -> Cell:
+    note = f"{format_number(iops)} IOPS" if seconds and iops else ""
+    return Cell(format_seconds(seconds), seconds, note)
+
+
+def _random_read(each: Contender) -> Cell:
+    standing = each.drive.standing
+    return _wait(standing.random_read_latency_seconds, standing.random_read_iops)
+
+
+def _sync_write(each: Contender) -> Cell:
+    return _wait(each.drive.standing.sync_latency_seconds, each.drive.standing.sync_iops)
+
+
+def _sequential_read(each: Contender) -> Cell:
+    speed = each.drive.standing.sequential_read_bytes_per_second
+    return Cell(format_speed(speed), speed)
