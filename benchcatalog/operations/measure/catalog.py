@@ -19,6 +19,7 @@ from runs.ingest.intake import import_run
 from runs.models import Origin, Run
 from runs.rankings.filters import drives_with_standings, in_order, ranked_drives
 from runs.rankings.judging import evidence_of
+from runs.worker.config import MAX_IDENTITY_LENGTH
 from runs.worker.errors import Refusal
 from runs.worker.measure.report import Summary, read_archive
 from runs.worker.measure.waiting import Order
@@ -40,7 +41,8 @@ def parse_price(text: str) -> dict[str, str]:
 
 def store(order: Order, archive: Source) -> Summary:
     """Doing it again changes nothing."""
-    sent = Run(drive=_drive(order.drive), origin=Origin.WORKER, device_identity=order.identity)
+    identity = order.identity[:MAX_IDENTITY_LENGTH]
+    sent = Run(drive=_drive(order.drive), origin=Origin.WORKER, device_identity=identity)
     try:
         run, _ = import_run(sent, [archive])
     except ValidationError as error:

@@ -6,7 +6,8 @@ import logging
 import os
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -46,15 +47,7 @@ def main(argv: list[str]) -> int:
     # This command says in its own words why a result still waits.
     spool.logger.setLevel(logging.ERROR)
     try:
-        if sys.platform != "linux":
-            raise Refusal("This command needs Linux.")
-        stored, failed = _store_what_waits(arguments, console)
-        if stored and arguments.out:
-            return 0
-        if not arguments.device:
-            _list_disks(arguments)
-            return int(bool(failed))
-        return _measure(arguments, console)
+        return _run(arguments, console)
     except BrokenPipeError:
         return SIGNAL_EXIT_BASE + signal.SIGPIPE
     except Refusal as refusal:
@@ -96,6 +89,26 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     return arguments
 
 
+def _run(arguments: argparse.Namespace, console: Console) -> int:
+    if sys.platform != "linux":
+        raise Refusal("This command needs Linux.")
+    status = 0
+    with closing(_store_what_waits(arguments, console)) as earlier_results:
+        for summary in earlier_results:
+            if not summary:
+                status = 1
+            elif arguments.out:
+                _print_result(arguments, summary)
+                console.print("That file now holds the earlier result. No disk was measured.")
+                return 0
+            else:
+                report.print_summary(console, summary)
+    if arguments.device:
+        return _measure(arguments, console)
+    _list_disks(arguments)
+    return status
+
+
 def _list_disks(arguments: argparse.Namespace) -> None:
     found = candidates.all_candidates(smartctl=arguments.smartctl)
     if arguments.json:
@@ -109,23 +122,27 @@ def _list_disks(arguments: argparse.Namespace) -> None:
         console.print("To erase and measure one, add its path to this command.")
 
 
-def _store_what_waits(arguments: argparse.Namespace, console: Console) -> tuple[int, int]:
-    """How many results were stored, and how many could not be."""
-    stored = failed = 0
+def _store_what_waits(
+    arguments: argparse.Namespace, console: Console
+) -> Generator[Summary | None, None, None]:
+    """Each result that waited for this destination, or None for one that still does."""
     out = arguments.out and arguments.out.absolute()
     for waiting in left_waiting():
         order = waiting.order
-        is_ours = order.destination == str(out or data_dir())
         # Its own file may have no room, so `--out` without a disk can name another.
         is_redirected = order.to_file and out and not arguments.device
-        if (is_ours or is_redirected) and not (out and stored):
+        if order.destination == str(out or data_dir()) or is_redirected:
             console.print(printable(f"Storing an earlier result of {order.model}."))
-            if summary := _deliver(waiting, out, console):
-                report.print_summary(console, summary)
-            stored, failed = stored + bool(summary), failed + (not summary)
+            yield _deliver(waiting, out, console)
         elif not arguments.device:
             console.print(printable(f"A result of {order.model} waits for {order.destination}."))
-    return stored, failed
+
+
+def _print_result(arguments: argparse.Namespace, summary: Summary) -> None:
+    if arguments.json:
+        print(json.dumps(summary.as_json(), indent=2, allow_nan=False))
+    else:
+        report.print_summary(plain_console(stderr=False), summary)
 
 
 def _measure(arguments: argparse.Namespace, console: Console) -> int:
@@ -157,10 +174,8 @@ def _measure(arguments: argparse.Namespace, console: Console) -> int:
         if waiting.spool.run_ids():
             waiting.move_to_disk()
             summary = _deliver(waiting, arguments.out, console)
-    if summary and arguments.json:
-        print(json.dumps(summary.as_json(), indent=2, allow_nan=False))
-    elif summary:
-        report.print_summary(plain_console(stderr=False), summary)
+    if summary:
+        _print_result(arguments, summary)
     if not result or result.error:
         error = result.error if result else "The run's files could not be written."
         console.print(printable(" ".join(error.splitlines())), style="red")

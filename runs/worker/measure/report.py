@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, cast
@@ -60,9 +61,8 @@ def print_candidates(console: Console, candidates: Sequence[Candidate]) -> None:
     for each in candidates:
         console.print(heading(each), style="bold")
         if each.refusal:
-            # A command that is broken over two lines cannot be pasted.
-            said = f"  May not be erased. {refusal_text(each.refusal)}"
-            console.print(said, style="yellow", soft_wrap=True)
+            # Without its remedy: in a list, the command for the wrong disk is easily copied.
+            console.print(f"  May not be erased. {each.refusal}", style="yellow")
         else:
             console.print("  May be erased: not in use, and no data found.", style="green")
     if not candidates:
@@ -158,7 +158,8 @@ def print_summary(console: Console, summary: Summary) -> None:
     evidence, validity = summary.evidence, summary.validity
     console.print()
     if validity.status == Status.UNRANKED:
-        print_measurements(list(zip(evidence.measurements, summary.traces, strict=True)))
+        with redirect_stdout(console.file):
+            print_measurements(list(zip(evidence.measurements, summary.traces, strict=True)))
     else:
         _print_write(console, summary)
     for sentence in _findings(evidence):

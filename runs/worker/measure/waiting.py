@@ -10,6 +10,7 @@ import os
 import pwd
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
@@ -20,7 +21,6 @@ from runs.worker.client.spool import RESULT_FILE, Spool, flush
 from runs.worker.protocol import HostFacts
 
 SHARED_MEMORY = Path("/dev/shm")
-PREFIX = "benchcatalog-measure-"
 ORDER_FILE = "order.json"
 
 
@@ -93,7 +93,7 @@ class Waiting:
 
 @contextmanager
 def new_waiting(order: Order) -> Iterator[Waiting]:
-    folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=_memory_folder()))
+    folder = Path(tempfile.mkdtemp(prefix=_prefix(), dir=_memory_folder()))
     with ExitStack() as locks:
         locks.enter_context(_locked(folder, wait=True))
         waiting = Waiting(folder, order, locks)
@@ -104,7 +104,8 @@ def new_waiting(order: Order) -> Iterator[Waiting]:
 
 def left_waiting() -> Iterator[Waiting]:
     """What earlier commands could not store. Each is held until the next is asked for."""
-    for folder in [*state_folder().glob(f"{PREFIX}*"), *_memory_folder().glob(f"{PREFIX}*")]:
+    pattern = f"{_prefix()}*"
+    for folder in [*state_folder().glob(pattern), *_memory_folder().glob(pattern)]:
         with ExitStack() as locks:
             try:
                 # Anyone can make a folder in shared memory.
@@ -121,6 +122,11 @@ def left_waiting() -> Iterator[Waiting]:
             if waiting.spool.run_ids():
                 waiting.move_to_disk()
                 yield waiting
+
+
+def _prefix() -> str:
+    """Memory is shared, so a spool's name says which state folder it will move to."""
+    return f"benchcatalog-measure-{zlib.crc32(bytes(state_folder())):08x}-"
 
 
 def _memory_folder() -> Path:

@@ -38,6 +38,10 @@ class Desk:
     def measure(self, *arguments, status=0):
         return self.finish(self.start(*arguments), status)
 
+    def store_what_waits(self):
+        """With no disk named it would look at them all, and get in other tests' way."""
+        return self.measure("no-such-disk", status=1)[1]
+
     def finish(self, process, status=0):
         printed, said = process.communicate(timeout=120)
         assert process.returncode == status, said
@@ -116,9 +120,7 @@ def test_the_jobs_that_ended_before_a_kill_are_stored_by_the_next_command(tmp_pa
             wait_until_written(loop, 55 * MIB)
             process.kill()
         assert desk.rows("select id from runs_run") == []
-        printed, said = desk.measure()
-    assert "Stored as run 1 of Testco Paced 100" in said
-    assert f"{loop.path}: Loop device, 105 MB" in printed
+    assert "Stored as run 1 of Testco Paced 100" in desk.store_what_waits()
     assert desk.rows("select state, error, trimmed from runs_run") == [
         ("failed", "The command was killed during the run.", True)
     ]
@@ -137,9 +139,24 @@ def test_a_result_outlasts_a_disk_that_has_no_room_for_the_catalog_or_the_spool(
             filler.write_bytes(bytes(8 * MIB))
         assert "The result is kept in memory" in desk.finish(process, 1)[1]
         filler.unlink()
-        desk.measure()
+        desk.store_what_waits()
         assert desk.rows("select status, site_price from runs_standing") == [("ranked", 9)]
         assert not list(small.glob("state/*/benchcatalog-measure-*"))
+
+
+def test_an_archive_that_had_no_room_is_saved_elsewhere(tmp_path):
+    desk, elsewhere = Desk(tmp_path, from_scratch=True), tmp_path / "result.zip"
+    with (
+        small_file_system(tmp_path / "small") as small,
+        loop_device(disk_image(tmp_path / "disk")) as loop,
+    ):
+        with pytest.raises(OSError, match="No space"):
+            (small / "filler").write_bytes(bytes(9 * MIB))
+        said = desk.measure(*erasing(loop), "--out", small / "result.zip", status=1)[1]
+    assert "The result is kept on disk" in said
+    result = json.loads(desk.measure("--out", elsewhere, "--json")[0])
+    assert result["measurements"][0]["write"]["bytes"] == 32 * MIB
+    assert elsewhere.exists()
 
 
 def test_a_disk_is_left_unchanged_unless_it_is_blank_confirmed_and_named(tmp_path):
