@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from math import inf
 from posixpath import basename, dirname
 
 from runs.fio.jobs.flushes import flushes_each_block
@@ -37,6 +38,8 @@ class Group:
     warnings: list[Note]
     jobs: list[Job] = field(default_factory=list)
     device: str = ""
+    # As fio gave it, and as long as its logs are. After a ramp, the totals may be for longer.
+    runtime_seconds: float = inf
 
     @property
     def host(self) -> str:
@@ -60,7 +63,6 @@ def log_prefixes(job_name: str, options: Options) -> set[str]:
 
 
 def groups_of(report: Report) -> list[Group]:
-    report = replace(report, jobs=list(map(with_ramp_allowed_for, report.jobs)))
     jobs_by_group: dict[int, list[Job]] = defaultdict(list)
     for job in report.jobs:
         jobs_by_group[job.group_id].append(job)
@@ -95,6 +97,8 @@ def _what_clones_share(job: Job) -> object:
 
 
 def _group(report: Report, jobs: list[Job], numbers: list[int], *, alone: bool) -> Group:
+    runtime_seconds = max(job.seconds for job in jobs)
+    jobs = list(map(with_ramp_allowed_for, jobs))
     totals = {
         direction: sum_totals([job.totals[direction] for job in jobs if direction in job.totals])
         for direction in ("read", "write", "mixed")
@@ -124,6 +128,7 @@ def _group(report: Report, jobs: list[Job], numbers: list[int], *, alone: bool) 
         warnings=warnings_of(report, jobs, asked, workload),
         jobs=jobs,
         device=device_of(report, jobs),
+        runtime_seconds=runtime_seconds,
     )
 
 

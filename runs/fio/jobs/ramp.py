@@ -51,10 +51,10 @@ def _time_limit(job: Job, counted_share: float, in_flight: int) -> float:
     if job.options_complete:
         return 0
     # Text alone does not give the limit, but limits are whole seconds.
-    before_drain = ceil(job.seconds * counted_share)
-    limits = [before_drain] if before_drain <= job.seconds else []
+    before_drain = job.seconds * counted_share
+    limits = [int(before_drain), min(ceil(before_drain), int(job.seconds))]
     if job.seconds % 1 <= LATE_STOP_SECONDS:
         limits.append(int(job.seconds))
-    # If either could be, Little's law tells about how long the counted I/Os took.
+    # Among these, Little's law tells about how long the counted I/Os took.
     likely_seconds = (job.io_seconds or 0) / in_flight or job.seconds
-    return min(limits, key=lambda seconds: abs(seconds - likely_seconds), default=0)
+    return min(limits, key=lambda seconds: abs(seconds - likely_seconds))

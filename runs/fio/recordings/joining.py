@@ -1,5 +1,7 @@
 """Reports and summed logs joined into recordings."""
 
+from dataclasses import replace
+
 from runs.fio.jobs.flushes import flush_count, sync_totals
 from runs.fio.jobs.groups import Group
 from runs.fio.jobs.observed import bad_blocks
@@ -113,4 +115,5 @@ def _checked_trace(
     counted = flows.values() if "mixed" in group.totals else [flows[direction]]
     logged_bytes = sum(flow.amounts.sum() for flow in counted) * unit_bytes
     trace = trace_of(direction, flows[direction], unit_bytes)
+    totals = replace(totals, seconds=min(totals.seconds, group.runtime_seconds))
     return reconcile(trace, logged_bytes, totals, workload)

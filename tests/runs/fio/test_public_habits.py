@@ -74,6 +74,14 @@ def test_a_ramp_adds_no_queue_to_the_speed(runtime_ms):
         assert not found["warnings"]
 
 
+def test_the_time_allowed_for_a_ramps_queue_is_no_stall():
+    job = json_job(mb=2400, seconds=20, ramp_time="2", runtime="20", iodepth="512")
+    job["write"]["iops"] = 100
+    log = bandwidth_log([500] + [100] * 19)
+    [found] = read({"w.json": json_report(job), "w_bw.1.log": log}).recordings
+    assert (found.totals["write"].seconds, len(found.trace.stalls)) == (24, 0)
+
+
 def test_a_ramp_before_a_write_that_ends_by_its_size():
     job = json_job(mb=564, ramp_time="2", iodepth="64")
     job["write"] |= {"runtime": 5640, "iops": 500 / 5.64}
