@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
@@ -76,6 +77,11 @@ class DriveViewSet(viewsets.ModelViewSet[Drive]):
     renderer_classes = RENDERERS
     lookup_field = "slug"
     lookup_value_regex = r"[-\w]+"
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        # An empty filter is otherwise ignored, and the first drive would pass for the match.
+        names_nothing = not self.request.query_params.get("match", "absent").strip()
+        return queryset.none() if names_nothing else super().filter_queryset(queryset)
 
     @transaction.atomic
     def perform_create(self, serializer: serializers.BaseSerializer[Drive]) -> None:

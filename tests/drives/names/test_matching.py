@@ -129,4 +129,5 @@ def test_the_api_gives_the_one_drive_or_none(client):
     title = "Kingston UV500 SSD 240GB, a reliable upgrade"
     assert slugs(match=title) == slugs(search=title) == ["kingston-uv500-240gb"]
     assert slugs(match="Kingston UV500") == slugs(match="UV500", max_capacity_gb=200) == []
+    assert slugs(match="") == slugs(match=" ") == []
     assert len(slugs(search="Kingston UV500")) == 2
