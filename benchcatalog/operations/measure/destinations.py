@@ -43,9 +43,12 @@ def using_catalog() -> Iterator[None]:
 @cache
 def _set_up() -> None:
     import django
+    from django.conf import settings
     from django.core.management import call_command
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "benchcatalog.settings"
+    # The site's log would write across the live curve.
+    settings.LOGGING_CONFIG = None
     django.setup()
     call_command("prepare")
 

@@ -46,6 +46,7 @@ class Desk:
         printed, said = process.communicate(timeout=120)
         assert process.returncode == status, said
         assert "Traceback" not in said
+        assert " INFO " not in said
         return printed, said
 
     def rows(self, query):
