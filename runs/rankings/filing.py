@@ -45,7 +45,7 @@ def other_disk(model: str, size_bytes: int, drive: Drive) -> str:
 def misfiling(run: Run) -> Note | None:
     """By the disk that the worker found at the start of the run, and the run's drive today."""
     if not run.device:
-        # `benchcatalog measure` notes its disk's size, and no other upload has one.
+        # `benchcatalog measure` and `check` note their disk's size. No other upload has one.
         why = other_raw_disk(run.device_size_bytes, run.drive)
         return note(WRONG_DRIVE, why) if why else None
     # Not the device's kind today: the host's config may have given its name to another.
