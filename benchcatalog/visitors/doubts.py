@@ -33,6 +33,9 @@ def doubts_about(offer: Offer, report: Report) -> list[str]:
 def _against_the_catalog(report: Report) -> Iterator[str]:
     if not (report.published and (theirs := report.published.shown_figures["curve"])):
         return
+    if report.write and report.write["tool"] != report.published.figures["tool"]:
+        yield report.judgement["sentence"]
+        return
     whose = "another owner's" if report.published.run.from_owner else "the site's own"
     their_speed = theirs["sustained_bytes_per_second"]
     if report.curve and report.validity.status != Status.UNRANKED:

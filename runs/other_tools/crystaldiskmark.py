@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import reduce
 
 from runs.fio.records import BadFileError, Latency, Recording, Tool, Workload
 from runs.fio.warnings import WarningCode, warning
@@ -32,24 +33,23 @@ BURST_ONLY = warning(
 
 def read_crystaldiskmark(file: str, text: str) -> ToolResult | None:
     # A report's closing lines are about the rows above them. One file may hold several reports.
-    reports: list[list[Recording]] = [[]]
-    heading, is_closed, public = "", False, ["CrystalDiskMark"]
+    reports: list[tuple[list[Recording], dict[str | None, re.Match[str]]]] = [([], {})]
+    heading, public = "", ["CrystalDiskMark"]
     for piece in PIECE.finditer(text):
+        rows, closing_lines = reports[-1]
         if piece["heading"]:
             heading = piece["heading"]
         elif piece["kind"]:
-            if is_closed:
-                reports.append([])
-            is_closed = False
+            if closing_lines:
+                reports.append((rows := [], {}))
             if number(piece["speed"]):  # A test that was not run is printed as zeros.
-                reports[-1].append(_row(file, piece, piece["direction"] or heading))
-        elif not reports[-1]:
-            continue
-        else:
-            is_closed = True
-            reports[-1] = [_with_closing_line(each, piece) for each in reports[-1]]
+                rows.append(_row(file, piece, piece["direction"] or heading))
+        elif rows:
+            closing_lines[piece.lastgroup] = piece
         public.append(piece[0])
-    recordings = [each for report in reports for each in report]
+    recordings = [
+        reduce(_with_closing_line, lines.values(), row) for rows, lines in reports for row in rows
+    ]
     return ToolResult(recordings, "\n".join(public) + "\n") if recordings else None
 
 

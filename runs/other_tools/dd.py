@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from runs.fio.records import Floats, Latency, Recording, Tool, Trace, Workload
 from runs.fio.warnings import WarningCode, warning
@@ -32,6 +33,7 @@ IO_ERROR = re.compile(
 # dd rounds its seconds, so a shorter pause may be none.
 SHORTEST_PAUSE_SECONDS = 1.5
 PAUSE_SHARE = 0.25
+PACE_STEPS = 3
 # If the first line came this many steps late, the lines before it are missing.
 LATE_START_STEPS = 10
 WARNINGS = {
@@ -178,8 +180,10 @@ def _trace(direction: str, lines: list[Line]) -> Trace | None:
 def _idle_seconds(seconds: Floats, done_bytes: Floats) -> Floats:
     """dd prints nothing while it waits, so a stall is a long step that moved too little."""
     steps, moved = np.diff(seconds, prepend=0), np.diff(done_bytes, prepend=0)
-    speeds = np.pad(moved / steps, 1, mode="reflect")
-    pace = np.maximum(np.minimum(speeds[:-2], speeds[2:]), 1)
+    speeds = np.pad(moved / steps, PACE_STEPS, mode="reflect")
+    usual = np.median(sliding_window_view(speeds, PACE_STEPS), axis=1)
+    # The slower of the speeds before and after it.
+    pace = np.minimum(usual[: len(steps)], usual[-len(steps) :]).clip(1)
     idle = steps - moved / pace
     is_long = steps >= 2 * np.median(steps)
     is_pause = is_long & (idle >= np.maximum(SHORTEST_PAUSE_SECONDS, PAUSE_SHARE * steps))

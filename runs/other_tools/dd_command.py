@@ -10,7 +10,8 @@ from runs.fio.warnings import WarningCode, warning
 
 COMMAND = re.compile(
     r"\bg?dd(?:\.exe)?[ \t]+(?P<operands>(?=[a-z]{2,6}=|[<>])"
-    r"(?:\\\n|2>&1|[^\n;|&)`]){1,1000})"
+    # In a paste that lost its line ends, the output follows on the same line.
+    r"(?:\\\n|2>&1|(?! \d{1,18}(?:\+\d| ?[^\W\d]{2,9} \())[^\n;|&)`]){1,1000})"
 )
 OPERAND = re.compile(
     r"""(?:\b([a-z]{2,6})=|(?<![\d>])([<>]) {0,4})("[^"]*"|'[^']*'|(?:\\ |[^\s"'])+)"""

@@ -31,10 +31,10 @@ LINES = {
     "read": rf"(?:Average (?:sequential )?)?read(?:ing)? speed: {AMOUNT}/s",
 }
 PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in LINES.items()}
-SIGN = re.compile(r"(?i)\.h2w \.\.\.|Data LOST: |Average (?:writing|reading|sequential \w+) speed")
+SIGN = re.compile(r"(?i)\.h2w \.\.\.|Data LOST: |Average (?:writing|reading) speed")
 LAST_LINE = re.compile(f"{LINES['write']}|{LINES['read']}", re.IGNORECASE)
 # On a terminal f3 shows its progress, and rubs it out again with backspaces.
-PROGRESS = re.compile(r"(?<=\.h2w \.\.\. )[^\n]{0,65536}\x08")
+PROGRESS = re.compile(r"(?m)^(?>(.*?\.h2w \.\.\. )).*\x08")
 # The public copy says these in its own words.
 PUBLIC = {"range": "f3{} --end-at", "limit": "f3{0} --max-{0}-rate"}
 FILE_BYTES = 2**30
@@ -50,7 +50,7 @@ def read_f3(file: str, text: str) -> ToolResult | None:
     if not SIGN.search(text):
         return None
     recordings, public = [], []
-    for part in _parts(PROGRESS.sub("", text)):
+    for part in _parts(PROGRESS.sub(r"\1", text)):
         found = {name: list(pattern.finditer(part)) for name, pattern in PATTERNS.items()}
         direction = "write" if found["write"] else "read"
         if found[direction]:

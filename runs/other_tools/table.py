@@ -117,8 +117,9 @@ def _body(rows: list[Row], header: Header, axis: Column, delimiter: str) -> dict
         if is_number_like(_cell(body[number], axis)):
             break
         del body[number]
-    # Markdown draws a line under the header.
-    body = {n: row for n, row in body.items() if not re.fullmatch(":?-+:?", str(_cell(row, axis)))}
+    # A row of units, or the line that Markdown draws under the header.
+    if not any(map(is_number_like, body.get(header.row_index + 2, []))):
+        body.pop(header.row_index + 2, None)
     for number, row in body.items():
         if delimiter == "," and any(row[len(titles) :]):
             raise BadFileError(

@@ -1,7 +1,11 @@
 import pytest
 
-from tests.benchcatalog.visitors.steps import checked, noted, text_of
+from runs.ingest.analysis_jobs import analyse_run
+from runs.models import Run
+from tests.benchcatalog.visitors.steps import checked, noted, offer, page_of, text_of
+from tests.benchcatalog.visitors.test_offers import decide
 from tests.catalog import make_drive, make_run
+from tests.private_files import PROMPT, SERIAL, SHELL, leaks
 from tests.tool_output import SAMPLES, dd, f3read, f3write
 
 
@@ -36,6 +40,18 @@ def test_a_paste_gets_a_verdict(client, text, verdict):
     check = checked({}, text=text)
     assert check["verdict"].startswith(verdict)
     assert "only part of the drive" not in client.get(check["page_url"]).text
+
+
+def test_an_accepted_paste_is_published_without_its_private_parts(client, maintainer):
+    command = f"{PROMPT}dd if=x of=/dev/disk/by-id/ata-{SERIAL} bs=1M oflag=direct"
+    offer(page_of({}, text=SHELL + dd(command=command)), make_drive())
+    decide(maintainer)
+    analyse_run(Run.objects.get().pk)
+    shown = client.get(f"/api/v1/runs/{Run.objects.get().pk}/")
+    (file,) = shown.json()["files"]
+    public = client.get(file["url"]).getvalue().decode()
+    assert public.startswith("dd if=file of=/dev/drive bs=1048576 oflag=direct\n500000000 bytes")
+    assert (shown.json()["validity"]["ranked"], leaks(shown.text + public)) == (True, [])
 
 
 def test_every_format_has_a_page(client):

@@ -99,15 +99,19 @@ def test_dd_is_read_in_any_language_and_on_any_system(line):
 
 @pytest.mark.parametrize("between", ["\n", " ", "^M", "\r\n"])
 def test_dds_carriage_returns_may_have_become_anything(between):
-    require_the_cliff(*analysed(dd().replace("\r", between)))
+    require_the_cliff(*analysed(dd().replace("\r", between).replace("\n", between)))
 
 
-def test_what_the_real_dd_prints_is_read(tmp_path):
-    command = ["dd", "if=/dev/zero", f"of={tmp_path}/test", "bs=4k", "count=8", "oflag=dsync"]
+def test_what_the_real_dd_prints_is_read():
+    command = ["dd", "if=/dev/zero", "of=/dev/null", "bs=4k", "count=8"]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     (figures,) = analysed(f"{' '.join(command)}\n{printed}")
-    assert (figures["test"], figures["write"]["bytes"]) == ("sync-write", 32_768)
-    assert figures["sync"]["count"] == 8
+    assert (figures["test"], figures["read"]["bytes"]) == ("other", 32_768)
+
+
+def test_small_flushed_blocks_of_dd_give_a_sync_latency():
+    (figures,) = analysed(f"dd if=x of=y bs=4k oflag=dsync\n{TOTAL.format(409_600, 0.5)}")
+    assert (figures["test"], figures["sync"]["latency_seconds"]["mean"]) == ("sync-write", 0.005)
 
 
 @pytest.mark.parametrize(
@@ -212,6 +216,12 @@ def test_the_units_of_f3_and_h2testw_are_binary():
     found = analysed(f3write() + f3read() + h2testw(PASSED))
     speeds = [(each["write"] or each["read"])["bytes_per_second"] for each in found]
     assert speeds == pytest.approx([8 * 2**20, 20 * 2**20, 16 * 2**20, 900 * 2**10])
+
+
+def test_f3s_progress_on_a_terminal_is_left_out():
+    text = f3write(speeds=[400] * 6 + [40] * 12)
+    progress = "... 1.00% -- 9.00 MB/s" + "\b" * 18 + " " * 18 + "\b" * 18
+    assert analysed(text.replace("... ", progress)) == analysed(text)
 
 
 def test_f3s_speed_for_each_file_is_a_curve_unless_lines_were_left_out():
