@@ -131,6 +131,8 @@ class Job:
     members_ran_in_turn: bool = False
     # Some of its group's entries were left out of the text.
     is_incomplete: bool = False
+    # Its counts betray a ramp_time, whether or not its options are known.
+    shows_ramp: bool = False
 
     @property
     def all_options(self) -> list[Options]:

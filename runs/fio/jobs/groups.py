@@ -145,7 +145,9 @@ def _asked(main_job: Job, movers: list[Job], direction: str) -> Workload:
         asked = replace(asked, pattern="other")
     if not main_job.options_complete:
         asked = fill_unknown(asked, Workload(pattern=_named_pattern(main_job)))
-        return replace(asked, flushes=flushes_each_block(main_job))
+        return replace(
+            asked, flushes=flushes_each_block(main_job), ramp=main_job.shows_ramp or None
+        )
     reached_bytes = span_bytes(movers, direction)
     moved_bytes = sum(job.totals[direction].bytes for job in movers)
     within_size = moved_bytes <= (asked.span_bytes or 0)

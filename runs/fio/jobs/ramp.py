@@ -21,7 +21,9 @@ def with_ramp_allowed_for(job: Job) -> Job:
     """Without options, a queue of blocks too many is itself the sign of a ramp."""
     if job.options_complete and not parse_seconds(job.options.get("ramp_time", "")):
         return job
-    return replace(job, totals={name: _agreeing(job, name) for name in job.totals})
+    totals = {name: _agreeing(job, name) for name in job.totals}
+    shows_ramp = any(totals[name] is not job.totals[name] for name in totals)
+    return replace(job, totals=totals, shows_ramp=shows_ramp)
 
 
 def _agreeing(job: Job, direction: str) -> Totals:

@@ -71,7 +71,7 @@ def test_a_ramp_adds_no_queue_to_the_speed(runtime_ms):
     ):
         [found] = figures(files)
         assert (speeds_mb([found]), round(found["write"]["iops"])) == ([100], 100)
-        assert not found["warnings"]
+        assert (found["warnings"], found["workload"]["ramp"]) == ([], True)
 
 
 def test_the_time_allowed_for_a_ramps_queue_is_no_stall():
