@@ -32,7 +32,7 @@ lint: .venv/installed-dev
 
 # Compares `analyze` with the known answers of cases that are kept beside the checkout.
 check-analysis: .venv/installed
-	BENCHCATALOG=$(BIN)/benchcatalog ../shared/bin/check-analysis forms curves real field hard-curves
+	BENCHCATALOG=$(BIN)/benchcatalog ../shared/bin/check-analysis forms curves real field hard-curves brought
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks

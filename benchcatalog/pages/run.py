@@ -21,9 +21,11 @@ from benchcatalog.web.rendering import (
     page_of,
     render_with_charts,
 )
-from runs.analysis.figures import DirectionFigures, is_sequential_write
+from runs.analysis.figures import DirectionFigures, has_warning, is_sequential_write
 from runs.analysis.measured import Measured
+from runs.analysis.rules.against_catalog import against_catalog
 from runs.analysis.rules.validity import NO_SEQUENTIAL_WRITE, RANKED_TEST
+from runs.fio.warnings import WarningCode
 from runs.ingest.corrections import twins_of
 from runs.models import Measurement, Run
 from runs.workloads.definitions import WORKLOADS
@@ -68,7 +70,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "directions": _directions(shown) if shown else [],
         "compared_tests": _compared_tests(measurements),
         "reasons": _reasons(run),
-        "warnings": _warnings(run, measurements),
+        "warnings": [*_burst_beside_catalog(run, measurements), *_warnings(run, measurements)],
         "candidates": _candidates(run, measurements),
         "toggles": [each for each in toggles if is_write or each.name in ("span", "scale")],
         "grids": grids_of(measurements, list(page)),
@@ -142,6 +144,15 @@ def _warnings(run: Run, measurements: Sequence[Measurement]) -> list[str]:
     if (more := len(unsaid) - MAX_WARNINGS_SHOWN) > 0:
         return [*unsaid[:MAX_WARNINGS_SHOWN], f"There are {more:,} more in the run's JSON."]
     return unsaid
+
+
+def _burst_beside_catalog(run: Run, measurements: Sequence[Measurement]) -> list[str]:
+    """What the drive falls to after a short test's speed, if another run has measured that."""
+    judged = (each.figures for each in measurements if each.position == run.judged_position)
+    burst = next((each for each in judged if has_warning(each, WarningCode.BURST_ONLY)), None)
+    if not burst or not (published := run.drive.standing.measurement):
+        return []
+    return [against_catalog(burst, published.shown_figures)["sentence"]]
 
 
 def _candidates(run: Run, measurements: Sequence[Measurement]) -> list[Measurement]:

@@ -6,6 +6,7 @@ from benchcatalog.visitors.report import Report
 from drives.models import Drive
 from drives.units import MB
 from runs.analysis.rules.validity import Status
+from runs.fio.records import Tool
 from runs.rankings.places import Place, neighbours, place_among, rivals_of
 
 
@@ -27,6 +28,9 @@ def placing_of(report: Report) -> Placing | None:
     is_rated = report.uses["big_copies"]["figure"] is not None
     counts = report.validity.status != Status.UNRANKED and not report.may_be_all_cache
     if not (report.curve and report.is_fair and is_rated and counts):
+        return None
+    # The rankings are of fio's figures, with which another tool's are not alike.
+    if report.write and report.write["tool"] != Tool.FIO:
         return None
     speed = report.curve["sustained_bytes_per_second"]
     # A result is not its own rival.

@@ -183,6 +183,8 @@ class Report:
         if not (self.write and self.curve):
             totals = main_direction(write)
             speed = format_speed(totals["bytes_per_second"])
+            if self.is_burst and self.published:
+                return self.judgement["sentence"]
             if self.is_burst:
                 return f"Writes at {speed} for a few seconds. What it sustains was not measured."
             size = f" {format_bytes(totals['bytes'])}" if totals["bytes"] else ""

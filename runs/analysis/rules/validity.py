@@ -170,6 +170,7 @@ def judge_run(run: Evidence) -> Validity:
     why_not = _distinct(fault for found in faults.values() for fault in found)
     if why_not and not writes and not comparable:
         return replace(best, reasons=why_not)
+    why_not = [each for each in why_not if each not in best.reasons]
     return replace(
         best, comparable_indexes=comparable, caveats=_distinct([*why_not, *best.caveats])
     )

@@ -14,7 +14,7 @@ from drives.names.matching import AMBIGUOUS, DriveNames
 from drives.names.mentions import NAMING_FIELDS
 from drives.names.words import CAPACITY_TOLERANCE
 from drives.units import GB, format_bytes
-from runs.analysis.figures import MeasurementFigures
+from runs.analysis.figures import MeasurementFigures, with_every_key
 from runs.analysis.measured import credit_line
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.fio.records import MAX_COUNT
@@ -145,7 +145,9 @@ def _add_drive(lookup: Lookup, slug: str) -> None:
     """With the baseline that the catalog holds it against: a simulated drive has its own."""
     rows = _rows(lookup.url, "compare/", drive=slug)
     [own] = [row for row in rows if row["drive"]["slug"] == slug]
-    lookup.drive, lookup.write = _entry(lookup.url, own["drive"]), own["sustained_write"]
+    lookup.drive, write = _entry(lookup.url, own["drive"]), own["sustained_write"]
+    # The site may run an earlier release.
+    lookup.write = with_every_key(write) if write else None
     for row in rows:
         is_of_its_kind = not row["drive"]["simulated"] or own["drive"]["simulated"]
         if row["drive"]["slug"] == own["baseline"] and is_of_its_kind:

@@ -21,8 +21,10 @@ def test_a_burst_is_put_beside_what_the_model_sustains(client):
     assert {use["rating"] for use in check["uses"].values()} == {"not_measured"}
 
 
-def test_dd_is_shown_beside_fio_without_a_verdict():
-    judgement = beside_the_catalog("dd.txt")["against_catalog"]
+def test_dd_is_shown_beside_fio_without_a_verdict_or_a_place(client):
+    check = beside_the_catalog("dd.txt")
+    assert "#neighbours" not in client.get(check["page_url"]).text
+    judgement = check["against_catalog"]
     assert judgement["outcome"] == "not_comparable"
     assert "50 MB/s past its cache with dd" in judgement["sentence"]
 

@@ -57,6 +57,11 @@ def test_a_comparison_says_that_its_tools_differ(client):
     assert "of the hard drive's speed" not in summary
 
 
+def test_a_bursts_page_says_what_its_drive_falls_to(client):
+    page = client.get(run_of(CRYSTAL_8, make_run(make_drive()).drive).get_absolute_url())
+    assert "480 MB/s is the cache; this model then falls to 50 MB/s" in page.text
+
+
 def test_figures_stored_without_a_tool_are_fios(client):
     measurement = make_run(make_drive()).measurements.get()
     del measurement.figures["tool"]

@@ -138,6 +138,12 @@ def test_an_odd_catalog_never_costs_the_result(serve, answer):
     assert "cannot be compared" in text
 
 
+def test_a_catalog_that_names_no_tool_has_fios_figures(serve):
+    answer = reply(contender(write={name: WRITE[name] for name in WRITE.keys() - {"tool"}}))
+    result = result_with(catalog.look_up(serve(lambda _: answer), DRIVE, "one"))
+    assert result.catalog["outcome"] == "as_measured"
+
+
 def test_a_dead_or_silent_catalog_is_named(serve, monkeypatch):
     dead = catalog.look_up(f"http://127.0.0.1:{free_port()}", DRIVE, None)
     assert "could not be reached" in dead.problem
