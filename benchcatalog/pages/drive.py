@@ -28,7 +28,6 @@ from drives.names.search import other_capacities
 from drives.offers import current_rates, offers_among
 from drives.units import GB, UNKNOWN, format_bytes, format_number, format_seconds, format_speed
 from runs.analysis.copy_time import CopyTime
-from runs.analysis.rules.uses import Rating
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.models import Measurement, Run
 from runs.models.measurements import with_runs
@@ -106,7 +105,7 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
         "curve": contender.curve,
         "baseline": baseline and baseline.drive,
         "listed_baseline": next(iter(references), None),
-        "uses": uses if any(map(_has_something_to_say, uses)) else [],
+        "uses": uses,
         "use_remarks": _use_remarks(uses),
         "other_tests": [
             WORKLOADS[test].title.lower()
@@ -156,10 +155,6 @@ def _verdict_without_a_long_write(drive: Drive) -> str:
         speed = format_speed(standing.sequential_read_bytes_per_second)
         return f"It reads large files at {speed}, but {unknown}."
     return f"{unknown.capitalize()}."
-
-
-def _has_something_to_say(rated: RatedUse) -> bool:
-    return rated.use["figure"] is not None or rated.use["rating"] != Rating.NOT_MEASURED
 
 
 def _use_remarks(uses: Sequence[RatedUse]) -> list[str]:

@@ -21,7 +21,12 @@ from benchcatalog.web.rendering import (
     page_of,
     render_with_charts,
 )
-from runs.analysis.figures import DirectionFigures, has_warning, is_sequential_write
+from runs.analysis.figures import (
+    DirectionFigures,
+    MeasurementFigures,
+    has_warning,
+    is_sequential_write,
+)
 from runs.analysis.measured import Measured
 from runs.analysis.rules.against_catalog import against_catalog
 from runs.analysis.rules.validity import NO_SEQUENTIAL_WRITE, RANKED_TEST
@@ -69,6 +74,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "is_write": is_write,
         "directions": _directions(shown) if shown else [],
         "compared_tests": _compared_tests(measurements),
+        "unrecorded": _unrecorded(run, figures),
         "reasons": _reasons(run),
         "warnings": [*_burst_beside_catalog(run, measurements), *_warnings(run, measurements)],
         "candidates": _candidates(run, measurements),
@@ -124,6 +130,16 @@ def _directions(measurement: Measurement) -> list[tuple[str, DirectionFigures]]:
 def _compared_tests(measurements: Sequence[Measurement]) -> list[str]:
     tests = {each.test for each in measurements if each.comparable}
     return [workload.title.lower() for test, workload in WORKLOADS.items() if test in tests]
+
+
+def _unrecorded(run: Run, figures: MeasurementFigures | None) -> list[str]:
+    known = {
+        "the host": run.host,
+        "the controller": run.controller or (run.host and run.host.controller),
+        "whether it used a file": run.target or (figures and figures["workload"]["target"]),
+        "whether the drive was emptied first (TRIM)": run.trimmed is not None,
+    }
+    return [what for what, is_known in known.items() if not is_known]
 
 
 def _reasons(run: Run) -> list[str]:

@@ -32,10 +32,6 @@ class Cell:
     rating: str = ""
     is_best: bool = False
 
-    @property
-    def is_known(self) -> bool:
-        return self.text != UNKNOWN
-
 
 @dataclass(frozen=True)
 class Row:
@@ -44,12 +40,16 @@ class Row:
     # Each with a short name of its drive, since a phone has no room for columns.
     cells: list[tuple[str, Cell]]
 
+    @property
+    def has_best(self) -> bool:
+        return any(cell.is_best for _, cell in self.cells)
+
 
 def scorecard(rivals: Sequence[Contender], copy_bytes: float | None) -> list[Row]:
     """Without the rows in which no drive has a figure."""
     names, rows = _short_names(rivals), []
     for title, explanation, cells in _rows(rivals, copy_bytes):
-        if any(cell.is_known for cell in cells):
+        if any(cell.text != UNKNOWN for cell in cells):
             rows.append(Row(title, explanation, list(zip(names, cells, strict=True))))
     return rows
 

@@ -1,6 +1,6 @@
 """The filters and tags that every template has."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from operator import attrgetter
 from typing import Any
@@ -32,6 +32,7 @@ from runs.analysis.figures import (
 )
 from runs.analysis.findings import Findings
 from runs.analysis.rules.ranking import MIN_COVERAGE
+from runs.analysis.rules.uses import Rating, Use
 from runs.models import Standing
 from runs.workloads.definitions import WORKLOADS
 
@@ -127,6 +128,19 @@ def as_on_page(shown: Chart | str, all_simulated: bool) -> Chart | str:
     if isinstance(shown, Chart):
         return shown.reworded(without_simulated_mark)
     return without_simulated_mark(shown)
+
+
+@register.filter
+def any_rated(uses: Mapping[str, Use]) -> bool:
+    return any(use["rating"] != Rating.NOT_MEASURED for use in uses.values())
+
+
+@register.filter
+def unrated(uses: Mapping[str, Use]) -> str:
+    """One line for the uses that have neither a rating nor a figure."""
+    found = [u for u in uses.values() if u["rating"] == Rating.NOT_MEASURED and not u["figure"]]
+    titles = "; ".join(lower_first(use["title"]) for use in found)
+    return f"Not rated: {titles}." if found else ""
 
 
 @register.filter

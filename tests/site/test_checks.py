@@ -98,7 +98,7 @@ def test_from_the_commands_archive_to_the_drives_page_on_a_phone(open_page, logi
     expect(page.locator(".judgement")).to_contain_text("as measured")
     legend = page.locator("[data-chart=write-cliff] .legend li")
     expect(legend).to_contain_text(["Your drive", "Paced", "(baseline)", "(reference)"])
-    expect(page.locator(".uses")).not_to_contain_text("not measured")
+    expect(page.locator(".uses .tag:is(.good, .fair, .poor)")).to_have_count(4)
     inspect(page)
 
     page.get_by_role("link", name="Offer this result").click()

@@ -69,6 +69,7 @@ def preview_image(title: str, summary: str, chart: Chart | None, imprint: Imprin
         most = int(free) // LINE_PIXELS
         said = [_lines(" ".join(chart.caveats), "note", 11, most)] if most > 0 else []
         return _document([*top, *said], imprint, HEIGHT)
+    whole = len(chart.bars) + len(chart.lines)
     if not chart.x:
         chart = replace(chart, bars=chart.bars[: int(room - LINE_PIXELS) // svg.BAR_ROW_PIXELS])
     elif room - _height(_body(chart, 0)) < LEAST_PLOT_PIXELS:
@@ -79,6 +80,10 @@ def preview_image(title: str, summary: str, chart: Chart | None, imprint: Imprin
             each for each in fewer if room - _height(_body(each, 0)) >= LEAST_PLOT_PIXELS / 2
         )
         chart = next(fitting, fewer[-1])
+    if (shown := len(chart.bars) + len(chart.lines)) < whole:
+        chart = replace(
+            chart, y=replace(chart.y, title=f"{shown} of {whole} shown: {chart.y.title}")
+        )
     plot_pixels = max(room - _height(_body(chart, 0)), LEAST_PLOT_PIXELS / 2)
     return _document([*top, *_body(chart, round(plot_pixels)), caveats], imprint, HEIGHT)
 

@@ -82,6 +82,7 @@ def test_a_crowded_preview_keeps_the_winners_line(client):
     legend = [each.text for each in ElementTree.fromstring(image).iterfind(".//*[@class='name']")]
     assert len(legend) < len(drives)
     assert drives[-1].name in legend
+    assert f"{len(legend)} of {len(drives)} shown" in image.decode()
 
 
 def test_a_ticked_drive_that_is_left_out_is_named(client):
