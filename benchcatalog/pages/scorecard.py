@@ -88,6 +88,7 @@ def _rows(
     def highest(cell_of: Callable[[Contender], Cell]) -> list[Cell]:
         return _with_best_marked([cell_of(each) for each in rivals], max)
 
+    writes = [each.measurement for each in rivals if each.measurement]
     # A short write can lose to a full one, but not beat it.
     has_full_write = any(each.curve and not each.is_provisional for each in rivals)
 
@@ -106,8 +107,16 @@ def _rows(
     yield "Cache", "written before the cliff", highest(of_write(_cache))
     if copy_bytes:
         times = lowest(of_write(lambda each: _copy(each, copy_bytes)))
-        yield f"Copying {format_bytes(copy_bytes)}", "", times
+        onto = "to the empty drive" if all(each.provenance.began_empty for each in writes) else ""
+        yield f"Copying {format_bytes(copy_bytes)}", onto, times
     yield "Longest freeze", "", lowest(of_write(_freeze))
+    # A deeper queue or a larger block waits longer on any drive.
+    shapes = {
+        (w["block_bytes"], w["queue_depth"], w["jobs"])
+        for w in (each.figures["workload"] for each in writes)
+    }
+    if len(shapes) == 1:
+        yield "Write latency", "average, after any cliff", lowest(of_write(_latency))
     yield "Random read", "IOPS: how many a second", lowest(_random_read)
     yield "Sync write", "until a small write is safe", lowest(_sync_write)
     yield "Sequential read", "large files", highest(_sequential_read)
@@ -198,6 +207,11 @@ def _freeze(each: Contender) -> Cell:
     if not (curve := each.curve):
         return Cell()
     return Cell(longest_stall(curve), curve["longest_stall_seconds"] if curve["stall_count"] else 0)
+
+
+def _latency(each: Contender) -> Cell:
+    seconds = each.drive.standing.latency_seconds
+    return Cell(format_seconds(seconds), seconds)
 
 
 def _wait(seconds: float | None, iops: float | None) -> Cell:

@@ -113,6 +113,17 @@ def test_a_short_write_or_an_old_price_is_never_marked_best(client):
     assert best(card["Price"]) == ["Short"]
 
 
+def test_write_latency_is_compared_only_between_like_workloads(client):
+    def written(model, depth):
+        report = one_job("write", "job", bs=2**20, iodepth=depth, iops=86.7, seconds=220)
+        log = {"job_bw.1.log": bandwidth_log([91] * 220)}
+        return make_run(make_drive(model), report | log).drive
+
+    deep = written("Deep", 32)
+    assert "Write latency" in scorecard(client, deep, written("Alike", 32))
+    assert "Write latency" not in scorecard(client, deep, written("Shallow", 1))
+
+
 def test_drives_of_one_model_are_told_apart_on_a_phone(client):
     drives = [make_run(make_drive(capacity_bytes=size * GB)).drive for size in (20, 21)]
     assert list(scorecard(client, *drives)["Cache"]) == ["One 20 GB", "One 21 GB"]
