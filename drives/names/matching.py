@@ -33,11 +33,18 @@ TRAITS = {
     },
     "interface": {"nvme": r"nvme|pci-?e", "sas": r"sas", "sata": r"m?s-?ata(3|iii)?"},
     "form_factor": {
-        "m.2": r"m\.?2",
+        "m.2": r"m\.?2|22(30|42|80)",
         "msata": r"msata",
         "2.5": r"2[.,]5(?! ?[gt]|\d)\w*",
         "3.5": r"3[.,]5(?! ?[gt]|\d)\w*",
     },
+}
+# A catalog often has a part number but no interface or form factor. These makers' numbers tell.
+PART_NUMBERS = {
+    r"sa400s|suv[45]00\d|skc600\d|ct\d+\w+ssd1|mz7|wds\d{3}[gt]\d[a-z]0a": "sata 2.5",
+    r"sa400m|suv500m8|ct\d+\w+ssd4|mzn|wds\d{3}[gt]\d[a-z]0b": "sata m.2",
+    r"snv|sa2000m|skc[23]\d{3}|ct\d+\w+ssd8|mzv|wds\d{3}[gt]\d[a-z]0[ce]": "nvme m.2",
+    r"wd\d+[jls]p|st\d+l[mx]": "2.5",
 }
 
 
@@ -115,10 +122,12 @@ class DriveNames(Generic[DriveT]):
         about_it = [part for part in map(tidy, parts) if not re.search(r"\b(vs|and)\b", part)]
         said = " / ".join(about_it) if mention.in_folders else tidy(parts[0])
         for field in TRAITS:
-            shown, own = trait_of(field, said), trait_of(field, getattr(drive, field).casefold())
+            shown, own = trait_of(field, said), _own_trait(field, drive)
             # A model's own name may have such a word in it.
             if shown and own and shown not in (own, trait_of(field, tidy(drive.model))):
                 return f"it names another {field.replace('_', ' ')} than the catalog's drive has"
+        if not mention.is_exact and (form := _second_form(said, drive)):
+            return f"the catalog does not say that its drive is the {form} version"
         return ""
 
 
@@ -156,6 +165,27 @@ def trait_of(field: str, text: str) -> str:
     """The field's value that a text in lower case shows, or ""."""
     shown = (value for value, words in TRAITS[field].items() if re.search(rf"\b({words})\b", text))
     return next(shown, "")
+
+
+def _own_trait(field: str, drive: Named) -> str:
+    part = compact(drive.part_number)
+    told = next((traits for start, traits in PART_NUMBERS.items() if re.match(start, part)), "")
+    return trait_of(field, getattr(drive, field).casefold()) or trait_of(field, told)
+
+
+def _second_form(text: str, drive: Named) -> str:
+    """The text's form factor, if models come in it beside their usual one, as another product.
+
+    A 2.5-inch hard drive shares its name with a 3.5-inch one, and an M.2 SATA SSD with a 2.5-inch.
+    """
+    form, model = trait_of("form_factor", text), tidy(drive.model)
+    is_part_number = len(model) >= SHORTEST_CODE and " " not in model and not model.isalpha()
+    if _own_trait("form_factor", drive) or trait_of("form_factor", model) or is_part_number:
+        return ""
+    if drive.kind == "hdd":
+        return "2.5-inch" if form == "2.5" or re.search(r"\b(laptop|notebook)\b", text) else ""
+    is_nvme = (_own_trait("interface", drive) or trait_of("interface", text)) == "nvme"
+    return {"m.2": "" if is_nvme else "M.2", "msata": "mSATA"}.get(form, "")
 
 
 def _of_its_capacity(

@@ -105,6 +105,31 @@ def test_what_the_catalog_knows_of_a_drive_can_rule_it_out():
     assert not names.match("Samsung 860 EVO NVMe").drive
 
 
+@pytest.mark.parametrize(
+    ("text", "kind", "part_number", "matches"),
+    [
+        ('Acme Blue 1TB 2.5"', "hdd", "", False),
+        ('Acme Blue 1TB 2.5"', "hdd", "WD10EZEX", False),
+        ('Acme Blue 1TB 2.5"', "hdd", "WD10SPZX", True),
+        ('Acme Blue 1TB 3.5"', "hdd", "WD10SPZX", False),
+        ('Acme Blue 1TB 3.5"', "hdd", "", True),
+        ('Acme Blue 1TB 2.5"', "ssd", "", True),
+        ("Acme Blue 1TB M.2", "ssd", "", False),
+        ("Acme Blue 1TB 2280", "ssd", "", False),
+        ("Acme Blue 1TB laptop hard drive", "hdd", "", False),
+        ("Acme Blue 1TB mSATA", "ssd", "", False),
+        ("Acme Blue 1TB M.2 NVMe", "ssd", "", True),
+        ("Acme Blue 1TB M.2 AB123456X", "ssd", "AB123456X", True),
+        ("Acme Blue 1TB M.2 NVMe", "ssd", "SA400S37/960G", False),
+        ("Acme Blue 1TB M.2", "ssd", "CT1000P3SSD8", True),
+        ('Acme Blue 1TB 2.5"', "ssd", "CT1000MX500SSD4", False),
+    ],
+)
+def test_a_form_factor_that_the_catalog_lacks(text, kind, part_number, matches):
+    drive = Drive(1, "Acme", "Blue", part_number, "blue", 1000 * GB, kind)
+    assert bool(DriveNames([drive]).match(text).drive) == matches
+
+
 def test_every_drive_matches_its_own_name_and_slug():
     for drive in DRIVES:
         assert NAMES.match(drive.name).drive == NAMES.match(drive.slug).drive == drive
