@@ -9,7 +9,7 @@ from benchcatalog.charts.builders.prices import format_date, format_price
 from benchcatalog.charts.builders.tables import longest_stall
 from benchcatalog.web.template_tags import format_money
 from drives.units import UNKNOWN, format_bytes, format_number, format_seconds, format_speed
-from runs.analysis.descriptions import describe_cache
+from runs.analysis.descriptions import TOOL_NAMES, describe_cache
 from runs.analysis.rules.uses import RULES, WORST_FIRST, Rating
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.rankings.comparison import Contender
@@ -92,17 +92,28 @@ def _rows(
     # A short write can lose to a full one, but not beat it.
     has_full_write = any(each.curve and not each.is_provisional for each in rivals)
 
+    tools_differ = len({each.tool for each in rivals if each.tool}) > 1
+
+    def by_tool(cell: Cell, each: Contender) -> Cell:
+        """Some of a gap between two tools' figures may be the tools', so neither wins."""
+        if not (tools_differ and each.tool and cell.text != UNKNOWN):
+            return cell
+        note = ", ".join(filter(None, [cell.note, f"with {TOOL_NAMES[each.tool]}"]))
+        return replace(cell, value=None, note=note)
+
     def of_write(cell_of: Callable[[Contender], Cell]) -> Callable[[Contender], Cell]:
         return lambda each: replace(
-            cell_of(each), is_doubtful=has_full_write and each.is_provisional
+            by_tool(cell_of(each), each), is_doubtful=has_full_write and each.is_provisional
         )
 
     yield "Sustained write", "once the cache is full", highest(of_write(_sustained))
     yield "Price", "", lowest(_price)
-    yield "Per sustained MB/s", "", lowest(_price_per_speed)
+    yield "Per sustained MB/s", "", lowest(lambda each: by_tool(_price_per_speed(each), each))
     yield "Per TB", "", lowest(_price_per_tb)
     for name, rule in RULES.items():
         cells = [_use(RatedUse(name, each.drive)) for each in rivals]
+        if name != "databases":  # The others rest on the sustained write.
+            cells = list(map(by_tool, cells, rivals))
         yield rule.title, "", _with_best_marked(cells, max)
     yield "Cache", "written before the cliff", highest(of_write(_cache))
     if copy_bytes:
@@ -206,7 +217,7 @@ def _copy(each: Contender, size_bytes: float) -> Cell:
 def _freeze(each: Contender) -> Cell:
     if not (curve := each.curve):
         return Cell()
-    return Cell(longest_stall(curve), curve["longest_stall_seconds"] if curve["stall_count"] else 0)
+    return Cell(longest_stall(curve), curve["longest_stall_seconds"])
 
 
 def _latency(each: Contender) -> Cell:

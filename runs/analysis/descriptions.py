@@ -122,8 +122,10 @@ def _course(curve: CurveFigures, *, waves: bool) -> str:
         return f"{written} in waves, at {format_speed(curve['mean_bytes_per_second'])} on average"
     if not (cliff := curve["cliff"]):
         return f"{written} at {sustained} with no cliff"
-    if not (cliff["at_bytes"] and (burst := curve["burst_bytes_per_second"])):
+    if not cliff["at_bytes"]:
         return f"at {sustained} past its cache, whose size was not recorded"
+    if not (burst := curve["burst_bytes_per_second"]):
+        return f"{format_bytes(cliff['at_bytes'])} to its cache, then at {sustained}"
     # The burst is the fastest phase, and there may have been slower ones before the cliff.
     steady = cliff["at_bytes"] / cliff["at_seconds"] > (1 - CLOSE) * burst
     opening = format_speed(burst) if steady else f"up to {format_speed(burst)}"

@@ -101,9 +101,10 @@ class CurveFigures(TypedDict):
     slowest_phase_bytes_per_second: float
     mean_bytes_per_second: float
     phases: list[PhaseFigures]
-    longest_stall_seconds: float
-    stall_count: int
-    stalled_seconds: float
+    # These three are None if the curve's steps could hide a stall.
+    longest_stall_seconds: float | None
+    stall_count: int | None
+    stalled_seconds: float | None
     longest_stalls: list[StallFigures]
     latency_before_cliff_seconds: LatencyFigures | None
     latency_after_cliff_seconds: LatencyFigures | None

@@ -12,9 +12,11 @@ from runs.analysis.figures import (
     SyncFigures,
     VerifyFigures,
     WorkloadFigures,
+    has_warning,
     is_sequential_write,
 )
 from runs.fio.records import Latency, Recording, Totals
+from runs.fio.warnings import WarningCode
 from runs.workloads.conditions import Conditions
 from runs.workloads.definitions import workload_naming
 from runs.workloads.identify import identify
@@ -52,6 +54,9 @@ def measure(recording: Recording) -> MeasurementFigures:
     if recording.workload.ramp and (curve := figures["curve"]) and curve["cliff"]:
         # The ramp took an unknown share of the cache, and may have taken all its fastest part.
         curve["cliff"]["at_bytes"] = curve["burst_bytes_per_second"] = None
+    if has_warning(figures, WarningCode.SLOW_SOURCE) and (curve := figures["curve"]):
+        # Past a cliff the drive sets the pace. Before it, the source may have.
+        curve["burst_bytes_per_second"] = None
     if recording.slow_link:
         link = Conditions(link_speed=recording.slow_link, link_below_best=True)
         figures["warnings"] += ceiling_faults(figures, "", link)

@@ -166,7 +166,8 @@ def _curve_rows(curve: CurveFigures, *, sequential_write: bool) -> Iterator[tupl
         else:
             after = f"{format_bytes(cliff['at_bytes'])} ({format_seconds(cliff['at_seconds'])})"
             yield "Cliff", f"after {after}, a fall of {cliff['fall_fraction']:.0%}"
-            yield "Burst", format_speed(curve["burst_bytes_per_second"])
+        if burst := curve["burst_bytes_per_second"]:
+            yield "Burst", format_speed(burst)
     elif sequential_write:
         yield "Cliff", "none within this run"
     yield "Sustained", format_speed(curve["sustained_bytes_per_second"])
@@ -176,8 +177,10 @@ def _curve_rows(curve: CurveFigures, *, sequential_write: bool) -> Iterator[tupl
             for phase in curve["phases"]
         )
         yield "Phases", "\n".join(phases)
-    longest = format_seconds(curve["longest_stall_seconds"])
-    yield "Stalls", f"{curve['stall_count']}, longest {longest}" if curve["stall_count"] else "none"
+    if count := curve["stall_count"]:
+        yield "Stalls", f"{count}, longest {format_seconds(curve['longest_stall_seconds'])}"
+    else:
+        yield "Stalls", "none" if count == 0 else "unknown: its steps could hide them"
     if before := curve["latency_before_cliff_seconds"]:
         yield "Before cliff", _latency(before)
     if after_cliff := curve["latency_after_cliff_seconds"]:

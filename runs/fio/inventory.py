@@ -29,8 +29,9 @@ TERSE_START = re.compile(r";[\d.]+%=\d")
 SCRAP_OF_TEXT = re.compile(r"percentiles \([num]sec\)|: IOPS=")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x06\x0e-\x1a]")
 
-# Given a file that is not fio's and what `read_content` has of it, returns its recordings, if any.
-OtherReader = Callable[[str, str | bytes, Budget], list[Recording]]
+# Given a file, what `read_content` has of it, and whether it holds a fio report too, returns
+# the recordings of other tools in it, if any.
+OtherReader = Callable[[str, str | bytes, Budget, bool], list[Recording]]
 
 
 @dataclass(frozen=True)
@@ -159,8 +160,8 @@ class _Sorter:
         else:
             self._add_text(file, read_text(stream, self.limits))
 
-    def _add_other(self, file: str, content: str | bytes) -> bool:
-        if self.read_other and (recordings := self.read_other(file, content, self.budget)):
+    def _add_other(self, file: str, content: str | bytes, *, has_fio: bool = False) -> bool:
+        if self.read_other and (recordings := self.read_other(file, content, self.budget, has_fio)):
             self.found.of_other_tools[file] = recordings
         return file in self.found.of_other_tools
 
@@ -178,6 +179,9 @@ class _Sorter:
         reports = parse_reports(file, text, self.limits)
         if reports:
             self.found.reports += reports
+            # A terminal's log may hold other tools' output too. Plain JSON is spared the search.
+            if not (text.startswith("{") and text[-100:].rstrip().endswith("}")):
+                self._add_other(file, text, has_fio=True)
         elif len(text) <= MAX_JOB_FILE_CHARACTERS and parse_job_file(text):
             self.found.job_files[file] = text
         elif SIGNAL_LINE in text:

@@ -200,6 +200,8 @@ class Trace:
     histograms: Histograms | None = None
     # Where each job's log ends, if several were summed.
     job_ends_seconds: tuple[float, ...] = ()
+    # False if its steps could hide a longer stall than any in `stalls`.
+    shows_stalls: bool = True
 
     @property
     def peak_bytes_per_second(self) -> float:

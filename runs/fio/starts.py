@@ -45,7 +45,11 @@ def starts_in(
             skipped += why_unused(log_set)
     starts = list({id(start): start for start in start_of.values()}.values())
     _add_companions(starts, inventory, list(by_name))
-    starts += [Start({file}, found) for file, found in inventory.of_other_tools.items()]
+    for file, found in inventory.of_other_tools.items():
+        if file in start_of:
+            start_of[file].recordings += found
+        else:
+            starts.append(Start({file}, found))
     used = {file for start in starts for file in start.files}
     return starts, [each for each in [*skipped, *inventory.empty_logs] if each.file not in used]
 

@@ -104,9 +104,9 @@ class Standing(models.Model):
 
     @property
     def uses(self) -> Uses:
-        speed = self.rated_bytes_per_second
+        speed, is_bound = self.rated_bytes_per_second, self.sustained_bytes_per_second is None
         return rate_uses(
-            write=None if speed is None else LongWrite(speed, self.longest_stall_seconds),
+            write=None if speed is None else LongWrite(speed, self.longest_stall_seconds, is_bound),
             sync_p99_seconds=self.sync_p99_seconds,
             random_read_seconds=self.random_read_latency_seconds,
         )

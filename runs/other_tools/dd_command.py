@@ -11,11 +11,12 @@ from runs.fio.warnings import WarningCode, warning
 COMMAND = re.compile(
     r"\bg?dd(?:\.exe)?[ \t]+(?P<operands>(?=[a-z]{2,6}=|[<>])"
     # In a paste that lost its line ends, the output follows on the same line.
-    r"(?:\\\n|2>&1|(?! \d{1,18}(?:\+\d| ?[^\W\d]{2,9} \())[^\n;|&)`]){1,1000})"
+    r"(?:\\\n|2>&1|<\([^()\n]{1,300}\)|(?! \d{1,18}(?:\+\d| ?[^\W\d]{2,9} \())[^\n;|&)`]){1,1000})"
 )
 OPERAND = re.compile(
     r"""(?:\b([a-z]{2,6})=|(?<![\d>])([<>]) {0,4})("[^"]*"|'[^']*'|(?:\\ |[^\s"'])+)"""
 )
+PIPED_INPUT = re.compile(r"\bif=(?:<\([^()]*\)|/dev/stdin)")
 REDIRECTED = {"<": "if", ">": "of"}
 SIZE = re.compile(r"(\d{1,12})(?:([kKmMgG])(iB|B)?|([bc]))?")
 DEFAULT_BLOCK_BYTES = 512
@@ -30,7 +31,8 @@ PLAIN_DISK = re.compile(
 FLAGS = {"direct", "dsync", "sync", "fsync", "fdatasync", "sparse"}
 SLOW_SOURCE = warning(
     WarningCode.SLOW_SOURCE,
-    "dd waited for its data from a random generator or a pipe, which may have set the pace.",
+    "dd waited for its data from a random generator or a pipe, which may have set the pace "
+    "until any cliff.",
 )
 COPY_OF_DISK = warning(
     WarningCode.SEVERAL_TARGETS, "dd copied a drive to somewhere else, so the speed is of both."
@@ -49,7 +51,7 @@ class Command:
     @classmethod
     def of(cls, found: re.Match[str]) -> Self:
         operands, flags = {}, set()
-        for name, redirect, value in OPERAND.findall(found["operands"]):
+        for name, redirect, value in OPERAND.findall(PIPED_INPUT.sub("", found["operands"])):
             operands[name or REDIRECTED[redirect]] = value = value.strip("\"'")
             if name in ("iflag", "oflag", "conv"):
                 flags |= {f"{name}={flag}" for flag in FLAGS.intersection(value.split(","))}

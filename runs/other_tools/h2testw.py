@@ -3,15 +3,16 @@
 import re
 
 from runs.fio.records import BadFileError, Recording, Tool, Verified, Workload
-from runs.fio.warnings import PARTIAL_VERIFY
+from runs.fio.warnings import PARTIAL_VERIFY, WarningCode, warning
 from runs.other_tools.records import NUMBER, SECTOR_BYTES, ToolResult, at_speed, binary_bytes
 
 SECTORS = r" \((\d{1,14}) (?:sectors?|Sektor(?:en)?)\)"
 LINES = {
     "part": r"(?:Only|Nur) (\d{1,9}) (?:of|von) (\d{1,9}) MByte (?:tested|getestet)",
+    "failure": r"Error (?:writing|reading) file '|Fehler beim (?:Schreiben|Lesen) (?:der )?Datei '",
     "passed": r"Test finished without errors|Fertig, kein Fehler aufgetreten",
     "kept": rf"{NUMBER} [KMGT]Byte OK{SECTORS}",
-    "lost": rf"{NUMBER} [KMGT]Byte (?:DATA LOST|DATEN VERLOREN){SECTORS}",
+    "lost": rf"{NUMBER} [KMGT]Byte (?:DATA LOST|DATEN VERLOREN|DATENVERLUST){SECTORS}",
     "write": rf"(?:Writing speed|Schreibrate): ({NUMBER}) ([KMG])Byte/s",
     "read": rf"(?:Reading speed|Leserate): ({NUMBER}) ([KMG])Byte/s",
 }
@@ -19,6 +20,7 @@ PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in LINES.
 ANY_LINE = re.compile("|".join(LINES.values()), re.IGNORECASE)
 # Even of a whole card it tests a little less than all.
 LEAST_WHOLE_SHARE = 0.9
+FAILED = warning(WarningCode.IO_ERROR, "H2testw could not write or read one of its files.")
 
 Report = dict[str, re.Match[str]]
 
@@ -60,7 +62,7 @@ def _recordings(file: str, report: Report) -> list[Recording]:
             Workload(direction, queue_depth=1, jobs=1, direct=True, target="file"),
             {direction: at_speed(binary_bytes(*report[direction].groups()), size_bytes)},
             None,
-            [PARTIAL_VERIFY] if is_partial else [],
+            [PARTIAL_VERIFY] * is_partial + [FAILED] * ("failure" in report),
             file=file,
             tool=Tool.H2TESTW,
             verified=verified if direction == directions[-1] else None,

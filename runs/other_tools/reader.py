@@ -34,9 +34,9 @@ def other_reader(stated: Workload | None = None) -> OtherReader:
 
 
 def _recordings(
-    file: str, content: str | bytes, budget: Budget, stated: Workload
+    file: str, content: str | bytes, budget: Budget, has_fio: bool, stated: Workload
 ) -> list[Recording]:
-    recordings = read_file(file, content, budget, stated).recordings
+    recordings = read_file(file, content, budget, stated, has_fio=has_fio).recordings
     if len(recordings) > MAX_RECORDINGS:
         raise BadFileError(f"holds more than {MAX_RECORDINGS:,} results")
     most_seconds = budget.limits.log_seconds
@@ -48,17 +48,19 @@ def _recordings(
     return recordings
 
 
-def read_file(file: str, content: str | bytes, budget: Budget, stated: Workload) -> ToolResult:
+def read_file(
+    file: str, content: str | bytes, budget: Budget, stated: Workload, *, has_fio: bool = False
+) -> ToolResult:
     """It has no recordings if the file is of no tool that is known."""
     if isinstance(content, str):
-        return _read_text(file, content, stated)
+        return _read_text(file, content, stated, has_fio=has_fio)
     if content.startswith(ZIP_START):
         return read_sheets(file, workbook_sheets(content, budget), stated)
     refuse_binary(content)
     return ToolResult([], "")
 
 
-def _read_text(file: str, text: str, stated: Workload) -> ToolResult:
+def _read_text(file: str, text: str, stated: Workload, *, has_fio: bool) -> ToolResult:
     # A pager shows dd's carriage returns as ^M.
     text = as_printed(text).replace("^M", "\n")
     # Copying from a page or a mail may turn spaces into tabs.
@@ -67,7 +69,8 @@ def _read_text(file: str, text: str, stated: Workload) -> ToolResult:
     readers = [read_dd, read_f3, read_h2testw]
     if not is_kdiskmark(spaced):
         readers.append(read_crystaldiskmark)
-    if found := [result for read in readers if (result := read(file, spaced))]:
+    found = [result for read in readers if (result := read(file, spaced))]
+    if found or has_fio:
         recordings = [each for result in found for each in result.recordings]
         return ToolResult(recordings, "\n".join(result.public_text for result in found))
     refuse_other_tools(spaced)

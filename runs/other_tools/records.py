@@ -16,6 +16,8 @@ OPENING_POINTS = 4000
 LATER_POINTS = 16_000
 SHORTEST_STALL_SECONDS = 0.5
 SHORTEST_SECONDS = 1e-6
+# A stall of 2 s may fall across two steps of more than about a second, and empty neither.
+COARSEST_STEP_SECONDS = 1.25
 
 
 class ToolResult(NamedTuple):
@@ -64,7 +66,14 @@ def trace_of(
     stalls = _joined(np.column_stack((end_seconds - idle_seconds, end_seconds))[idle_seconds > 0])
     # Steps of equal size are shortest in the cache, and those say how fine the curve is.
     window_seconds = float(np.median(steps[:MIN_POINTS]))
-    return Trace(direction, seconds[kept], done[kept], stalls, window_seconds)
+    # A long step may hide a stall of its own length, which matters unless a longer one is known.
+    usual, longest = np.median(steps), (steps - idle_seconds).max()
+    known_seconds = np.diff(stalls).max(initial=0)
+    is_fine = usual <= COARSEST_STEP_SECONDS and longest <= 2 * COARSEST_STEP_SECONDS
+    shows_stalls = bool(is_fine or longest <= known_seconds)
+    return Trace(
+        direction, seconds[kept], done[kept], stalls, window_seconds, shows_stalls=shows_stalls
+    )
 
 
 def _joined(idle: Floats) -> Floats:

@@ -157,11 +157,14 @@ def _recording(file: str, curve: Curve, stated: Workload, *, by_time: bool) -> R
     # Rows that a coarse clock gives the same time are one.
     marks, places = np.unique(marks, return_inverse=True)
     speeds = np.bincount(places, speeds) / np.bincount(places)
-    if len(marks) < MIN_POINTS:
+    # A monitor starts before the write and stops after it, and those rows are no stalls.
+    nonzero = np.flatnonzero(speeds)
+    busy = slice(nonzero[0], nonzero[-1] + 1)
+    if len(marks[busy]) < MIN_POINTS:
         raise BadFileError(f"has fewer than {MIN_POINTS} points under “{curve.title}”")
     steps = np.diff(marks)
     is_dated = by_time and marks[0] > EPOCH_SECONDS
-    is_late = by_time and not is_dated and marks[0] > LATE_START_STEPS * steps[0]
+    is_late = not is_dated and marks[0] > LATE_START_STEPS * steps[0]
     # A row is of the step that ends at its mark. If the first is at zero, of the one that starts.
     if marks[0] == 0 or is_dated:
         steps = np.append(steps, steps[-1])
@@ -169,15 +172,17 @@ def _recording(file: str, curve: Curve, stated: Workload, *, by_time: bool) -> R
         steps = np.append(steps[0] if is_late else marks[0], steps)
     if not by_time and not speeds.all():
         raise BadFileError("has a speed of 0 against bytes, which leaves its time unknown")
+    steps, speeds = steps[busy], speeds[busy]
     seconds, done = (steps, steps * speeds) if by_time else (steps / speeds, steps)
     pattern = curve.pattern
     direction = "mixed" if pattern == "randrw" else (pattern or "write").removeprefix("rand")
     totals = totals_of(done.sum(), seconds.sum())
+    trace = trace_of(direction, seconds.cumsum(), done.cumsum())
     return Recording(
         curve.title,
         replace(stated, pattern=pattern, ramp=bool(is_late) or None),
         {direction: totals},
-        trace_of(direction, seconds.cumsum(), done.cumsum()),
+        trace if by_time else replace(trace, shows_stalls=False),
         [],
         file=file,
         tool=Tool.TABLE,

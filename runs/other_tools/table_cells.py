@@ -20,7 +20,7 @@ MAX_CELLS = 2_000_000
 TOO_MANY_CELLS = f"has more than {MAX_CELLS:,} cells; keep only the columns of one curve"
 GROUPING = re.compile(r"(?<=\d)[ '’\u202f](?=\d{3})")
 PLAIN = re.compile(r"\+?(?:\d{1,20}(?:\.\d{0,20})?|\.\d{1,20})(?:[eE][-+]?\d\d?)?")
-CLOCK = re.compile(r"(\d{1,3}):(\d\d):(\d\d(?:[.,]\d{1,9})?)")
+CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[ T])?(\d{1,3}):(\d\d):(\d\d(?:[.,]\d{1,9})?)Z?")
 # Either mark may part the thousands here.
 AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 

@@ -25,7 +25,11 @@ CLOCK_TITLE = re.compile(r"(?i)time|elapsed|zeit")
 # These have a time's or a size's unit, but do not say how far the test has got.
 NO_AXIS = re.compile(
     r"(?i)\blat|block|\bbs\b|size|capacity|cache|free|left|remain|stall|wait|access|response|temp\b"
+    r"|host|lifetime"
 )
+# Beside a column of the speed itself, these only sum it up. The extremes are dropped first.
+SUMMARIES = (r"(?i)\b(?:min|max)(?:imum)?\b", r"(?i)\b(?:avg|average|mean)\b")
+WORD_BREAK = re.compile(r"_|(?<=[a-z]{3})(?=[A-Z])")
 DIRECTIONS = {"write": r"(?i)writ|schreib|[ée]crit", "read": r"(?i)\bread|\bles[e]|lecture"}
 
 
@@ -51,7 +55,7 @@ def find_header(rows: Sequence[Row]) -> Header | None:
     above: list[str] = []
     caption = ""
     for index, row in enumerate(rows[:HEADER_WITHIN_ROWS]):
-        titles = [printable(str(cell)[:MAX_TITLE_CHARACTERS]).replace("_", " ") for cell in row]
+        titles = [WORD_BREAK.sub(" ", printable(str(cell)[:MAX_TITLE_CHARACTERS])) for cell in row]
         is_units = all(len(each) <= MAX_UNIT_CHARACTERS for each in titles)
         if is_units and len(above) == len(titles) and all(above):
             titles = [f"{name} {unit}" for name, unit in zip(above, titles, strict=True)]
@@ -95,6 +99,10 @@ def _header(row_index: int, titles: list[str], caption: str) -> Header | None:
     if not rates or not (times or amounts):
         return None
     speeds = [Column(index, titles[index], _speed_unit(unit)) for index, unit in rates.items()]
+    for summary in SUMMARIES:
+        plain = [each for each in speeds if not re.search(summary, each.title)]
+        covered = {None, *(pattern_in(each.title) for each in plain)} if plain else set()
+        speeds = [each for each in speeds if each in plain or pattern_in(each.title) not in covered]
     return Header(row_index, next(iter(times), None), next(iter(amounts), None), speeds, caption)
 
 

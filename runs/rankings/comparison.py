@@ -8,10 +8,11 @@ from drives.models import Drive, Role
 from runs.analysis.copy_time import CopyTime, break_even_bytes, copy_time, part_full_copy_time
 from runs.analysis.curves.series import Series
 from runs.analysis.descriptions import verdict
-from runs.analysis.figures import CurveFigures, comes_in_waves
+from runs.analysis.figures import CurveFigures, comes_in_waves, has_warning
 from runs.analysis.findings import Findings
 from runs.analysis.measured import Copy
 from runs.analysis.rules.validity import RANKED_TEST
+from runs.fio.warnings import WarningCode
 from runs.models import Measurement
 from runs.models.measurements import with_runs
 from runs.rankings.filters import drives_with_standings
@@ -68,11 +69,14 @@ class Contender:
         """Of its sustained write."""
         return self.measurement.figures["tool"] if self.measurement else None
 
+    def is_comparable_with(self, other: "Contender") -> bool:
+        """Some of a gap between two tools' figures may be the tools'."""
+        return other.drive != self.drive and other.tool == self.tool
+
     def verdict(self, baseline: "Contender | None") -> str:
         if not (self.measurement and self.curve):
             return ""
-        is_rival = baseline and baseline.drive != self.drive and baseline.tool == self.tool
-        rival = baseline.curve if baseline and is_rival else None
+        rival = baseline.curve if baseline and self.is_comparable_with(baseline) else None
         return verdict(
             self.curve,
             rival["sustained_bytes_per_second"] if rival else None,
@@ -101,15 +105,17 @@ class Contender:
         return _time_along(step, size_bytes, free_bytes)
 
     def break_even_bytes(self, baseline: "Contender | None") -> float | None:
-        if not baseline or baseline.drive == self.drive:
+        if not (baseline and self.is_comparable_with(baseline)):
             return None
         ours, theirs = (_from_its_start(each.measurement) for each in (self, baseline))
         return break_even_bytes(ours, theirs) if ours and theirs else None
 
 
 def _from_its_start(write: Measurement | None) -> Series | None:
-    """After a ramp the curve lacks its beginning, which is where a copy would begin."""
-    return write.series if write and not write.figures["workload"]["ramp"] else None
+    """A copy begins where the curve does. A ramp hides that part, and a slow source slows it."""
+    if not write or has_warning(write.figures, WarningCode.SLOW_SOURCE):
+        return None
+    return None if write.figures["workload"]["ramp"] else write.series
 
 
 def _time_along(write: Measurement | None, size_bytes: float, free_bytes: int) -> CopyTime | None:
@@ -162,7 +168,11 @@ class Comparison:
             Copy(
                 time=each.copy_time(size_bytes, fill_fraction),
                 fits=size_bytes <= each.drive.capacity_bytes * (1 - fill_fraction),
-                has_rival=bool(baseline and each.curve and each is not baseline),
+                has_rival=bool(
+                    baseline
+                    and each.is_comparable_with(baseline)
+                    and all(_from_its_start(one.measurement) for one in (each, baseline))
+                ),
                 break_even_bytes=each.break_even_bytes(baseline),
             )
             for each in self.contenders

@@ -174,6 +174,6 @@ def _stall_line(placed: Placed) -> list[Line]:
     listed = placed.curve["longest_stalls"]
     shown = [stall for stall in listed if stall["at_seconds"] <= placed.series.seconds[-1]]
     x = [placed.position(s["at_seconds"] + s["seconds"] / 2, s["at_bytes"]) for s in shown]
-    count = placed.curve["stall_count"]
+    count = placed.curve["stall_count"] or 0
     label = "Stall" if count == len(listed) else f"Longest {len(listed)} of {count:,} stalls"
     return [Line(label, description.STALL, x, [0] * len(x), shape="points")] if x else []

@@ -11,8 +11,10 @@ from benchcatalog.charts.builders.tables import (
 from benchcatalog.charts.description import Axis, Bar, Chart, Line, Style, Table
 from benchcatalog.charts.subjects import Subject
 from drives.units import MB, UNKNOWN, format_bytes, format_number, format_seconds, format_speed
+from runs.analysis.descriptions import TOOL_NAMES
 from runs.analysis.figures import HistogramBar
 from runs.analysis.measured import Copy
+from runs.fio.records import Tool
 
 TIME = Axis("Time", "s", durations=True)
 
@@ -24,7 +26,8 @@ def advertised_chart(advertised: int | None, subject: Subject, baseline: Subject
             ("Burst, while the cache lasts", subject.style, curve["burst_bytes_per_second"]),
             ("Sustained", Style("accent"), curve["sustained_bytes_per_second"]),
         ]
-    if baseline and baseline.curve and baseline.drive != subject.drive:
+    is_rival = baseline and baseline.drive != subject.drive
+    if baseline and baseline.curve and is_rival and _other_tool(baseline) == _other_tool(subject):
         speeds.append(
             (baseline.label, baseline.style, baseline.curve["sustained_bytes_per_second"])
         )
@@ -75,10 +78,15 @@ def _copy_bar(subject: Subject, copy: Copy) -> Bar:
     if not (time := copy.time):
         text = "Not measured" if copy.fits else "Does not fit"
         return Bar(subject.label, subject.style, None, text)
-    text = format_seconds(time.seconds)
+    text = format_seconds(time.seconds) + _other_tool(subject)
     return Bar(
         subject.label, subject.style, time.seconds, f"{text} (estimate)" if time.estimated else text
     )
+
+
+def _other_tool(subject: Subject) -> str:
+    tool = subject.measurement.figures["tool"] if subject.measurement else Tool.FIO
+    return "" if tool == Tool.FIO else f" with {TOOL_NAMES[tool]}"
 
 
 def _overtaken(copy: Copy) -> str:

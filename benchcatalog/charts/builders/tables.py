@@ -104,7 +104,7 @@ def mixed_table(subjects: Sequence[Subject]) -> Table:
 
 
 def longest_stall(curve: CurveFigures | None) -> str:
-    if not curve:
+    if not curve or curve["stall_count"] is None:
         return UNKNOWN
     return format_seconds(curve["longest_stall_seconds"]) if curve["stall_count"] else "None"
 

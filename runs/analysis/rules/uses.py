@@ -75,8 +75,10 @@ class LongWrite(NamedTuple):
     """What a sequential write shows of the speed that a drive keeps up."""
 
     bytes_per_second: float
-    # None if the write may never have left the cache. Its speed is then only an upper bound.
+    # None if the write could not show its stalls.
     longest_stall_seconds: float | None
+    # The write may never have left the cache.
+    is_upper_bound: bool = False
 
     @classmethod
     def of(cls, curve: CurveFigures) -> Self:
@@ -89,7 +91,7 @@ class LongWrite(NamedTuple):
 
     @classmethod
     def at_most(cls, bytes_per_second: float | None) -> Self | None:
-        return None if bytes_per_second is None else cls(bytes_per_second, None)
+        return None if bytes_per_second is None else cls(bytes_per_second, None, True)
 
 
 def rate_uses(
@@ -123,13 +125,13 @@ def _by_latency(rule: Rule, seconds: float | None, finding: str, test: str) -> U
 def _by_write(rule: Rule, write: LongWrite | None) -> Use:
     if write is None:
         return _use(rule, Rating.NOT_MEASURED, None, "No sustained write has been measured.")
-    speed, stall_seconds = write
+    speed = write.bytes_per_second
     rating = _rating(rule, speed)
-    if stall_seconds is None and rating is not Rating.POOR:
+    if write.is_upper_bound and rating is not Rating.POOR:
         return _use(rule, Rating.NOT_MEASURED, None, NEVER_LEFT_CACHE)
     judgement = _thresholds_in_words(rule, rating)
     if rating is Rating.GOOD and rule.minds_stalls:
-        rating, judgement = _after_stalls(judgement, stall_seconds or 0)
+        rating, judgement = _after_stalls(judgement, write.longest_stall_seconds)
     return _use(rule, rating, speed, f"{_sustains(write)}{judgement}.")
 
 
@@ -161,7 +163,7 @@ def _use(rule: Rule, rating: Rating, figure: float | None, sentence: str) -> Use
 
 
 def _sustains(write: LongWrite) -> str:
-    bound = "at most " if write.longest_stall_seconds is None else ""
+    bound = "at most " if write.is_upper_bound else ""
     return f"Sustains {bound}{format_speed(write.bytes_per_second)}"
 
 
@@ -178,9 +180,11 @@ def _thresholds_in_words(rule: Rule, rating: Rating) -> str:
     return f"; good is {good}" if rating is Rating.GOOD else f"; fair is {fair}, good {good}"
 
 
-def _after_stalls(judgement: str, stall_seconds: float) -> tuple[Rating, str]:
+def _after_stalls(judgement: str, stall_seconds: float | None) -> tuple[Rating, str]:
     """A figure that is good by itself stays so only if the drive is known not to freeze."""
     limit = f"no stall over {LONGEST_GOOD_STALL_SECONDS} s"
+    if stall_seconds is None:
+        return Rating.FAIR, f", but its test could not show stalls; good needs {limit}"
     if stall_seconds > LONGEST_GOOD_STALL_SECONDS:
         freeze = format_seconds(stall_seconds)
         return Rating.FAIR, f", but writing froze for {freeze}; good needs {limit}"

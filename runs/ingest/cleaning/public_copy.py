@@ -147,7 +147,12 @@ class _Cleaner:
         if file in self.logs:
             return clean_log(as_text(stream), self.logs[file].layout, self.limits)
         if file in self.reports:
-            return self._reports(self.reports[file], read_text(stream, self.limits))
+            text = read_text(stream, self.limits)
+            reports = self._reports(self.reports[file], text)
+            if file not in self.inventory.of_other_tools:
+                return reports
+            other = read_file(file, text, Budget(self.limits), self.stated, has_fio=True)
+            return [*reports, "\n", other.public_text]
         if file in self.inventory.of_other_tools:
             content = read_content(stream, self.limits)
             return [read_file(file, content, Budget(self.limits), self.stated).public_text]
@@ -170,7 +175,7 @@ class _Cleaner:
     def _public_name(self, file: str) -> str:
         inside = f"{dirname(file)}/".startswith(f"{self.root}/") or not self.root
         folder = self.aliases.folder(dirname(file)[len(self.root) :].lstrip("/") if inside else "")
-        if recordings := self.inventory.of_other_tools.get(file):
+        if file not in self.reports and (recordings := self.inventory.of_other_tools.get(file)):
             tool = recordings[0].tool
             suffix = ".csv" if tool == Tool.TABLE else ".txt"
             return join(folder, self.aliases.numbered(tool.value, file) + suffix)

@@ -7,7 +7,17 @@ from runs.models import Measurement, Run
 from tests.catalog import GB, make_drive, make_run, standing
 from tests.forms import upload_and_wait
 from tests.logs import codes, steps
-from tests.tool_output import CRYSTAL_8, DIRECT, PASSED, SAMPLES, dd, f3read, f3write, h2testw
+from tests.tool_output import (
+    CRYSTAL_8,
+    DIRECT,
+    PASSED,
+    SAMPLES,
+    dd,
+    f3read,
+    f3write,
+    h2testw,
+    table,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -55,6 +65,31 @@ def test_a_comparison_says_that_its_tools_differ(client):
     summary = client.get(f"/api/v1/compare/?drive={drive.slug}").json()["summary"][0]
     assert f"dd for {drive}; fio for {spinner}" in summary
     assert "of the hard drive's speed" not in summary
+    rows = client.get(f"/api/v1/compare/?drive={drive.slug}&copy_bytes={GB}").json()["results"]
+    assert rows[0]["copy_time"] and rows[0]["break_even_bytes"] is None
+    page = client.get(f"/compare/?drive={drive.slug}&copy_gb=1")
+    speeds = [cell for _, cell in page.context["scorecard"][0].cells]
+    assert [(cell.note, cell.is_best) for cell in speeds] == [
+        ("with dd", False),
+        ("with fio", False),
+    ]
+    assert page.context["charts"]["copy_time"].table.rows[0][1].endswith("s with dd")
+
+
+def test_a_write_whose_stalls_are_unknown_is_not_good(client):
+    drive = run_of(table([500] * 4, row="{}0,{}") + "41,500\n").drive
+    use = standing(drive).uses["big_copies"]
+    assert (use["rating"], use["figure"]) == ("fair", 500 * 10**6)
+    assert "could not show stalls" in use["sentence"]
+    assert "Longest freeze</dt><dd>None" not in client.get(drive.get_absolute_url()).text
+
+
+def test_a_slow_source_gives_no_burst_and_no_copy_time(client):
+    drive = run_of(dd(command=DIRECT.replace("random.bin", "/dev/urandom"))).drive
+    (row,) = client.get(f"/api/v1/compare/?drive={drive.slug}&copy_bytes={GB}").json()["results"]
+    assert row["sustained_write"] and not row["copy_time"]
+    assert standing(drive).cache_bytes and not standing(drive).burst_bytes_per_second
+    assert "to its cache, then at 50" in client.get(drive.get_absolute_url()).text
 
 
 def test_a_bursts_page_says_what_its_drive_falls_to(client):

@@ -2,6 +2,7 @@ import io
 import json
 import random
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -30,6 +31,11 @@ from tests.tool_output import (
 )
 
 GIB = 2**30
+FIO_TEXT = (
+    "job: (groupid=0, jobs=1): err= 0: pid=1: Mon Jan  5 10:00:00 2026\n"
+    "  write: IOPS=100, BW=100MiB/s (105MB/s)(1000MiB/10000msec)\n"
+)
+FIO_JSON = (Path(__file__).parents[2] / "fio_output/device-stalls/result.json").read_text()
 TOTAL = "9+0 records in\n9+0 records out\n{} bytes (1 GB, 1 GiB) copied, {} s, 9 MB/s\n"
 
 
@@ -55,7 +61,7 @@ def require_the_cliff(figures):
     assert curve["cliff"]["at_bytes"] == pytest.approx(10_000 * MB, rel=0.01)
     assert curve["burst_bytes_per_second"] == pytest.approx(500 * MB, rel=0.01)
     assert curve["sustained_bytes_per_second"] == pytest.approx(50 * MB, rel=0.01)
-    assert curve["stall_count"] == 0
+    assert not curve["stall_count"]
 
 
 def test_crystaldiskmark_gives_its_rows_as_bursts_of_unknown_size():
@@ -128,6 +134,8 @@ def test_small_flushed_blocks_of_dd_give_a_sync_latency():
         ),
         ("dd if=/dev/zero of=/dev/null iflag=direct", "other", {"engine": "null"}, set()),
         ("dd if=/dev/urandom of='a b' oflag=direct", None, {"target": "file"}, {"slow_source"}),
+        ("dd if=/dev/stdin of=a oflag=direct", None, {"pattern": "write"}, {"slow_source"}),
+        ("dd if=<(openssl enc </dev/zero) of=a oflag=direct", None, {}, {"slow_source"}),
         ("dd if=/dev/sda of=/dev/sdb oflag=direct", "other", {}, {"several_targets"}),
         ("ls", None, {"direct": None}, {"command_missing"}),
     ],
@@ -174,6 +182,26 @@ def test_a_freeze_is_a_stall(form):
     assert figures["curve"]["longest_stall_seconds"] == pytest.approx(6, abs=0.1)
 
 
+@pytest.mark.parametrize(
+    ("text", "stall_count"),
+    [
+        (table(), 0),
+        (dd(), 0),
+        (table(row="{}0,{}"), None),
+        (table().replace("\n50,50.0\n51,50.0\n52,50.0", ""), None),
+        (table([500] * 20 + [0] + [500] * 20, row="{}0,{}"), 1),
+        (table(header="MB written,MB/s"), None),
+        (dd(([0] * 9 + [500]) * 20), None),
+        (f3write(speeds=[400] * 6 + [40] * 12), None),
+    ],
+    ids=range(8),
+)
+def test_stalls_are_unknown_where_the_steps_could_hide_them(text, stall_count):
+    (figures,) = analysed(text)
+    assert figures["curve"]["stall_count"] == stall_count
+    assert (figures["curve"]["longest_stall_seconds"] is None) == (stall_count is None)
+
+
 def test_dds_slow_large_blocks_are_no_stalls():
     (figures,) = analysed(dd([500] * 20 + ([0] * 9 + [500]) * 20))
     require_the_cliff(figures)
@@ -210,6 +238,12 @@ def test_good_and_lost_bytes_are_a_finding(text, good_bytes, bad_bytes):
 )
 def test_a_test_of_part_of_a_drive_does_not_pass_it(given):
     assert find(analysed(given))["verify"] is None
+
+
+@pytest.mark.parametrize("line", ["Error writing file 'E:'", "Fehler beim Lesen der Datei 'E:'"])
+def test_h2testw_does_not_pass_a_drive_that_gave_an_error(line):
+    found = analysed(h2testw(line, PASSED))
+    assert "io_error" in codes(found[0]["warnings"]) and not find(found)["verify"]
 
 
 def test_the_units_of_f3_and_h2testw_are_binary():
@@ -261,6 +295,31 @@ def test_a_table_is_a_curve_however_it_is_laid_out(given):
     (figures,) = analysed(given)
     assert (figures["tool"], figures["test"]) == ("table", "sustained-write")
     require_the_cliff(figures)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        table([0] * 10 + list(CLIFF) + [0] * 60),
+        table(header="ElapsedSeconds,WriteMBps"),
+        table(header="s,Min MB/s,Avg MB/s,Max MB/s", row="{0},1,{1},900"),
+        table(header="s,Write MB/s,Average MB/s", row="{0},{1},300"),
+        rows_of("Timestamp,MB/s", lambda n, mb: f"2026-01-05 14:{n // 60:02}:{n % 60:02},{mb}"),
+        rows_of(
+            "Time,Write Rate [MB/s],Total Host Writes [GB]",
+            lambda n, mb: f"14:{n // 60:02}:{n % 60:02},{mb},{5000 + n}",
+        ),
+    ],
+    ids=range(6),
+)
+def test_a_monitors_log_gives_only_the_write(given):
+    (figures,) = analysed(given)
+    require_the_cliff(figures)
+
+
+def test_a_table_against_bytes_that_starts_late_gives_no_size_of_the_cache():
+    (figures,) = analysed(table(header="GB written,MB/s", row="5{:03},{}"))
+    assert figures["curve"]["cliff"]["at_bytes"] is None
 
 
 def test_a_tables_columns_are_reads_writes_or_other_drives():
@@ -319,6 +378,15 @@ def test_a_workbook_counts_as_large_as_it_unpacks():
     assert "MAX_JSON_BYTES" in refusal(content, json_bytes=2 * len(content))
 
 
+@pytest.mark.parametrize("report", [FIO_TEXT, FIO_JSON], ids=["text", "json"])
+def test_one_file_may_hold_a_fio_report_and_another_tools_output(report):
+    (alone,) = analysed(report)
+    for text in (report + f3read(4, 5), f3read(4, 5) + report):
+        by_fio, by_f3 = analysed(text)
+        assert (by_fio["write"], by_f3["verified"]["bad_bytes"]) == (alone["write"], 5 * GIB)
+    assert analysed(report + "\navg-cpu:  %user\n") == [alone]
+
+
 def test_fios_files_and_others_are_read_side_by_side():
     found = analysed({LOG_NAME: cliff_log(), "dd.txt": SAMPLES["dd.txt"]})
     assert [each["tool"] for each in found] == ["fio", "dd"]
@@ -375,8 +443,10 @@ def test_a_damaged_file_gives_finite_figures_or_a_refusal(name):
         table(header=f"{SERIAL}\ns;{SERIAL} MB/s;{USER} read MiB/s;note", row="{0};{1};7;" + USER),
         rows_of(f"Time,{USER} MB/s", lambda n, speed: f"14:{n // 60:02}:{n % 60:02},{speed}"),
         workbook([[SERIAL], ["Written (GB)", f"{USER} MB/s"], *BY_BYTES]),
+        f"{FIO_TEXT}{SHELL}{dd()}",
+        f"{FIO_JSON}\n{SHELL}{f3read(4, 5)}",
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_the_public_copy_has_the_same_figures_and_nothing_private(content):
     sources = sources_of({f"{USER}/{SERIAL}.{USER}": as_files(content)["pasted.txt"]})
