@@ -11,6 +11,10 @@ CLIFF = steps((20, 500), (200, 50)).tolist()
 DIRECT = "dd if=random.bin of=/dev/sdb bs=1M oflag=direct status=progress"
 ENGLISH = "{} bytes (1.0 GB, 1.0 GiB) copied, {} s, 99 MB/s"
 
+FIO_TEXT = (
+    "job: (groupid=0, jobs=1): err= 0: pid=1: Mon Jan  5 10:00:00 2026\n"
+    "  write: IOPS=100, BW=100MiB/s (105MB/s)(1000MiB/10000msec)\n"
+)
 CRYSTAL_8 = """\
 CrystalDiskMark 8.0.4 x64
 * MB/s = 1,000,000 bytes/s [SATA/600 = 600,000,000 bytes/s]

@@ -62,7 +62,7 @@ def copy_time_chart(
     else:
         title += " to the empty drive"
     if not fill_fraction and not any(copy.has_rival for copy in copies):
-        notes.append("There is no measured hard drive to hold these against.")
+        notes.append("There is no hard drive, measured alike, to hold these against.")
     return Chart(
         slug="copy-time",
         title=title,

@@ -2,14 +2,17 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
+from runs.fio.records import Workload
 from runs.ingest.analysis_jobs import analyse_run
+from runs.ingest.archive.splitting import split_by_test
 from runs.models import Measurement, Run
 from tests.catalog import GB, make_drive, make_run, standing
 from tests.forms import upload_and_wait
-from tests.logs import codes, steps
+from tests.logs import codes, sources_of, steps
 from tests.tool_output import (
     CRYSTAL_8,
     DIRECT,
+    FIO_TEXT,
     PASSED,
     SAMPLES,
     dd,
@@ -133,6 +136,11 @@ def test_the_upload_page_takes_a_paste(maintainer):
     named = {"manufacturer": "Newco", "model": "Two", "capacity": "20 GB", "kind": "ssd"}
     sent = upload_and_wait(maintainer, named | {"text": CRYSTAL_8})
     assert "with CrystalDiskMark" in maintainer.get(sent.url).text
+
+
+def test_an_archive_makes_one_run_of_a_file_of_two_tools():
+    planned, _ = split_by_test(sources_of({"a.txt": (FIO_TEXT + dd()).encode()}), Workload())
+    assert [each.files for each in planned] == [["a.txt"]]
 
 
 def test_an_archive_is_split_by_tool(client, tmp_path):

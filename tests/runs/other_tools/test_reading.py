@@ -20,6 +20,7 @@ from tests.tool_output import (
     CRYSTAL_5,
     CRYSTAL_8,
     DIRECT,
+    FIO_TEXT,
     PASSED,
     SAMPLES,
     dd,
@@ -31,10 +32,6 @@ from tests.tool_output import (
 )
 
 GIB = 2**30
-FIO_TEXT = (
-    "job: (groupid=0, jobs=1): err= 0: pid=1: Mon Jan  5 10:00:00 2026\n"
-    "  write: IOPS=100, BW=100MiB/s (105MB/s)(1000MiB/10000msec)\n"
-)
 FIO_JSON = (Path(__file__).parents[2] / "fio_output/device-stalls/result.json").read_text()
 TOTAL = "9+0 records in\n9+0 records out\n{} bytes (1 GB, 1 GiB) copied, {} s, 9 MB/s\n"
 
