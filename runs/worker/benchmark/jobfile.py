@@ -110,7 +110,8 @@ def stamp_place(tuning: Tuning) -> slice:
     """Where in each 4 KiB of a stamped write its offset stands."""
     if not tuning.refills_buffers:
         return slice(0, SECTOR_BYTES)
-    start = tuning.header_offset_bytes % STAMPED_BYTES
+    # Never 0, which fio refuses.
+    start = tuning.header_offset_bytes % STAMPED_BYTES or HEADER_BYTES
     return slice(start, start + HEADER_BYTES)
 
 

@@ -154,9 +154,9 @@ class Benchmark:
             except RunError as error:
                 if target.is_attached:
                     raise
-                raise RunError("The drive was disconnected.", error) from error
+                raise RunError("The drive was disconnected.") from error
             finally:
-                if fill.written:
+                if fill.written and target.is_attached:
                     target.clear_first_sector()
                 self.fills.remember(target, fill.filled)
 

@@ -74,6 +74,8 @@ class LockedDisk:
         The disk had none when it was locked and has been ours since, so any that is there now
         is fio's. Clearing it here lets the checks stay free of exceptions.
         """
+        if not self.is_attached:
+            return
         try:
             self.verify()
             if signatures := safety.find_signatures(self.fd):

@@ -8,9 +8,11 @@ from statistics import fmean
 import pytest
 
 from runs.worker.benchmark import tuning
-from runs.worker.benchmark.jobfile import job_text
+from runs.worker.benchmark.jobfile import STAMPED_BYTES, job_text, stamp_place
+from runs.worker.benchmark.tuning import HEADER_BYTES, Tuning
 from runs.worker.devices.scratch import Target
 from runs.workloads.definitions import WORKLOADS
+from runs.workloads.steps import MIB
 from tests.programs import require
 
 [FILL] = WORKLOADS["sustained-write"].jobs
@@ -101,3 +103,10 @@ def test_random_offsets_seek_a_third_of_the_disk(tmp_path, size_bytes):
     offsets = [int(row[-2]) for row in rows if "read" in row]
     seeks = [abs(after - before) / size_bytes for before, after in pairwise(offsets)]
     assert fmean(seeks) == pytest.approx(1 / 3, abs=0.015)
+
+
+def test_every_stamp_is_at_a_place_that_fio_accepts():
+    # fio 3.33 wants a verify_offset of at least its header's 40 bytes.
+    for offset_bytes in range(HEADER_BYTES, MIB, HEADER_BYTES):
+        place = stamp_place(Tuning(header_offset_bytes=offset_bytes))
+        assert 40 <= place.start < place.stop <= STAMPED_BYTES

@@ -189,11 +189,11 @@ def test_swapped_after_queuing(loop, refused, tmp_path):
         refused(other, "identity in the host's", loop.config(path=str(other.path)), queued=loop)
         refused(other, "confirmed for another", queued=loop)
         reader = other.config(identity="", erase=False)
-        refused(other, "queued for", reader, "sequential-read", queued=loop)
+        refused(other, "meant for", reader, "sequential-read", queued=loop)
 
 
 def test_size_changed_after_queuing(loop, refused):
-    refused(loop, "queued for", size_bytes=loop.size_bytes + 512)
+    refused(loop, "meant for", size_bytes=loop.size_bytes + 512)
 
 
 def test_checked_again_after_the_rest(loop, run_on, monkeypatch):
@@ -206,7 +206,7 @@ def test_checked_again_after_the_rest(loop, run_on, monkeypatch):
 
     monkeypatch.setattr(Benchmark, "_rest", resize_instead_of_resting)
     result = run_on(loop.config(), "random-write", loop)
-    assert "queued for" in result.error
+    assert "meant for" in result.error
     assert checksums == [loop.checksum()]
 
 
@@ -220,7 +220,7 @@ def test_checked_again_after_a_pause(loop, run_on, monkeypatch):
             checksums.append(loop.checksum())
 
     monkeypatch.setattr(Benchmark, "_rest", resize_in_the_pause)
-    assert "queued for" in run_on(loop.config(), "cache-recovery", loop).error
+    assert "meant for" in run_on(loop.config(), "cache-recovery", loop).error
     assert checksums == [loop.checksum()]
 
 
