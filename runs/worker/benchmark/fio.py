@@ -163,6 +163,9 @@ def _shortfall(job: Job, size_bytes: int, report: dict[str, Any]) -> str:
 def _missing_logs(job: Job, folder: Path, report: dict[str, Any], window_msec: int) -> str:
     # A job that ends within its first windows leaves empty logs, through no fault.
     needs_rows = _runtime_msec(report) >= max(4 * window_msec, 1000)
+    # So does one that fits in its queue: fio logs no speeds while it waits for the last blocks.
+    moved_bytes = report["read"]["io_bytes"] + report["write"]["io_bytes"]
+    needs_rows = needs_rows and moved_bytes > job.queue_depth * job.block_bytes
     bandwidth_log, *_ = logs = _logs(job, folder)
     if all(log.exists() for log in logs) and (bandwidth_log.stat().st_size or not needs_rows):
         return ""

@@ -32,13 +32,18 @@ def write_output(folder, job, io_bytes=8 * MIB, runtime=60_000, error=0, log="25
         (READ, {"runtime": 30_000}, 0, "ended early"),
         (READ, {"io_bytes": 0}, 0, "ended early"),
         (FILL, {"log": None}, 0, "did not write its logs"),
-        (FILL, {"log": ""}, 0, "did not write its logs"),
+        (FILL, {"log": "", "io_bytes": 64 * MIB}, 0, "did not write its logs"),
     ],
 )
 def test_any_one_sign_of_failure_fails_the_job(tmp_path, job, output, exit_code, fault):
     write_output(tmp_path, job, **output)
     with pytest.raises(RunError, match=f"{fault}.*fio's own words"):
         judge(job, 8 * MIB, tmp_path, exit_code)
+
+
+def test_a_write_that_fits_in_its_queue_may_log_no_speed(tmp_path):
+    write_output(tmp_path, FILL, log="")
+    assert judge(FILL, 8 * MIB, tmp_path, 0) is None
 
 
 @pytest.mark.parametrize(
