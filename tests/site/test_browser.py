@@ -338,7 +338,10 @@ def test_a_folder_of_several_drives_goes_through_its_plan(open_page, login, site
     add_drive(page, "Named")
     page.get_by_role("button", name="Store the runs").click()
     expect(page.locator("#f1")).to_contain_text("of Testco Named 1 TB")
-    page.locator("#f0").get_by_role("link").click()
+    stored = page.locator("#f0").get_by_role("link")
+    # A run's page reloads when its analysis ends, which would undo a click made just before.
+    site.api().run_in(int(stored.get_attribute("href").split("/")[2]), "done")
+    stored.click()
     expect(page.locator(".kicker")).to_contain_text("2 Jan 2020")
     page.get_by_role("link", name="Correct").click()
     typed = {"Credit": "Bo", "Notes": "A long story. " * 300}
