@@ -24,8 +24,8 @@ from benchcatalog.web.rendering import (
 )
 from benchcatalog.web.sharing import Preview
 from drives.models import Drive, Kind, Role
-from drives.names.search import other_capacities
 from drives.offers import current_rates, offers_among
+from drives.search import other_capacities
 from drives.units import GB, UNKNOWN, format_bytes, format_number, format_seconds, format_speed
 from runs.analysis.copy_time import CopyTime
 from runs.analysis.rules.validity import RANKED_TEST

@@ -12,7 +12,7 @@ from benchcatalog.web.choices import CHOICES
 from benchcatalog.web.menu import MENU, url_with_ticks
 from benchcatalog.web.rendering import given, page_of, toggle
 from drives.models import Drive
-from drives.names.search import nearest
+from drives.search import nearest
 from runs.models import Host, Run, Standing
 from runs.rankings.comparison import find_drives
 from runs.rankings.filters import (

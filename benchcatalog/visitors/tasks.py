@@ -27,7 +27,7 @@ from benchcatalog.visitors.admission import HOUR
 from benchcatalog.visitors.models import Attempt, Check, CheckMeasurement, CheckQuerySet, CheckState
 from benchcatalog.visitors.reading import originals_in
 from benchcatalog.web.errors import RefusalError
-from drives.names.search import match
+from drives.search import match
 from drives.units import MB, format_bytes
 from runs.fio.records import CheckNote, InputError
 from runs.ingest.intake import survey

@@ -10,7 +10,7 @@ from django.db.models import Case, F, Q, QuerySet, When
 from drives.models import Dram, Drive, DriveQuerySet, FlashType, Interface, Kind, Price, Role
 from drives.models.drives import made_by
 from drives.names.matching import MAX_TEXT_CHARACTERS
-from drives.names.search import matching, search
+from drives.search import matching, search
 from drives.units import GB
 from runs.analysis.rules.uses import RULES, Rating
 from runs.analysis.rules.validity import Status

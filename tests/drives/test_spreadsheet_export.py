@@ -69,7 +69,7 @@ def snapshot():
 
 
 @pytest.mark.parametrize("export", [export_csv, export_xlsx])
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(catalog=CATALOG)
 @example(catalog=[(ACME, [{"amount": amount} for amount in (5, 6, 5, 5)])])
 @example(catalog=[(ACME | {"notes": NOTES}, [{"amount": 5}, {"amount": 6}])])

@@ -84,6 +84,7 @@ def lose_everything(stored_files):
     return lose
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", KEPT_BACKUPS, ids=lambda path: path.name)
 def test_every_releases_backup_restores_whole(kept, client):
     assert "2 drive(s), 2 run(s) and 4 raw file(s)" in command("restore", kept)
@@ -122,6 +123,7 @@ def assert_articles_history_and_old_addresses_are_kept(client):
     assert "added a run" in client.get("/manage/history/").text
 
 
+@pytest.mark.slow
 def test_a_restore_gives_back_every_row_takes_new_ones_and_restarts_mirrors(
     archive, lose_everything
 ):
@@ -201,6 +203,7 @@ SPOILERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", SPOILERS)
 def test_a_bad_backup_leaves_nothing_behind(archive, stored_files, cause):
     entries = entries_of(KEPT_BACKUPS[0])

@@ -14,7 +14,8 @@ from tests.rig.redis import RedisServer, documented_acl
 
 
 def test_the_manual_lists_every_setting_and_no_other():
-    source = (REPOSITORY / "benchcatalog/settings.py").read_text()
+    files = ("settings.py", "operations/environment.py")
+    source = "".join((REPOSITORY / "benchcatalog" / name).read_text() for name in files)
     read = set(re.findall(r"""["'](BENCHCATALOG_\w+|DATABASE_URL|REDIS_URL)["']""", source))
     read |= {f"BENCHCATALOG_MAX_{limit.name.upper()}" for limit in fields(Limits)}
     read |= {f"BENCHCATALOG_CHECK_{limit.name.upper()}" for limit in fields(CheckLimits)}

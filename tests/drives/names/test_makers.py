@@ -3,7 +3,7 @@ from django.core.exceptions import ValidationError
 
 from benchcatalog.visitors.models import drive_named
 from drives.models import Drive
-from drives.names.search import other_capacities
+from drives.search import other_capacities
 from drives.spreadsheet.importer import import_drives
 from drives.units import TB
 from runs.ingest.uploads import stored_or_new_drive

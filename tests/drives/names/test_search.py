@@ -1,7 +1,7 @@
 import pytest
 
 from drives.models import Drive
-from drives.names.search import nearest, search
+from drives.search import nearest, search
 
 pytestmark = pytest.mark.django_db
 GB = 10**9

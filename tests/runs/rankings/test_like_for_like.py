@@ -221,7 +221,8 @@ def whole_write(name="job", log=None, seconds=220, **options):
     ],
 )
 def test_a_write_that_starts_over_is_not_taken_for_a_larger_drives(options, reasons):
-    run = make_run(make_drive(capacity_bytes=10 * GB), whole_write(**options))
+    early_cliff = cliff_log(4, 500, 216, 18_000 / 216)
+    run = make_run(make_drive(capacity_bytes=10 * GB), whole_write(log=early_cliff, **options))
     assert codes(run.reasons) == reasons
 
 

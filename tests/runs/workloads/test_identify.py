@@ -7,7 +7,10 @@ from tests.logs import analyse, bandwidth_log, cliff_log, json_job, json_report
 
 def measured(name="w", **options):
     direction = "read" if options.get("rw", "").endswith("read") else "write"
-    (found,) = analyse({"r.json": json_report(json_job(name, direction=direction, **options))})
+    job = json_job(name, direction=direction, **options)
+    if options.get("rw", "").endswith("rw"):
+        job["read"] = job["write"]
+    (found,) = analyse({"r.json": json_report(job)})
     return found
 
 
