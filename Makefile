@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow test-postgres test-image lint check-analysis bench requirements
+.PHONY: run test test-slow test-hardware test-postgres test-image lint check-analysis bench requirements
 
 run: .venv/installed
 	$(BIN)/benchcatalog serve --demo --local-worker
@@ -14,6 +14,11 @@ test: .venv/installed-dev
 # These spend much of their time waiting for servers and paced disks.
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow -n 3 --dist loadfile --no-loadscope-reorder
+
+# On a real kernel's NVMe, SATA, USB and SD drives, emulated by QEMU in one boot. Needs root.
+HARDWARE_TESTS ?= hardware
+test-hardware: .venv/installed-dev
+	$(BIN)/pytest --verbose -m "$(HARDWARE_TESTS)" tests/hardware
 
 # The tests that use the test database, on a PostgreSQL server that is thrown away.
 test-postgres: .venv/installed-dev
