@@ -10,6 +10,8 @@ BINS_PER_BAR = 8
 HALF_BIN_RATIO = 2 ** (0.5 / BINS_PER_DOUBLING)
 # A coarse histogram's bin may lie this far below the I/O that it counts.
 BIN_SLACK = 1.2
+# fio counts every slower I/O in its top bin, at 17.1 s. A coarse histogram's is a little lower.
+TOP_BIN_SECONDS = (16, 17.5)
 PERCENTS = (50, 95, 99, 99.9)
 NO_LATENCY = LatencyFigures(
     mean=None,
@@ -62,9 +64,11 @@ def latency_around_cliff(
 
 def _capped(figures: LatencyFigures) -> LatencyFigures:
     """A percentile is the middle of a histogram bin, which may lie above the slowest I/O."""
+    bottom, top = TOP_BIN_SECONDS
     for name in ("p50", "p95", "p99", "p99_9"):
         if (seconds := figures[name]) and (slowest := figures["max"]):
-            figures[name] = min(seconds, slowest)
+            is_off_the_scale = bottom <= seconds <= top < slowest
+            figures[name] = None if is_off_the_scale else min(seconds, slowest)
     return figures
 
 
@@ -86,7 +90,7 @@ def _logged(trace: Trace, start_seconds: float, end_seconds: float) -> LatencyFi
             found = {percent: percentile_seconds(counts, percent) for percent in PERCENTS}
             _set_percentiles(figures, found, trace.histograms.source)
             figures["max"] = percentile_seconds(counts, 100)
-            if trace.histograms.source == "clat":
+            if trace.histograms.source == "clat" and (figures["max"] or 0) < TOP_BIN_SECONDS[0]:
                 figures["clat_mean"] = float(np.average(BIN_SECONDS, weights=counts))
     if trace.latency:
         inside = (trace.seconds[1:] > start_seconds) & (trace.seconds[1:] <= end_seconds)

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from runs.analysis.curves.latency import whole_latency
+from runs.fio.records import Latency
 from tests.logs import FIO_OUTPUT, analyse
 
 
@@ -35,3 +37,10 @@ def test_percentiles_of_several_jobs_are_marked_as_estimated():
     latency = analyse(FIO_OUTPUT / "shared-log")[0]["write"]["latency_seconds"]
     assert latency["percentiles_estimated"]
     assert latency["p50"] == pytest.approx(0.0041, rel=0.03)
+
+
+@pytest.mark.parametrize(("slowest_seconds", "p99"), [(90, None), (17.0, 17.0)])
+def test_a_percentile_past_fios_top_bin_is_unknown(slowest_seconds, p99):
+    reported = Latency(9, slowest_seconds, {50: 5.0, 99: 17.11276032}, "lat")
+    found = whole_latency(reported, None)
+    assert (found["p50"], found["p99"]) == (5.0, p99)
