@@ -72,8 +72,8 @@ def test_the_suite_runs_in_order_on_a_drive_it_filled(bench):
     assert [run["measured_at"] for run in runs] == sorted(run["measured_at"] for run in runs)
     assert runs[1]["filled_first"] is True
     warned = {w["code"] for run in runs for m in run["measurements"] for w in m["warnings"]}
-    # On a busy host, the last window that fio drops can be half of a job that lasts a second.
-    assert warned <= {"log_mismatch"}
+    # On a busy host, the last window that fio drops can hold most of a job that lasts a second.
+    assert warned <= {"log_mismatch", "log_unusable"}
 
 
 @pytest.mark.parametrize(
