@@ -46,6 +46,7 @@ def test_an_empty_catalog_says_what_to_do(client, path):
     assert 'class="empty' in client.get(path).text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "form",
     sorted(

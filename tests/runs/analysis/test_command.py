@@ -38,6 +38,7 @@ def test_it_loads_no_django_and_writes_nothing(tmp_path):
     assert (done.stderr, list(tmp_path.iterdir())) == ("False\n", [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("output_format", ["json", "json+", "normal"])
 def test_output_of_the_installed_fio(output_format, tmp_path, capsys):
     job = "--name=w --rw=write --bs=64k --size=4m --numjobs=2 --rate=4m --ioengine=null"

@@ -23,6 +23,7 @@ def fio(tmp_path):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("jobs", "span_mib"),
     [
@@ -37,6 +38,7 @@ def test_only_distinct_bytes_count_as_covered(fio, jobs, span_mib):
     assert fio(jobs)[0]["workload"]["span_bytes"] == span_mib * MIB
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "jobs",
     [
@@ -65,6 +67,7 @@ def test_a_servers_text_report_keeps_its_workload():
     assert analyse({"out.txt": text})[0]["workload"]["pattern"] == "randrw"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("jobs", "output_format"),
     [

@@ -53,6 +53,7 @@ def test_a_file_at_any_depth_counts_and_an_empty_folder_does_not(tmp_path):
     assert holds_files(tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("refills", [True, False])
 def test_growing_files_are_written_once_and_read_back(tmp_path, monkeypatch, refills):
     """As on FAT32, with small files. Then the second is made a copy of part of the first."""
@@ -80,6 +81,7 @@ def test_growing_files_are_written_once_and_read_back(tmp_path, monkeypatch, ref
     assert reads["read"]["latency_seconds"]["percentile_source"] == "lat"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size_bytes", [2_500_000, 7_000_000])
 def test_later_jobs_keep_to_what_the_fill_wrote(tmp_path, monkeypatch, size_bytes):
     require("fio", "fio")
