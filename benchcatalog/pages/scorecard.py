@@ -82,8 +82,8 @@ def _short_names(rivals: Sequence[Contender]) -> list[str]:
 def _rows(
     rivals: Sequence[Contender], copy_bytes: float | None
 ) -> Iterator[tuple[str, str, list[Cell]]]:
-    def lowest(cell_of: Callable[[Contender], Cell]) -> list[Cell]:
-        return _with_best_marked([cell_of(each) for each in rivals], min)
+    def lowest(cell_of: Callable[[Contender], Cell], tie_share: float = TIE) -> list[Cell]:
+        return _with_best_marked([cell_of(each) for each in rivals], min, tie_share)
 
     def highest(cell_of: Callable[[Contender], Cell]) -> list[Cell]:
         return _with_best_marked([cell_of(each) for each in rivals], max)
@@ -107,9 +107,10 @@ def _rows(
         )
 
     yield "Sustained write", "once the cache is full", highest(of_write(_sustained))
-    yield "Price", "", lowest(_price)
+    # A price is exact, unlike a measurement, so only equal ones tie.
+    yield "Price", "", lowest(_price, tie_share=0)
     yield "Per sustained MB/s", "", lowest(lambda each: by_tool(_price_per_speed(each), each))
-    yield "Per TB", "", lowest(_price_per_tb)
+    yield "Per TB", "", lowest(_price_per_tb, tie_share=0)
     for name, rule in RULES.items():
         cells = [_use(RatedUse(name, each.drive)) for each in rivals]
         if name != "databases":  # The others rest on the sustained write.
@@ -133,7 +134,9 @@ def _rows(
     yield "Sequential read", "large files", highest(_sequential_read)
 
 
-def _with_best_marked(cells: list[Cell], best_of: Callable[[list[float]], float]) -> list[Cell]:
+def _with_best_marked(
+    cells: list[Cell], best_of: Callable[[list[float]], float], tie_share: float = TIE
+) -> list[Cell]:
     """Ties are all marked. None is, unless some drive is really worse."""
     trusted = [cell.value for cell in cells if cell.value is not None and not cell.is_doubtful]
     if not trusted:
@@ -141,7 +144,7 @@ def _with_best_marked(cells: list[Cell], best_of: Callable[[list[float]], float]
     best = best_of(trusted)
 
     def ties(value: float | None) -> bool:
-        near = value is not None and isfinite(best) and abs(value - best) <= TIE * best
+        near = value is not None and isfinite(best) and abs(value - best) <= tie_share * best
         return near or value == best
 
     values = [cell.value for cell in cells if cell.value is not None]

@@ -100,6 +100,13 @@ def test_the_best_cells_are_marked_with_their_ties(client):
     }
 
 
+def test_a_dearer_price_does_not_tie_with_the_cheapest(client):
+    drives = measured("A", 100, "50"), measured("B", 100, "50"), measured("C", 100, "51")
+    card = scorecard(client, *drives, measured("D", 100, "90"))
+    assert best(card["Price"]) == best(card["Per TB"]) == ["A", "B"]
+    assert best(card["Per sustained MB/s"]) == ["A", "B", "C"]
+
+
 def test_a_short_write_or_an_old_price_is_never_marked_best(client):
     short = make_run(
         make_drive("Short", "1", capacity_bytes=10**11), {LOG_NAME: cliff_log(slow=200)}
