@@ -78,7 +78,7 @@ def _serve(host: Host) -> int:
     # Celery's own handlers would wait hours for a running benchmark to finish.
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGINT, stop)
-    host.spool.recover()
+    host.recover()
     host.readiness.update(check_broker(host.config.broker))
     queue = queue_name(host.register())
     with (

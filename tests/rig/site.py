@@ -79,7 +79,12 @@ class Site:
         self.flags = flags
         self.program = BENCHCATALOG
         inherited = {k: v for k, v in os.environ.items() if k not in ("DATABASE_URL", "REDIS_URL")}
-        own = {"BENCHCATALOG_DATA_DIR": self.data_dir, "BENCHCATALOG_UPKEEP_SECONDS": 1} | settings
+        own = {
+            "BENCHCATALOG_DATA_DIR": self.data_dir,
+            "BENCHCATALOG_UPKEEP_SECONDS": 1,
+            # Tests ask again and again while they wait, and a slow host makes them wait long.
+            "BENCHCATALOG_API_REQUESTS_PER_MINUTE": 10**6,
+        } | settings
         self.env = inherited | {name: str(value) for name, value in own.items()}
         self.working_folder = None
         self.process = None

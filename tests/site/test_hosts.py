@@ -9,6 +9,7 @@ import pytest
 from celery import Celery
 from playwright.sync_api import expect, sync_playwright
 
+from runs.worker.devices.safety import is_held, opened
 from runs.worker.protocol import TASK_NAME, celery_settings, queue_name
 from tests.logs import LOG_NAME, cliff_log
 from tests.programs import require, wait_for
@@ -163,14 +164,19 @@ def test_the_result_arrives_though_site_and_redis_restart_in_mid_run(bench):
 
 
 def test_a_restarted_worker_fails_its_run_at_once_and_takes_the_next(bench):
-    worker = bench.start_worker(bench.paced(SLOW).config())
+    disk = bench.paced(SLOW)
+    worker = bench.start_worker(disk.config())
     killed = bench.order()["id"]
     following = bench.order("sequential-read", duration_seconds=1)["id"]
     bench.writing(killed)
     worker.kill()
-    worker.start()
-    run = bench.api.get(f"runs/{killed}/")
-    assert (run["state"], "came back without a result" in run["error"]) == ("failed", True)
+    wait_for(lambda: not is_held(disk.path), "fio to end")
+    # As fio does on a drive that takes long over the writes in its queue.
+    with opened(disk.path, exclusive=True):
+        worker.start()
+        run = bench.api.get(f"runs/{killed}/")
+        assert (run["state"], "came back without a result" in run["error"]) == ("failed", True)
+        wait_for(lambda: f"Run {following}: sequential-read" in worker.log, "the next run")
     assert bench.api.run_in(following, *ENDED)["state"] == "done"
 
 

@@ -27,7 +27,7 @@ def at_once(send, count=4):
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def site(request, tmp_path_factory):
     with ExitStack() as stack:
-        settings = {"BENCHCATALOG_API_REQUESTS_PER_MINUTE": 10**6}
+        settings = {}
         if request.param == "postgresql":
             folder = stack.enter_context(open_folder())
             settings["DATABASE_URL"] = stack.enter_context(PostgresServer(folder / "db")).url

@@ -95,7 +95,7 @@ def test_a_killed_process_is_started_again(site, api, name):
 
 
 def test_a_seeded_fuzzer_finds_no_crash_and_no_reply_outside_the_schema(tmp_path):
-    with Site(tmp_path, "--demo", BENCHCATALOG_API_REQUESTS_PER_MINUTE=10**6) as site:
+    with Site(tmp_path, "--demo") as site:
         # The demo takes visitors' checks, so their routes are tried too.
         assert "Check it" in httpx.get(f"{site.url}/check/").text
         token = site.command("create_token", "fuzzer").strip()

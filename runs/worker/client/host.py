@@ -8,13 +8,15 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
+from runs.worker.benchmark.fio import STOP_TIMEOUT_SECONDS
 from runs.worker.benchmark.progress import Progress, repeating
 from runs.worker.benchmark.runner import Benchmark, Stopped, outcome_of
 from runs.worker.claim import parse_claim
 from runs.worker.client.site import Rejected, Result, Site, SiteError, Unavailable
 from runs.worker.client.spool import Spool
-from runs.worker.config import Config
+from runs.worker.config import Config, DiskConfig
 from runs.worker.devices.fills import Fills
+from runs.worker.devices.safety import is_held
 from runs.worker.devices.survey import Surveys
 from runs.worker.devices.system import host_facts
 from runs.worker.errors import Refusal
@@ -45,6 +47,12 @@ class Host:
         self._surveys = Surveys()
         self._facts: HostFacts = {}
         self._devices: list[DeviceReport] = []
+        self._wait_for_disks_until = 0.0
+
+    def recover(self) -> None:
+        # The fio that was killed with the last worker holds its disk until its queue has drained.
+        if self.spool.recover():
+            self._wait_for_disks_until = time.monotonic() + STOP_TIMEOUT_SECONDS
 
     def register(self) -> str:
         """Report until the site answers, and return this host's name."""
@@ -132,7 +140,16 @@ class Host:
         if claim.device not in self.config.devices:
             raise Refusal("The host's config has no device of that name.", claim.device)
         logger.info("Run %d: %s on %s.", run_id, claim.workload.name, claim.device)
-        benchmark.run(claim, self.config.devices[claim.device])
+        device = self.config.devices[claim.device]
+        if isinstance(device, DiskConfig):
+            self._wait_while_held(device)
+        benchmark.run(claim, device)
+
+    def _wait_while_held(self, disk: DiskConfig) -> None:
+        while time.monotonic() < self._wait_for_disks_until and is_held(disk.path):
+            if self.stopping:
+                raise Stopped("The worker was stopped.")
+            time.sleep(0.1)
 
     def _persist(self, call: Callable[[], T]) -> T:
         pause_seconds = 0.25

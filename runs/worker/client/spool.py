@@ -41,12 +41,14 @@ class Spool:
         for folder in folders:
             folder.mkdir(exist_ok=True)
 
-    def recover(self) -> None:
-        for folder in list(self._running.iterdir()):
+    def recover(self) -> bool:
+        """Clear up after a crash. Returns whether it came during a run."""
+        for folder in (cut_off := list(self._running.iterdir())):
             if (folder / RESULT_FILE).exists():
                 folder.rename(self._waiting / folder.name)
             else:
                 self._keep(folder, "the worker died during the run")
+        return bool(cut_off)
 
     def new_folder(self, run_id: int, nonce: str) -> Path:
         folder = self._running / f"{run_id}-{nonce}"

@@ -48,6 +48,14 @@ def opened(path: Path, *, exclusive: bool) -> Iterator[int]:
         os.close(fd)
 
 
+def is_held(path: Path) -> bool:
+    try:
+        with opened(path, exclusive=True):
+            return False
+    except Refusal as refusal:
+        return str(refusal) == OPEN_ERRORS[errno.EBUSY]
+
+
 def describe_opened(fd: int, *, smartctl: bool = True) -> Disk:
     return disks.describe(os.fstat(fd).st_rdev, smartctl=smartctl)
 
