@@ -90,7 +90,15 @@ CACHES: dict[str, dict[str, Any]] = {
         "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
         "LOCATION": DATA_DIR / "rate-limits",
     },
-    "pages": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    **{
+        name: {
+            "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+            "LOCATION": name,
+            "TIMEOUT": None,
+            "OPTIONS": {"MAX_ENTRIES": page_count},
+        }
+        for name, page_count in (("pages", 300), ("new-pages", 100))
+    },
     "pictures": {
         "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
         "LOCATION": DATA_DIR / "pictures",
@@ -212,9 +220,9 @@ MIDDLEWARE = [
     "benchcatalog.web.bodies.limit_request_size",
     "benchcatalog.web.bodies.receive_whole_body",
     "benchcatalog.visitors.middleware.store_checks_one_by_one",
+    "benchcatalog.web.page_cache.page_cache",
     # What comes before this may wait for the client. What comes after it may use the database.
     "benchcatalog.web.threads.use_thread_pool",
-    "benchcatalog.web.page_cache.page_cache",
     "benchcatalog.web.middleware.TextGZipMiddleware",
     "django.middleware.http.ConditionalGetMiddleware",
     "corsheaders.middleware.CorsMiddleware",

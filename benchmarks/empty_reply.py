@@ -2,13 +2,15 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from benchcatalog.web.threads import Handler
+from benchcatalog.web.threads import Handler, in_quick_pool
 
 EMPTY_PATH = "/empty"
 
 
 def empty_reply(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        return HttpResponse() if request.path == EMPTY_PATH else get_response(request)
+        if request.path == EMPTY_PATH:
+            return in_quick_pool(lambda _: HttpResponse(), request)
+        return get_response(request)
 
     return middleware

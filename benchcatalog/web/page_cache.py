@@ -1,36 +1,70 @@
 """The cache of finished pages for anonymous readers, which any change to the catalog ends."""
 
-from collections.abc import Callable
+import threading
+import time
+from dataclasses import dataclass
 from hashlib import sha256
+from weakref import WeakValueDictionary
 
 from django.conf import settings
 from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response
 
+from benchcatalog.web.threads import Handler, in_quick_pool
 from runs.rankings.revision import current_stamp
-
-Handler = Callable[[HttpRequest], HttpResponse]
 
 UNCACHED_PATHS = ("/api/", "/admin/", "/manage/", "/check/", "/healthz")
 MAX_PAGE_BYTES = 200_000
+# Other sites add these to links, and some differ for every reader.
+TRACKING_PARAMETERS = ("utm_", "fbclid=", "gclid=", "msclkid=")
+# A page enters the first cache, and moves to the second once it is asked for again. So a crawler,
+# which asks for endless addresses once each, pushes out no popular page.
+NEW, POPULAR = "new-pages", "pages"
+
+_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+_finding_a_lock = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Look:
+    """The catalog's stamp, and the moment just before it was read."""
+
+    at_seconds: float
+    stamp: str | None
+
+
+@dataclass(frozen=True)
+class Page:
+    made_after: Look
+    content: bytes
+    headers: dict[str, str]
+
+    def serves(self, asked: Look) -> bool:
+        """A page that was begun after the request has every change that came before it."""
+        age_seconds = asked.at_seconds - self.made_after.at_seconds
+        unchanged = self.made_after.stamp == asked.stamp
+        return age_seconds < 0 or (unchanged and age_seconds < settings.PAGE_CACHE_SECONDS)
 
 
 def page_cache(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if not _may_share(request):
             return get_response(request)
-        key = _key(request, current_stamp())
-        if cached := caches["pages"].get(key):
-            response = HttpResponse(cached[0], headers=cached[1])
-            return (
-                get_conditional_response(request, response.get("ETag"), None, response) or response
-            )
-        response = get_response(request)
-        if _is_keepable(response):
-            page = response.content, dict(response.headers)
-            caches["pages"].set(key, page, settings.PAGE_CACHE_SECONDS)
-        return response
+        _drop_tracking_parameters(request)
+        key, asked = _key(request), in_quick_pool(_look, request)
+        if response := _cached(request, key, asked):
+            return response
+        # After a change, one reader has the page made, and the others wait for that copy.
+        with _lock_of(key):
+            if response := _cached(request, key, asked):
+                return response
+            look = in_quick_pool(_look, request)
+            response = get_response(request)
+            if _is_keepable(response):
+                cache = caches[POPULAR if key in caches[POPULAR] else NEW]
+                cache.set(key, Page(look, response.content, dict(response.headers)))
+            return response
 
     return middleware
 
@@ -44,9 +78,35 @@ def _may_share(request: HttpRequest) -> bool:
     )
 
 
-def _key(request: HttpRequest, stamp: str | None) -> str:
+def _drop_tracking_parameters(request: HttpRequest) -> None:
+    pairs = request.META.get("QUERY_STRING", "").split("&")
+    kept = [pair for pair in pairs if not pair.startswith(TRACKING_PARAMETERS)]
+    request.META["QUERY_STRING"] = "&".join(kept)
+
+
+def _key(request: HttpRequest) -> str:
     gzipped = "gzip" in request.META.get("HTTP_ACCEPT_ENCODING", "")
-    return sha256(f"{stamp} {gzipped} {request.build_absolute_uri()}".encode()).hexdigest()
+    return sha256(f"{gzipped} {request.build_absolute_uri()}".encode()).hexdigest()
+
+
+def _look(request: HttpRequest) -> Look:
+    return Look(time.monotonic(), current_stamp())
+
+
+def _lock_of(key: str) -> threading.Lock:
+    with _finding_a_lock:
+        return _locks.setdefault(key, threading.Lock())
+
+
+def _cached(request: HttpRequest, key: str, asked: Look) -> HttpResponse | None:
+    page: Page | None = caches[POPULAR].get(key)
+    if not page and (page := caches[NEW].get(key)):
+        caches[POPULAR].add(key, page)
+        caches[NEW].delete(key)
+    if not page or not page.serves(asked):
+        return None
+    response = HttpResponse(page.content, headers=page.headers)
+    return get_conditional_response(request, response.get("ETag"), None, response) or response
 
 
 def _is_keepable(response: HttpResponse) -> bool:

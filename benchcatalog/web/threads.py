@@ -17,9 +17,11 @@ Handler = Callable[[HttpRequest], HttpResponse]
 Result = TypeVar("Result")
 
 WORKING_THREADS = 4
+QUICK_THREADS = 2
 
-# Its threads start on first use, which is after gunicorn has forked.
+# Their threads start on first use, which is after gunicorn has forked.
 _working_threads = ThreadPoolExecutor(WORKING_THREADS, "working")
+_quick_threads = ThreadPoolExecutor(QUICK_THREADS, "quick")
 
 
 def use_thread_pool(get_response: Handler) -> Handler:
@@ -28,9 +30,20 @@ def use_thread_pool(get_response: Handler) -> Handler:
 
 
 def in_thread_pool(work: Callable[[HttpRequest], Result], request: HttpRequest) -> Result:
+    return _in_pool(_working_threads, work, request)
+
+
+def in_quick_pool(work: Callable[[HttpRequest], Result], request: HttpRequest) -> Result:
+    """For one small query, which must not queue up behind whole pages."""
+    return _in_pool(_quick_threads, work, request)
+
+
+def _in_pool(
+    pool: ThreadPoolExecutor, work: Callable[[HttpRequest], Result], request: HttpRequest
+) -> Result:
     if not request.META.get("wsgi.multithread"):
         return work(request)
-    return _working_threads.submit(_work_on, request, work).result()
+    return pool.submit(_work_on, request, work).result()
 
 
 def _work_on(request: HttpRequest, work: Callable[[HttpRequest], Result]) -> Result:

@@ -33,7 +33,7 @@ def test_no_cache_index_or_referrer_gets_a_check(client, settings):
         assert not reply.cookies, address
         # A link to share, or a preview of one, would hand the address on.
         assert not re.search(rb'og:url|class="share"', reply.getvalue()), address
-    assert not caches["pages"]._cache
+    assert not caches["pages"]._cache and not caches["new-pages"]._cache
 
 
 def test_nothing_lists_a_check_or_its_offer(client, maintainer):

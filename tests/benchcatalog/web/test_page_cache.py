@@ -1,6 +1,11 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.http import HttpResponse
 
+from benchcatalog.web import page_cache
 from runs.hosts import orders
 from runs.ingest.corrections import save_correction
 from runs.models import Host
@@ -83,3 +88,50 @@ def test_a_maintainers_view_is_never_shared(client, admin_user):
     assert client.get(run.get_absolute_url()).status_code == 200
     client.cookies.clear()
     assert client.get(run.get_absolute_url()).status_code == 404
+
+
+def test_a_crawler_pushes_out_no_popular_page(rf):
+    made = []
+    ask = page_cache.page_cache(lambda request: made.append(request.path) or HttpResponse())
+    for address in ["/", "/", *(f"/drives/?page={number}" for number in range(400)), "/"]:
+        ask(rf.get(address))
+    assert made.count("/") == 1
+
+
+def test_readers_of_a_tracked_link_share_one_page(client, django_assert_max_num_queries):
+    make_drive()
+    first = client.get("/drives/?fbclid=first-reader&kind=ssd&utm_source=news")
+    assert "first-reader" not in first.text
+    with django_assert_max_num_queries(1):
+        assert client.get("/drives/?kind=ssd&fbclid=second-reader").content == first.content
+
+
+def test_waiting_readers_share_a_page_but_never_one_begun_before_a_change(rf, monkeypatch):
+    stamp, made = ["old"], []
+    looks, begun, may_finish = threading.Semaphore(0), threading.Event(), threading.Event()
+
+    def read_stamp():
+        seen = stamp[0]
+        looks.release()
+        return seen
+
+    def view(request):
+        made.append(shown := stamp[0])
+        begun.set()
+        assert may_finish.wait(30)
+        # The catalog never stands still.
+        stamp[0] += " and newer"
+        return HttpResponse(shown)
+
+    monkeypatch.setattr(page_cache, "current_stamp", read_stamp)
+    ask = page_cache.page_cache(view)
+    with ThreadPoolExecutor(6) as readers:
+        first = readers.submit(ask, rf.get("/"))
+        assert begun.wait(30)
+        stamp[0] = "new"
+        later = [readers.submit(ask, rf.get("/")) for _ in range(5)]
+        assert all(looks.acquire(timeout=30) for _ in range(2 + len(later)))
+        may_finish.set()
+    assert first.result().text == "old"
+    assert {each.result().text for each in later} == {"new and newer"}
+    assert len(made) == 2
