@@ -23,6 +23,7 @@ from runs.analysis.findings import Findings
 from runs.analysis.measured import best_within
 from runs.analysis.rules.uses import RULES
 from runs.models import Run
+from runs.rankings.chosen_runs import find_runs
 from runs.rankings.comparison import MAX_COMPARED, Comparison, Contender, find_drives
 from runs.rankings.filters import (
     DEFAULT_ORDERING,
@@ -96,9 +97,28 @@ class CopyQuerySerializer(serializers.Serializer[Any]):
 
 
 class CompareQuerySerializer(CopyQuerySerializer):
-    drive = serializers.ListField(child=DriveField(), min_length=1, max_length=MAX_COMPARED)
+    drive = serializers.ListField(child=DriveField(), max_length=MAX_COMPARED, default=list)
+    run = serializers.ListField(
+        child=serializers.IntegerField(),
+        max_length=MAX_COMPARED,
+        default=list,
+        help_text="Single runs, each in place of its drive's published results.",
+    )
     references = serializers.BooleanField(default=True, help_text="Add the reference drives.")
     latency_budget_seconds = serializers.FloatField(min_value=0, max_value=100, default=0.002)
+
+    def validate_run(self, ids: list[int]) -> list[Run]:
+        runs, unknown = find_runs(ids)
+        if unknown:
+            raise serializers.ValidationError(f"No published run has the id {unknown[0]}.")
+        return runs
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not 1 <= len(attrs["drive"]) + len(attrs["run"]) <= MAX_COMPARED:
+            raise serializers.ValidationError(
+                {"drive": f"Give 1 to {MAX_COMPARED} drives or runs."}
+            )
+        return attrs
 
 
 class CopyTimeSerializer(serializers.Serializer[Any]):
@@ -118,6 +138,10 @@ class CopyTimeSerializer(serializers.Serializer[Any]):
 
 class ContenderSerializer(CopyTimeSerializer):
     drive = DriveSerializer()
+    run = serializers.IntegerField(
+        allow_null=True, help_text="If it is a chosen run. The drive's standing is then that run's."
+    )
+    label = serializers.CharField(help_text="Its name, with what tells a chosen run from others.")
     is_reference = serializers.BooleanField()
     is_chosen = serializers.BooleanField(help_text="False for a reference that came along.")
     price_is_old = serializers.BooleanField(help_text=OLD_PRICE)
@@ -159,6 +183,8 @@ def _results(contender: Contender, budget_seconds: float) -> dict[str, Any]:
     )
     return {
         "drive": contender.drive,
+        "run": contender.run.pk if contender.run else None,
+        "label": contender.name,
         "is_reference": contender.is_reference,
         "is_chosen": contender.is_chosen,
         "price_is_old": contender.price_is_old,
@@ -175,12 +201,12 @@ class CompareView(APIView):
 
     @extend_schema(parameters=[CompareQuerySerializer], responses=ComparisonSerializer)
     def get(self, request: Request) -> Response:
-        """Up to eight drives with their references: every figure of the comparison page."""
+        """Up to eight drives or runs with their references: every figure of the comparison page."""
         query = validated(CompareQuerySerializer, request)
         drives, _ = find_drives([drive.slug for drive in query["drive"]])
         # DRF reads a boolean that a query string leaves out as false.
         with_references = query["references"] or "references" not in request.query_params
-        comparison = Comparison.of(drives, None if with_references else [])
+        comparison = Comparison.of(drives, None if with_references else [], runs=query["run"])
         rows = [
             row | _results(each, query["latency_budget_seconds"])
             for row, each in zip(_rows(comparison, query), comparison.contenders, strict=True)

@@ -16,6 +16,7 @@ from benchcatalog.web.rendering import (
     PAGE_SIZE,
     chosen_query,
     curve_view,
+    given,
     render_with_charts,
     toggle,
 )
@@ -24,6 +25,7 @@ from benchcatalog.web.template_tags import format_money, shows_no_cache
 from drives.models import Drive, Role
 from drives.units import GB
 from runs.analysis.rules.validity import Status
+from runs.rankings.chosen_runs import find_runs
 from runs.rankings.comparison import MAX_COMPARED, Comparison, Contender, find_drives
 from runs.rankings.filters import DEFAULT_ORDERING, drives_with_standings, in_order, shows_the_demo
 from runs.rankings.standings import TIERS
@@ -42,10 +44,12 @@ class Chip(NamedTuple):
 def compare(request: HttpRequest) -> HttpResponse:
     slugs = list(dict.fromkeys(request.GET.getlist("drive")))
     drives, unknown = find_drives(slugs[:MAX_COMPARED])
-    if not slugs:
+    run_ids = list(dict.fromkeys(request.GET.getlist("run")))
+    runs, unknown_runs = find_runs(run_ids[: max(MAX_COMPARED - len(slugs), 0)])
+    if not (slugs or run_ids):
         drives = _starting_drives()
     hidden = request.GET.getlist("hide")
-    comparison = _without_unmeasured_references(Comparison.of(drives, hidden_slugs=hidden))
+    comparison = _without_unmeasured_references(Comparison.of(drives, None, hidden, runs))
     references = comparison.references
     form = ChoicesForm(request.GET)
     choices = form.choices()
@@ -54,23 +58,28 @@ def compare(request: HttpRequest) -> HttpResponse:
     choices = replace(choices, fill_fraction=int(fill.value) / 100)
     drawing = draw_comparison(comparison, choices, only=pictured_chart(request))
     listed_baseline = next((each for each in references if each.role == Role.HDD_BASELINE), None)
-    chosen = [drive.slug for drive in drives]
+    chosen = [each for each in comparison.contenders if each.is_chosen]
+    chosen_drives = list(dict.fromkeys(each.drive for each in chosen))
     summary = summarise(comparison, format_money)
     # It names the sample's drives too, so that a shared picture keeps showing them.
     pinned_query = chosen_query(
         request,
-        *(("drive", slug) for slug in chosen),
+        *map(_parameter, chosen),
         *(("hide", each.slug) for each in references if each.slug in hidden),
     )
     chips = [
-        Chip(subject, _without(request, each.drive, chosen, references), each)
+        Chip(subject, _without(request, each, chosen), each)
         for subject, each in zip(drawing.subjects, comparison.contenders, strict=True)
     ]
     rivals = comparison.rivals
     copy_bytes = None if "copy_gb" in form.errors else choices.copy_bytes
     context = {
-        "all_simulated": bool(drives) and all(drive.simulated for drive in drives),
+        "all_simulated": bool(chosen) and all(drive.simulated for drive in chosen_drives),
         "chips": chips,
+        "warned_of": _once_each(comparison.contenders),
+        "empty_runs": [
+            each.run for each in chosen if each.run and not each.drive.standing.is_rated
+        ],
         "columns": [chip for chip in chips if chip.contender in rivals],
         "also_drawn": [chip for chip in chips if chip.contender not in rivals],
         "scorecard": scorecard(rivals, copy_bytes) if rivals else [],
@@ -87,9 +96,9 @@ def compare(request: HttpRequest) -> HttpResponse:
         "fill": fill,
         "summary": summary,
         "choose_url": url_with_ticks(request, "drives"),
-        "is_sample": not slugs,
-        "unknown": unknown,
-        "left_out": len(slugs) - MAX_COMPARED if len(slugs) > MAX_COMPARED else 0,
+        "is_sample": not (slugs or run_ids),
+        "unknown": [*unknown, *(f"run {pk}" for pk in unknown_runs)],
+        "left_out": max(len(slugs) + len(run_ids) - MAX_COMPARED, 0),
         "has_hidden": any(each.slug in hidden for each in references),
         "has_baseline": bool(listed_baseline and listed_baseline.standing.run_id),
         "listed_baseline": listed_baseline,
@@ -103,18 +112,29 @@ def compare(request: HttpRequest) -> HttpResponse:
         "pinned_query": pinned_query,
         "kept": [(k, v) for k, values in request.GET.lists() for v in values if k != "copy_gb"],
     }
-    title = (
-        " against ".join(map(str, drives)) if len(drives) < 3 else f"{len(drives)} drives compared"
-    )
+    preview = Preview(_title(chosen), " ".join([*_alarms(chosen_drives), *summary[:1]]))
     return render_with_charts(
         request,
         "compare.html",
         context,
         [*drawing.charts, *drawing.further_charts],
-        preview=Preview(title, " ".join([*_alarms(drives), *summary[:1]])) if drives else None,
-        simulated=any(drive.simulated for drive in drives),
+        preview=preview if chosen else None,
+        simulated=any(drive.simulated for drive in chosen_drives),
         shared_query=pinned_query,
     )
+
+
+def _title(chosen: Sequence[Contender]) -> str:
+    if len(chosen) < 3:
+        return " against ".join(map(str, chosen))
+    if len({each.drive for each in chosen}) == 1:
+        return f"{len(chosen)} runs of {chosen[0].drive}"
+    return f"{len(chosen)} {'results' if any(each.run for each in chosen) else 'drives'} compared"
+
+
+def _once_each(contenders: Sequence[Contender]) -> list[Drive]:
+    """Drives come before single runs, so a drive that is there as both is kept as published."""
+    return list(dict.fromkeys(each.drive for each in contenders))
 
 
 def _without_unmeasured_references(comparison: Comparison) -> Comparison:
@@ -148,11 +168,13 @@ def _starting_drives() -> list[Drive]:
     return next((alike for alike in by_test if len(alike) > 1), tested)[:DEFAULT_DRIVES]
 
 
-def _without(
-    request: HttpRequest, drive: Drive, chosen: list[str], references: Sequence[Drive]
-) -> str:
-    """The address of this comparison without that drive; none for the last one chosen."""
-    query = dict(request.GET.lists()) | {"drive": [slug for slug in chosen if slug != drive.slug]}
-    if drive in references:
-        query["hide"] = [*query.get("hide", []), drive.slug]
-    return f"?{urlencode(query, doseq=True)}" if query["drive"] else ""
+def _parameter(contender: Contender) -> tuple[str, str]:
+    return ("run", str(contender.run.pk)) if contender.run else ("drive", contender.drive.slug)
+
+
+def _without(request: HttpRequest, gone: Contender, chosen: Sequence[Contender]) -> str:
+    """The address of this comparison without that one; none for the last one chosen."""
+    kept = [_parameter(each) for each in chosen if each is not gone]
+    others = given(request, [name for name in request.GET if name not in ("drive", "run")])
+    hide = [("hide", gone.drive.slug)] if gone.is_reference else []
+    return f"?{urlencode([*kept, *others, *hide])}" if kept else ""

@@ -58,9 +58,9 @@ def remarks_under(rivals: Sequence[Contender]) -> list[str]:
     """Each caveat and credit once, with the drives and the test that it concerns."""
     concerned = defaultdict(list)
     for test in TESTS:
-        for drive in (each.drive for each in rivals):
-            if remarks := drive.standing.remarks_on(test):
-                concerned[WORKLOADS[test].title, remarks].append(drive.name)
+        for each in rivals:
+            if remarks := each.drive.standing.remarks_on(test):
+                concerned[WORKLOADS[test].title, remarks].append(each.name)
     return [
         f"{title} of {'; '.join(names)}: {remarks}" for (title, remarks), names in concerned.items()
     ]
@@ -69,14 +69,21 @@ def remarks_under(rivals: Sequence[Contender]) -> list[str]:
 def _short_names(rivals: Sequence[Contender]) -> list[str]:
     """The shortest way to name them that tells them all apart."""
     drives = [each.drive for each in rivals]
+    if len(set(drives)) == 1 and len(drives) > 1:
+        return [each.run_label or "As published" for each in rivals]
     for names in (
         [drive.model for drive in drives],
         [f"{drive.model} {format_bytes(drive.capacity_bytes)}" for drive in drives],
         [drive.name for drive in drives],
+        [drive.slug for drive in drives],
     ):
-        if max(Counter(names).values()) == 1:
-            return names
-    return [drive.slug for drive in drives]
+        labelled = [
+            f"{name} ({each.run_label})" if each.run else name
+            for name, each in zip(names, rivals, strict=True)
+        ]
+        if max(Counter(labelled).values()) == 1:
+            break
+    return labelled
 
 
 def _rows(

@@ -67,4 +67,4 @@ class ChoicesForm(CopyForm):
 
 
 # These go along from a comparison to the list of drives and back.
-CHOICES = (*VIEW_OPTIONS, "copy_gb", "fill", "budget_ms", "hide")
+CHOICES = (*VIEW_OPTIONS, "copy_gb", "fill", "budget_ms", "hide", "run")

@@ -25,7 +25,7 @@ def standing_notes(standing: Standing) -> list[str]:
 
 def subjects_of(contenders: Sequence[Contender]) -> list[Subject]:
     plain, premium = description.drive_styles(), description.premium_styles()
-    names = Counter(str(each.drive) for each in contenders)
+    names = Counter(str(each) for each in contenders)
     subjects = []
     for each in contenders:
         if each.is_baseline:
@@ -34,8 +34,10 @@ def subjects_of(contenders: Sequence[Contender]) -> list[Subject]:
             style, notes = next(premium), ["reference"]
         else:
             style, notes = next(plain), []
+        if each.run:
+            notes.append(each.run_label)
         # Capacities that round alike give equal names, and a label must stand for one drive.
-        if names[str(each.drive)] > 1:
+        if names[str(each)] > 1:
             notes.append(each.drive.slug)
         drive = each.drive
         subject = Subject(

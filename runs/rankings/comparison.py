@@ -1,7 +1,7 @@
 """Drives side by side, with their references. The pages and the API both start here."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from drives.models import Drive, Role
@@ -13,8 +13,9 @@ from runs.analysis.findings import Findings
 from runs.analysis.measured import Copy
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.fio.warnings import WarningCode
-from runs.models import Measurement
+from runs.models import Measurement, Run
 from runs.models.measurements import with_runs
+from runs.rankings.chosen_runs import drives_as_in, labels_of
 from runs.rankings.filters import drives_with_standings
 from runs.rankings.prices import with_old_prices
 from runs.workloads.definitions import fill_fraction_of
@@ -27,7 +28,7 @@ TESTS_WITH_CURVES = (RANKED_TEST, "mixed-consistency")
 
 @dataclass(frozen=True)
 class Contender:
-    """A drive with the measurements behind its published figures."""
+    """A drive with the measurements behind its published figures, or those of one chosen run."""
 
     drive: Drive
     # The sustained write, if it has one.
@@ -39,6 +40,19 @@ class Contender:
     # False for a reference that came along by itself.
     is_chosen: bool = True
     price_is_old: bool = False
+    # If it is one chosen run, `drive.standing` holds the figures of that run alone.
+    run: Run | None = None
+    run_label: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.drive} ({self.run_label})" if self.run else str(self.drive)
+
+    @property
+    def name(self) -> str:
+        return f"{self.drive.name} ({self.run_label})" if self.run else self.drive.name
+
+    def get_absolute_url(self) -> str:
+        return (self.run or self.drive).get_absolute_url()
 
     @property
     def curve(self) -> CurveFigures | None:
@@ -139,11 +153,16 @@ class Comparison:
         drives: Sequence[Drive],
         references: Sequence[Drive] | None = None,
         hidden_slugs: Collection[str] = (),
+        runs: Sequence[Run] = (),
     ) -> Self:
-        """With their usual references, unless others are given."""
+        """The drives, then the single runs, then their usual references unless others are given."""
+        of_runs = [run.drive for run in runs]
         if references is None:
-            references = references_for(drives) if drives else []
-        return cls(line_up(drives, references, hidden_slugs), references)
+            references = references_for([*drives, *of_runs]) if drives or runs else []
+        # A reference does not come along beside a run of its own.
+        contenders = line_up(drives, references, [*hidden_slugs, *(each.slug for each in of_runs)])
+        contenders[len(drives) : len(drives)] = line_up_runs(runs) if runs else []
+        return cls(contenders, references)
 
     @property
     def rivals(self) -> Sequence[Contender]:
@@ -214,6 +233,16 @@ def line_up(
             )
         )
     return contenders
+
+
+def line_up_runs(runs: Sequence[Run]) -> list[Contender]:
+    """Each with those of its results that could stand for its drive, and no others."""
+    return [
+        replace(each, run=run, run_label=label)
+        for each, run, label in zip(
+            line_up(drives_as_in(runs), []), runs, labels_of(runs), strict=True
+        )
+    ]
 
 
 def _results_of(drives: Sequence[Drive]) -> list[dict[str, list[Measurement]]]:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from drives.models import Drive
 from drives.units import format_seconds, format_speed
 from runs.analysis.descriptions import TOOL_NAMES, relative_speed
 from runs.rankings.comparison import Comparison, Contender
@@ -22,14 +21,15 @@ SMALL_IO = [
 class Contest:
     """The drives that have one figure, best first."""
 
-    places: list[tuple[Drive, float]]
+    places: list[tuple[Contender, float]]
 
     @classmethod
     def of(
         cls, rivals: Iterable[Contender], figure: str, *, highest_wins: bool = False
     ) -> "Contest":
-        drives = (each.drive for each in rivals)
-        known = [(drive, value) for drive in drives if (value := getattr(drive.standing, figure))]
+        known = [
+            (each, value) for each in rivals if (value := getattr(each.drive.standing, figure))
+        ]
         return cls(sorted(known, key=lambda place: place[1], reverse=highest_wins))
 
     @property
@@ -41,10 +41,10 @@ class Contest:
         return self.places[0][1]
 
     @property
-    def winners(self) -> list[Drive]:
-        return [drive for drive, value in self.places if abs(value / self.best - 1) <= TIE]
+    def winners(self) -> list[Contender]:
+        return [each for each, value in self.places if abs(value / self.best - 1) <= TIE]
 
-    def won(self, verb: str, name: Callable[[Drive], str] = str) -> str:
+    def won(self, verb: str, name: Callable[[Contender], str] = str) -> str:
         """Such as "A has", or "A and B have"."""
         if len(self.winners) > 1:
             verb = "are" if verb == "is" else "have"
@@ -65,14 +65,14 @@ def _listed(names: Iterable[str]) -> str:
 
 def _left_out(rivals: Iterable[Contender], why: str) -> str:
     """Names those that the reader chose, and who would otherwise seem to have lost."""
-    names = [str(each.drive) for each in rivals if each.is_chosen]
+    names = [str(each) for each in rivals if each.is_chosen]
     return f"{_listed(names)} {'is' if len(names) == 1 else 'are'} left out{why}." if names else ""
 
 
-def _with_doubts(drive: Drive) -> str:
-    if drive.standing.runs_disagree:
-        return f"{drive}, whose runs disagree,"
-    return f"{drive}, provisionally," if drive.standing.provisional else str(drive)
+def _with_doubts(contender: Contender) -> str:
+    if contender.drive.standing.runs_disagree:
+        return f"{contender}, whose runs disagree,"
+    return f"{contender}, provisionally," if contender.is_provisional else str(contender)
 
 
 def _speed(contender: Contender) -> float:
@@ -92,8 +92,8 @@ def _long_writes(rivals: Sequence[Contender], comparison: Comparison) -> list[st
     if contest.is_held:
         return [_fastest(contest, comparison), _unlike_tools(counted), *left_out]
     if contest.places and any(left_out):
-        drive, speed = contest.places[0]
-        return [f"{_with_doubts(drive)} keeps up {format_speed(speed)} on long writes.", *left_out]
+        only, speed = contest.places[0]
+        return [f"{_with_doubts(only)} keeps up {format_speed(speed)} on long writes.", *left_out]
     return []
 
 
@@ -101,7 +101,7 @@ def _unlike_tools(rivals: Sequence[Contender]) -> str:
     by_tool = defaultdict(list)
     for each in rivals:
         if each.tool:
-            by_tool[each.tool].append(str(each.drive))
+            by_tool[each.tool].append(str(each))
     if len(by_tool) < 2:
         return ""
     uses = "; ".join(f"{TOOL_NAMES[tool]} for {_listed(names)}" for tool, names in by_tool.items())
@@ -124,12 +124,15 @@ def _fastest(contest: Contest, comparison: Comparison) -> str:
         f"{_with_doubts(last)} keeps up only {format_speed(slowest)}"
     )
     baseline = comparison.baseline
-    is_rival = baseline and baseline.drive != last and baseline.tool == last.standing.tool
+    is_rival = baseline and last.is_comparable_with(baseline)
     rival = _speed(baseline) if baseline and is_rival else None
     return f"{sentence}: {relative_speed(slowest / rival)}." if rival else f"{sentence}."
 
 
 def _value(rivals: Sequence[Contender], format_money: Callable[[float], str]) -> list[str]:
+    # Runs of one drive have one price, and a buyer cannot choose between them.
+    if len({each.drive for each in rivals}) == 1:
+        return []
     figure = "price_per_sustained_mb_s"
     old = [each for each in rivals if each.price_is_old and getattr(each.drive.standing, figure)]
     current = [each for each in rivals if each not in old]
@@ -144,7 +147,7 @@ def _value(rivals: Sequence[Contender], format_money: Callable[[float], str]) ->
     )
     if any(value < contest.best for _, value in Contest.of(doubtful, figure).places):
         sentence = f"Leaving aside provisional figures and runs that disagree, {sentence}"
-    if ages := [age for drive in contest.winners if (age := drive.standing.price_age)]:
+    if ages := [age for each in contest.winners if (age := each.drive.standing.price_age)]:
         sentence += f", on a price that is {ages[0]}"
     unpriced = [each for each in rivals if each in old or not each.drive.standing.site_price]
     return [f"{sentence}.", _left_out(unpriced, ", with no current price to compare")]
