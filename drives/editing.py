@@ -38,8 +38,11 @@ class ChangesOnlyForm(forms.ModelForm[ModelT]):
         if not (commit and self.instance.pk):
             return super().save(commit)
         record = super().save(commit=False)
-        record.save(update_fields=self.changed_data)
+        record.save(update_fields=self.changed_fields())
         return record
+
+    def changed_fields(self) -> list[str]:
+        return self.changed_data
 
     def suggest(self, name: str, value: str) -> None:
         """Shows this in a field of an unsent form. Sent back, it counts as its user's change."""

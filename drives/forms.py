@@ -11,7 +11,7 @@ from typing import Any
 from django import forms
 
 from drives.editing import ChangesOnlyForm
-from drives.models import Drive, ExchangeRate, Price, Role, site_currency
+from drives.models import Drive, ExchangeRate, Price, site_currency
 from drives.prices import record_price
 from drives.spreadsheet.cells import Cell
 from drives.spreadsheet.money import choose_currency, currencies_meant, parse_amount, split_price
@@ -99,14 +99,11 @@ class DriveForm(ChangesOnlyForm[Drive]):
         label="Endurance", required=False, help_text="Such as 600 TBW or 1.2 PB."
     )
 
-    def clean_role(self) -> str:
-        role: str = self.cleaned_data["role"]
-        baselines = Drive.objects.filter(role=Role.HDD_BASELINE, simulated=self.instance.simulated)
-        if role == Role.HDD_BASELINE and (other := baselines.exclude(pk=self.instance.pk).first()):
-            raise forms.ValidationError(
-                f"{other} is already the HDD baseline. Give that drive another role first."
-            )
-        return role
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.baseline = self.instance.other_baseline()
+        if self.baseline and "role" in self.fields:
+            self.fields["role"].help_text += f" A new HDD baseline replaces {self.baseline}."
 
     def clean_notes(self) -> str:
         return str(self.cleaned_data["notes"]).replace("\r\n", "\n")
@@ -138,10 +135,21 @@ class PriceForm(ChangesOnlyForm[Price]):
         text, code = given.pop("amount", ""), given.pop("currency", "")
         if text:
             with _reading(text, "amount"):
-                signs = [*split_price(Cell(text))[1], code]
+                signs = split_price(Cell(text))[1]
+                if not self._overrules(signs, code):
+                    signs.append(code)
                 given["currency"] = choose_currency(signs, site_currency()) or site_currency()
                 given["amount"] = parse_amount(Cell(text), given["currency"])
         return given
+
+    def _overrules(self, signs: list[str], code: str) -> bool:
+        """The amount's own sign beats a currency that the form filled in, but not a typed one."""
+        is_filled_in = self.instance.pk and code == self.initial["currency"]
+        return bool(is_filled_in) and any(code not in currencies_meant(sign) for sign in signs)
+
+    def changed_fields(self) -> list[str]:
+        # The amount may have brought its own currency.
+        return [*self.changed_data, "currency"] if self.changed_data else []
 
     def save(self, commit: bool = True) -> Price:
         if self.instance.pk or not commit:

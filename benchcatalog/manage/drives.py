@@ -10,7 +10,7 @@ from benchcatalog.web.forms import way_back
 from benchcatalog.web.permissions import maintainer_required
 from drives.forms import DriveForm
 from drives.locks import lock_table
-from drives.models import Drive
+from drives.models import Drive, Role
 
 MAIN_FIELDS = ["manufacturer", "model", "capacity_bytes", "kind", "interface", "role"]
 DETAILS = [
@@ -38,7 +38,7 @@ def add_drive(request: HttpRequest) -> HttpResponse:
             lock_table(Drive)
             drive = form.save() if form.is_valid() else _same_drive(form)
         if drive:
-            messages.success(request, f"{drive} is in the catalog.")
+            messages.success(request, f"{drive} is in the catalog.{_replacing(form)}")
             return redirect(way_back(request, drive=drive.slug) or drive)
     return _form_page(request, form, "Add a drive", "Add drive", way_back(request))
 
@@ -67,9 +67,15 @@ def edit_drive(request: HttpRequest, slug: str) -> HttpResponse:
             lock_table(Drive)
             form = DrivePageForm(request.POST, instance=get_object_or_404(Drive, pk=drive.pk))
             if form.is_valid():
-                messages.success(request, "The drive is saved.")
-                return redirect(form.save())
+                saved = form.save()
+                messages.success(request, f"The drive is saved.{_replacing(form)}")
+                return redirect(saved)
     return _form_page(request, form, title, "Save", page_url, drive)
+
+
+def _replacing(form: DrivePageForm) -> str:
+    replaces = form.baseline and form.instance.role == Role.HDD_BASELINE and not form.errors
+    return f" It is the HDD baseline in place of {form.baseline}." if replaces else ""
 
 
 def _form_page(

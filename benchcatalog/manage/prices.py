@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from benchcatalog.web.forms import is_own_path
@@ -14,6 +15,7 @@ from drives.forms import ExchangeRateForm, PriceForm
 from drives.locks import lock_table
 from drives.models import Drive, ExchangeRate, Price, site_currency
 from drives.offers import current_rates, offers_among
+from runs.models import Standing
 from runs.rankings.standings import lock_drives
 
 
@@ -53,10 +55,6 @@ def edit_price(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         if not (price := drive.prices.filter(pk=pk).first()):
             messages.info(request, "That price has been deleted or moved.")
             return redirect(list_url)
-        if "delete" in request.POST:
-            price.delete()
-            messages.success(request, f"The price {price} is deleted.")
-            return redirect(list_url)
         form = PricePageForm(request.POST or None, instance=price)
         if form.is_valid():
             form.save()
@@ -68,7 +66,30 @@ def edit_price(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "intro": "This is for mistakes. When a shop changes its price, add the new one instead.",
         "action": "Save",
         "cancel_url": list_url,
-        "deletable": "price",
+        "delete_link": (reverse("manage-delete-price", args=[slug, pk]), "Delete this price"),
+    }
+    return render(request, "manage/form.html", context)
+
+
+@maintainer_required
+def delete_price(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    """A GET asks, and a POST deletes."""
+    drive = get_object_or_404(Drive, slug=slug)
+    list_url = reverse("manage-price", args=[slug])
+    with transaction.atomic():
+        lock_drives([drive.pk])
+        if not (price := drive.prices.filter(pk=pk).first()):
+            messages.info(request, "That price has been deleted or moved.")
+            return redirect(list_url)
+        if request.method == "POST":
+            price.delete()
+            messages.success(request, f"The price {price} is deleted.")
+            return redirect(list_url)
+    context = {
+        "title": f"Delete a price of {drive}?",
+        "intro": f"It is {price}. This cannot be undone.",
+        "action": "Delete",
+        "cancel_url": list_url,
     }
     return render(request, "manage/form.html", context)
 
@@ -87,14 +108,10 @@ def rate_list(request: HttpRequest) -> HttpResponse:
     rates = ExchangeRate.objects.filter(base=site_currency())
     form = RatePageForm(initial={"currency": request.GET.get("currency", "")})
     if request.method == "POST":
-        typed = request.POST.get("delete") or request.POST.get("currency", "")
+        typed = request.POST.get("currency", "")
         with transaction.atomic():
             lock_table(ExchangeRate)
             stored = rates.filter(currency=typed.replace("\0", "").strip().upper())
-            if "delete" in request.POST:
-                stored.delete()
-                messages.success(request, "The rate is deleted.")
-                return redirect("manage-rates")
             # Without the hidden inputs of an edit form, as this was shown as an empty one.
             sent = {name: request.POST.get(name) for name in RatePageForm.Meta.fields}
             form = RatePageForm(sent, instance=stored.first())
@@ -104,3 +121,26 @@ def rate_list(request: HttpRequest) -> HttpResponse:
                 return redirect(came_from if is_own_path(came_from) else "manage-rates")
     context = {"form": form, "rates": rates, "base": site_currency()}
     return render(request, "manage/rates.html", context)
+
+
+@maintainer_required
+def delete_rate(request: HttpRequest, currency: str) -> HttpResponse:
+    """A GET asks, and a POST deletes."""
+    with transaction.atomic():
+        rates = ExchangeRate.objects.select_for_update().filter(base=site_currency())
+        if not (rate := rates.filter(currency=currency).first()):
+            messages.info(request, f"{currency} has no rate now.")
+            return redirect("manage-rates")
+        if request.method == "POST":
+            rate.delete()
+            messages.success(request, f"The rate {rate} is deleted.")
+            return redirect("manage-rates")
+    count = Standing.objects.filter(price__currency=currency).count()
+    context = {
+        "title": f"Delete the rate {rate}?",
+        "intro": f"Prices in {currency} will no longer be ranked. "
+        f"{count} drive{pluralize(count, ' is,s are')} ranked by such a price now.",
+        "action": "Delete",
+        "cancel_url": reverse("manage-rates"),
+    }
+    return render(request, "manage/form.html", context)

@@ -27,6 +27,9 @@ urlpatterns = [
     path("maintainers/<int:pk>/remove/", views.remove, name="manage-remove-maintainer"),
     path("history/", history, name="manage-history"),
     path("rates/", prices.rate_list, name="manage-rates"),
+    re_path(
+        "^rates/(?P<currency>[A-Z]{3})/delete/$", prices.delete_rate, name="manage-delete-rate"
+    ),
     path("tokens/", views.tokens, name="manage-tokens"),
     path("upload/", upload.upload, name="manage-upload"),
     re_path("^upload/(?P<key>[0-9a-f]{32})/$", archive.review_plan, name="manage-archive"),
@@ -39,6 +42,9 @@ urlpatterns = [
     path("drives/<slug:slug>/history/", history, name="manage-drive-history"),
     path("drives/<slug:slug>/price/", prices.add_price, name="manage-price"),
     path("drives/<slug:slug>/price/<int:pk>/", prices.edit_price, name="manage-edit-price"),
+    path(
+        "drives/<slug:slug>/price/<int:pk>/delete/", prices.delete_price, name="manage-delete-price"
+    ),
     path("runs/<int:pk>/", runs.edit_run, name="manage-run"),
     *(
         path(f"runs/<int:pk>/{action}/", runs.act_on_run, {"action": action}, f"manage-{action}")

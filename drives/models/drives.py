@@ -174,6 +174,11 @@ class Drive(models.Model):
 
     @transaction.atomic
     def save(self, *args: Any, **kwargs: Any) -> None:
+        fields = kwargs.get("update_fields")
+        is_baseline = self.role == Role.HDD_BASELINE and (fields is None or "role" in fields)
+        if is_baseline and (replaced := self.other_baseline()):
+            replaced.role = Role.NONE
+            replaced.save(update_fields=["role"])
         self.slug = self.slug or self._free_slug()
         stored_slug = Drive.objects.filter(pk=self.pk).values_list("slug", flat=True)
         before = stored_slug.first()
@@ -197,6 +202,10 @@ class Drive(models.Model):
         if twin and not twins.filter(pk=self.pk).exists():
             raise ValidationError({"model": f"This drive is already in the catalog, as {twin}."})
 
+    def get_constraints(self) -> list[Any]:
+        """Those to check beforehand. Saving a second HDD baseline replaces the first."""
+        return [(Drive, [r for r in self._meta.constraints if r.name != "one_hdd_baseline"])]
+
     def validate_constraints(self, exclude: Any = None) -> None:
         # Forms leave `simulated` out, which would make Django skip the rules that mention it.
         super().validate_constraints(exclude=set(exclude or ()) - {"simulated"})
@@ -204,6 +213,10 @@ class Drive(models.Model):
     @property
     def name(self) -> str:
         return f"{self.manufacturer} {self.model} {format_bytes(self.capacity_bytes)}"
+
+    def other_baseline(self) -> "Drive | None":
+        baselines = Drive.objects.filter(role=Role.HDD_BASELINE, simulated=self.simulated)
+        return baselines.exclude(pk=self.pk).first()
 
     def possible_slugs(self) -> Iterator[str]:
         return slugs_for(f"{self.manufacturer} {self.model}", self.capacity_bytes)

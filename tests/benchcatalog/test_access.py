@@ -32,6 +32,7 @@ OFFER = "/manage/offers/{offer}/"
 DRIVE_PAGES = "/manage/drives/{drive}/"
 EDITING_PAGES = [
     *(DRIVE_PAGES + page for page in ("edit/", "delete/", "price/{price}/")),
+    *(f"{DRIVE_PAGES}price/{{price}}/delete/", "/manage/rates/USD/delete/"),
     *("/manage/drives/add/", "/manage/rates/", "/manage/password/", f"/manage/upload/{'0' * 32}/"),
     *("/manage/maintainers/", "/manage/maintainers/1/remove/"),
 ]

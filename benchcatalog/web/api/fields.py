@@ -17,7 +17,6 @@ ModelT = TypeVar("ModelT", bound=models.Model)
 # The field to blame for each rule that spans several, or whose message would name none.
 CONSTRAINT_FIELDS = {
     "one_drive_per_product_and_capacity": "model",
-    "one_hdd_baseline": "role",
     "hdd_baseline_is_a_hard_drive": "role",
     "one_rate_per_currency": "currency",
     "rate_is_for_another_currency": "currency",
@@ -63,7 +62,7 @@ class RecordSerializer(serializers.ModelSerializer[ModelT]):
         for name, value in attrs.items():
             setattr(record, name, value)
         record.clean()
-        for constraint in model._meta.constraints:
+        for constraint in dict(record.get_constraints())[model]:
             try:
                 constraint.validate(model, record)
             except ValidationError as error:

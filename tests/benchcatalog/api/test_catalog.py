@@ -5,6 +5,7 @@ import pytest
 from django.core.management import call_command
 
 from benchcatalog.web.permissions import PublicRateThrottle
+from drives.models import Drive
 from tests.catalog import GB, make_drive, make_run
 from tests.logs import LOG_NAME, bandwidth_log, cliff_log
 
@@ -52,10 +53,11 @@ def test_errors_name_their_fields(api):
     assert api.get("/api/v1/nothing/").json()["errors"][0]["code"] == "not_found"
 
 
-def test_a_second_baseline_or_the_same_product_is_refused(api):
+def test_a_second_baseline_replaces_the_first_and_the_same_product_is_refused(api):
     baseline = DRIVE | {"kind": "hdd", "role": "hdd_baseline"}
     assert api.post("/api/v1/drives/", baseline).status_code == 201
-    assert fields(api.post("/api/v1/drives/", baseline | {"model": "Two"})) == ["role"]
+    assert api.post("/api/v1/drives/", baseline | {"model": "Two"}).status_code == 201
+    assert Drive.objects.get(role="hdd_baseline").model == "Two"
     assert fields(api.post("/api/v1/drives/", DRIVE | {"model": "ONE"})) == ["model"]
 
 

@@ -56,10 +56,17 @@ def test_a_stale_form_keeps_anothers_change(maintainer):
     assert Drive.objects.values_list("role", "interface").get() == ("premium_reference", "sata")
 
 
-def test_a_second_baseline_is_told_of_the_first(maintainer):
-    make_drive("Disk", kind="hdd", role="hdd_baseline")
-    reply = edit(maintainer, make_drive(kind="hdd"), role="hdd_baseline")
-    assert "Testco Disk 20 GB is already the HDD baseline" in reply.text
+@pytest.mark.parametrize(
+    "page", ["/manage/drives/{slug}/edit/", "/admin/drives/drive/{pk}/change/"]
+)
+def test_a_new_baseline_replaces_the_old_in_one_edit_or_not_at_all(maintainer, page):
+    old, new = make_drive("Disk", kind="hdd", role="hdd_baseline"), make_drive()
+    address = page.format(slug=new.slug, pk=new.pk)
+    assert "replaces Testco Disk 20 GB" in maintainer.get(address).text
+    assert "Only a hard drive" in send(maintainer, address, role="hdd_baseline").text
+    assert Drive.objects.get(role="hdd_baseline") == old
+    send(maintainer, address, role="hdd_baseline", kind="hdd")
+    assert Drive.objects.get(role="hdd_baseline") == new
 
 
 def test_only_a_drive_without_runs_is_deleted(maintainer):
@@ -116,8 +123,25 @@ def test_a_price_is_corrected_and_deleted(maintainer):
     assert address in maintainer.get(f"/manage/drives/{drive.slug}/price/").text
     send(maintainer, address, amount="49,00")
     assert standing(drive).site_price == 49
-    assert [maintainer.post(address, {"delete": "yes"}).status_code for _ in "12"] == [302, 302]
+    assert "cannot be undone" in maintainer.get(f"{address}delete/").text
+    assert [maintainer.post(f"{address}delete/").status_code for _ in "12"] == [302, 302]
     assert standing(drive).site_price is None
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed", "saved"),
+    [
+        ("EUR", {"amount": "$18.50"}, "18.50 USD"),
+        ("CAD", {"amount": "$18.50"}, "18.50 CAD"),
+        ("USD", {"amount": "18.50"}, "18.50 USD"),
+        ("EUR", {"amount": "$18.50", "currency": "CAD"}, "18.50 CAD"),
+        ("EUR", {"amount": "$18.50", "currency": "GBP"}, "5.00 EUR"),
+    ],
+)
+def test_an_amounts_sign_beats_only_a_currency_that_was_filled_in(maintainer, stored, typed, saved):
+    price = make_drive().prices.create(amount=5, currency=stored)
+    send(maintainer, f"/manage/drives/{price.drive.slug}/price/{price.pk}/", **typed)
+    assert str(Price.objects.get()).startswith(saved)
 
 
 def test_a_price_from_the_year_26_is_refused(maintainer):
@@ -139,7 +163,8 @@ def test_a_rate_is_set_replaced_and_deleted(maintainer):
         Decimal("1.165"),
         11.65,
     )
-    maintainer.post("/manage/rates/", {"delete": "GBP"})
+    assert "1 drive is ranked by such" in maintainer.get("/manage/rates/GBP/delete/").text
+    assert [maintainer.post("/manage/rates/GBP/delete/").status_code for _ in "12"] == [302, 302]
     assert standing(drive).site_price is None
 
 
