@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -5,3 +7,6 @@ class ArticlesConfig(AppConfig):
     name = "benchcatalog.articles"
     # Its tables, migrations and backups go by this.
     label = "publication"
+
+    def ready(self) -> None:
+        import_module("benchcatalog.articles.run_defaults")

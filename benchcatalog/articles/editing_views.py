@@ -2,12 +2,15 @@
 
 from django.contrib import messages
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 
-from benchcatalog.articles.forms import ArticleForm, IdentityForm
+from benchcatalog.articles.forms import ArticleForm, IdentityForm, PhotosForm
 from benchcatalog.articles.layout import chart_names
 from benchcatalog.articles.models import Article
+from benchcatalog.articles.photos import keep_photos
+from benchcatalog.articles.run_defaults import fill_in_stored_runs
 from benchcatalog.articles.views import article_context
 from benchcatalog.web.identity import SiteIdentity
 from benchcatalog.web.permissions import maintainer_required
@@ -25,8 +28,11 @@ OUTCOMES: dict[str, tuple[bool | None, str]] = {
 def edit_identity(request: HttpRequest) -> HttpResponse:
     form = IdentityForm(request.POST or None, instance=SiteIdentity.objects.get_or_create(pk=1)[0])
     if form.is_valid():
-        form.save()
+        site = form.store()
         messages.success(request, "The site's details are saved.")
+        if form.cleaned_data["for_stored_runs"]:
+            count = fill_in_stored_runs(site)
+            messages.info(request, f"{count} stored run{pluralize(count)} took the defaults.")
         return redirect("about")
     context = {"form": form, "title": "The site", "action": "Save"}
     return render(request, "manage/form.html", context)
@@ -37,27 +43,36 @@ def edit_article(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     action = request.POST.get("action", "")
     if action == "delete" and pk:
         return _delete_draft(request, pk)
-    if action in OUTCOMES:
+    sent = request.POST.copy()
+    photos = PhotosForm(request.POST or None, request.FILES or None)
+    if photos.is_valid() and request.FILES:
+        sent["text"] = photos.store_in(request.POST.get("text", ""))
+    if action in OUTCOMES and not photos.errors:
         with transaction.atomic():
-            form = _form(request, pk)
+            form = _form(request, sent, pk, lock=True)
             if form.is_valid():
                 return _store(request, form, action)
     else:
-        form = _form(request, pk)
-    context = {"form": form, "article": form.instance, "chart_names": chart_names()}
-    if action == "preview" and form.is_valid():
+        form = _form(request, sent, pk)
+    context = {
+        "form": form,
+        "photos": photos,
+        "article": form.instance,
+        "chart_names": chart_names(),
+    }
+    if action == "preview" and form.is_valid() and not photos.errors:
         context |= article_context(form.instance, form.comparison()) | {"previewed": True}
     return render(request, "articles/edit.html", context)
 
 
-def _form(request: HttpRequest, pk: int | None) -> ArticleForm:
-    articles = Article.objects.all()
-    if request.POST.get("action") in OUTCOMES:
-        articles = articles.select_for_update()
+def _form(
+    request: HttpRequest, sent: QueryDict, pk: int | None, *, lock: bool = False
+) -> ArticleForm:
+    articles = Article.objects.select_for_update() if lock else Article.objects.all()
     article = get_object_or_404(articles, pk=pk) if pk else Article()
     drives = f"?{request.GET.urlencode()}" if "hide" in request.GET else None
     initial = {"drives": drives or " ".join(request.GET.getlist("drive"))}
-    return ArticleForm(request.POST or None, instance=article, initial=initial)
+    return ArticleForm(sent or None, instance=article, initial=initial)
 
 
 def _store(request: HttpRequest, form: ArticleForm, action: str) -> HttpResponse:
@@ -78,7 +93,10 @@ def _delete_draft(request: HttpRequest, pk: int) -> HttpResponse:
     if "sure" not in request.POST:
         messages.info(request, "Tick the box beside Delete to delete the draft.")
         return redirect("manage-article", pk)
-    deleted, _ = Article.objects.filter(pk=pk, published=False).delete()
-    messages.info(request, "The draft is deleted." if deleted else "There is no such draft now.")
+    with transaction.atomic():
+        if draft := Article.objects.select_for_update().filter(pk=pk, published=False).first():
+            keep_photos(draft, "")
+            draft.delete()
+    messages.info(request, "The draft is deleted." if draft else "There is no such draft now.")
     mark_changed()
     return redirect("articles")

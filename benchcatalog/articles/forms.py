@@ -1,4 +1,4 @@
-"""The forms for an article and for the site's name."""
+"""The forms for an article, its photos and the site's details."""
 
 import re
 from itertools import count
@@ -12,19 +12,79 @@ from django.utils.text import slugify
 from benchcatalog.articles import saved_comparison
 from benchcatalog.articles.layout import chart_problems
 from benchcatalog.articles.models import Article
+from benchcatalog.articles.photos import keep_photos, photo_problems, store_photo
 from benchcatalog.articles.saved_comparison import SavedComparison
 from benchcatalog.web.identity import SiteIdentity
+from benchcatalog.web.markup import footnote_problems
 from drives.editing import ChangesOnlyForm
 from drives.models import Drive
+from drives.units import MB, format_bytes
 from runs.rankings.comparison import MAX_COMPARED, Comparison, find_drives
 from runs.rankings.revision import mark_changed
 
+MAX_PHOTO_BYTES = 20 * MB
+MAX_PHOTOS_AT_ONCE = 10
+
 
 class IdentityForm(ChangesOnlyForm[SiteIdentity]):
+    for_stored_runs = forms.BooleanField(
+        label="Give them to stored runs too",
+        required=False,
+        help_text="Only where a run has none. Nothing that is stated is replaced.",
+    )
+
     class Meta:
         model = SiteIdentity
-        fields = ["name", "tagline", "disclosure", "about"]
+        fields = ["name", "tagline", "disclosure", "about", "default_credit", "default_licence"]
         widgets = {"about": forms.Textarea({"rows": 12})}
+
+    def store(self) -> SiteIdentity:
+        site = self.save(commit=False)
+        site.save(update_fields=set(self.changed_data) - {"for_stored_runs"})
+        return site
+
+
+class SeveralFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class PhotosField(forms.FileField):
+    widget = SeveralFilesInput({"accept": "image/jpeg,image/png,image/webp"})
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        if not data:
+            return []
+        # Imported here, so that a process that is sent no photo does not hold Pillow.
+        from benchcatalog.articles.photo_cleaning import PhotoError, clean_photo
+
+        if len(data) > MAX_PHOTOS_AT_ONCE:
+            raise forms.ValidationError(f"Add at most {MAX_PHOTOS_AT_ONCE} photos at a time.")
+        photos = []
+        for file in data:
+            try:
+                if file.size > MAX_PHOTO_BYTES:
+                    raise PhotoError(f"is larger than {format_bytes(MAX_PHOTO_BYTES)}")
+                photos.append(clean_photo(file))
+            except PhotoError as error:
+                raise forms.ValidationError(f"{file.name} {error}. Nothing is saved.") from error
+        return photos
+
+
+class PhotosForm(forms.Form):
+    photos = PhotosField(
+        label="Add photos",
+        required=False,
+        help_text="Preview adds a line for each to the text, for you to move and caption. "
+        f"JPEG, PNG or WebP, up to {format_bytes(MAX_PHOTO_BYTES)}. "
+        "Location and camera details are removed.",
+    )
+
+    def store_in(self, text: str) -> str:
+        """Stores the photos, and returns the text with a line for each."""
+        for photo in self.cleaned_data["photos"]:
+            if (address := store_photo(photo).get_absolute_url()) not in text:
+                text = f"{text.rstrip()}\n\n![]({address})"
+        return text
 
 
 class ArticleForm(ChangesOnlyForm[Article]):
@@ -68,6 +128,12 @@ class ArticleForm(ChangesOnlyForm[Article]):
             raise forms.ValidationError(f"At most {MAX_COMPARED} drives fit in one comparison.")
         return text
 
+    def clean_text(self) -> str:
+        text: str = self.cleaned_data["text"]
+        if problems := [*photo_problems(text), *footnote_problems(text)]:
+            raise forms.ValidationError(problems)
+        return text
+
     def clean(self) -> dict[str, Any]:
         given = super().clean() or {}
         if "text" in given and "drives" in given:
@@ -96,6 +162,7 @@ class ArticleForm(ChangesOnlyForm[Article]):
         if article.published:
             article.published_at = article.published_at or article.updated_at
         article.save()
+        keep_photos(article, article.text)
         if takes_new_runs:
             saved_comparison.keep(article, self.chosen, hidden_slugs)
         mark_changed()

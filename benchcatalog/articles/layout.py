@@ -1,10 +1,11 @@
-"""An article's text with its charts drawn into it."""
+"""An article's text with its charts and photos drawn into it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from django.utils.safestring import SafeString
 
+from benchcatalog.articles.photos import photos_in
 from benchcatalog.charts.description import Chart
 from benchcatalog.web.choices import ChoicesForm
 from benchcatalog.web.comparison_charts import Choices, draw_comparison, draw_one, subjects_of
@@ -24,7 +25,8 @@ def lay_out(text: str, comparison: Comparison) -> list[SafeString | Chart]:
     subjects = subjects_of(comparison.contenders)
     placed: list[str] = []
     pieces: list[SafeString | Chart] = []
-    for piece in pieces_of(text):
+    sizes = {url: (each.width_pixels, each.height_pixels) for url, each in photos_in(text).items()}
+    for piece in pieces_of(text, sizes):
         if not isinstance(piece, ChartLine):
             pieces.append(piece)
             continue
@@ -39,7 +41,7 @@ def lay_out(text: str, comparison: Comparison) -> list[SafeString | Chart]:
 def chart_problems(text: str, *, has_drives: bool) -> Iterator[str]:
     for number in misplaced_chart_lines(text):
         yield f"Line {number}: a chart needs an empty line before and after it."
-    lines = [piece for piece in pieces_of(text) if isinstance(piece, ChartLine)]
+    lines = [piece for piece in pieces_of(text, {}) if isinstance(piece, ChartLine)]
     if len(lines) > MAX_CHARTS:
         yield f"An article can have at most {MAX_CHARTS} charts."
     if lines and not has_drives:

@@ -1,4 +1,4 @@
-"""Articles, and the drives and runs that each was written about."""
+"""Articles, their photos, and the drives and runs that each was written about."""
 
 from typing import Any, Self
 
@@ -8,6 +8,26 @@ from django.urls import reverse
 from benchcatalog.web.identity import MAX_TEXT_CHARACTERS
 from drives.models import Drive, Role
 from runs.models import Run
+
+
+class Photo(models.Model):
+    """An uploaded picture. It is public only while a published article shows it."""
+
+    # The end of its address.
+    name = models.CharField(max_length=20, unique=True)
+    # Its name in the storage of raw files.
+    file = models.CharField(max_length=100)
+    sha256 = models.CharField(max_length=64)
+    width_pixels = models.PositiveIntegerField()
+    height_pixels = models.PositiveIntegerField()
+    # When it was last uploaded, or known to be in an article.
+    used_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("photo", args=[self.name])
 
 
 class ArticleQuerySet(models.QuerySet["Article"]):
@@ -29,6 +49,7 @@ class Article(models.Model):
     updated_at = models.DateTimeField(editable=False)
     # It came with the demo, and leaves with it.
     from_demo = models.BooleanField(default=False, editable=False)
+    photos = models.ManyToManyField(Photo, related_name="articles", editable=False)
 
     objects = ArticleQuerySet.as_manager()
 

@@ -1,21 +1,24 @@
-"""The readers' pages of the articles, and the about page."""
+"""The readers' pages of the articles, their photos, and the about page."""
 
 from typing import Any
 from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
+from django.utils.cache import patch_cache_control
 from django.utils.text import Truncator
+from django.views.decorators.http import require_safe
 
 from benchcatalog.articles import saved_comparison
 from benchcatalog.articles.layout import lay_out
-from benchcatalog.articles.models import Article
+from benchcatalog.articles.models import Article, Photo
 from benchcatalog.articles.saved_comparison import SavedComparison
 from benchcatalog.charts.description import Chart
 from benchcatalog.web.markup import opening_of
 from benchcatalog.web.rendering import page_of, render_with_charts
-from benchcatalog.web.sharing import Preview
+from benchcatalog.web.sharing import KEEP_SECONDS, Preview
+from runs.ingest.raw_files import open_for_download
 
 SUMMARY_CHARACTERS = 200
 
@@ -42,6 +45,20 @@ def article_detail(request: HttpRequest, slug: str) -> HttpResponse:
         simulated=context["simulated"],
         shared_query="",
     )
+
+
+@require_safe
+def photo(request: HttpRequest, name: str) -> FileResponse:
+    photos = Photo.objects.all()
+    if not request.user.is_staff:
+        photos = photos.filter(articles__published=True).distinct()
+    try:
+        stream = open_for_download(get_object_or_404(photos, name=name).file)
+    except FileNotFoundError as error:
+        raise Http404 from error
+    response = FileResponse(stream, filename=name)
+    patch_cache_control(response, max_age=KEEP_SECONDS)
+    return response
 
 
 def summary_of(article: Article) -> str:

@@ -1,4 +1,4 @@
-"""The site's name, tagline and about page, which every page and picture shows."""
+"""The site's name, tagline and about page, and the terms on which it publishes its runs."""
 
 from typing import Any
 
@@ -25,6 +25,14 @@ class SiteIdentity(models.Model):
     )
     about = models.TextField(
         "about page", blank=True, max_length=MAX_TEXT_CHARACTERS, help_text="Markdown."
+    )
+    default_credit = models.CharField(
+        max_length=200, blank=True, help_text="Who measured a new run that does not say."
+    )
+    default_licence = models.CharField(
+        max_length=100,
+        blank=True,
+        help_text="Such as CC BY 4.0. Not for visitors' runs, or those credited to someone else.",
     )
 
     class Meta:

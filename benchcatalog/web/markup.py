@@ -1,10 +1,10 @@
 """Markdown as pages show it, and the lines in an article that place a chart."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 CHART_LINE = re.compile(r"\[chart:([^\]\n]*)\]", re.IGNORECASE)
+FOOTNOTE_MARK = re.compile(r"\[\^[^\]\s]+\]")
+
+# The width and height of each picture that may be shown, by its address.
+PhotoSizes = Mapping[str, tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -29,33 +33,46 @@ class ChartLine:
 def _markdown() -> "MarkdownIt":
     # Imported here, so that a site without any Markdown does not hold it.
     from markdown_it import MarkdownIt
+    from mdit_py_plugins.footnote import footnote_plugin
 
-    # No HTML. No pictures either, which would tell another host who reads the page.
-    parser = MarkdownIt("commonmark", {"html": False})
-    parser.add_render_rule("image", _picture_as_link)
+    parser = MarkdownIt("commonmark", {"html": False}).use(footnote_plugin, inline=False)
+    parser.add_render_rule("image", _picture)
     return parser.enable(["table", "strikethrough"])
 
 
-def _picture_as_link(_renderer: object, tokens: Sequence["Token"], index: int, *_: object) -> str:
-    address = tokens[index].attrs["src"]
-    if str(address).lower().startswith("data:"):
-        return escape(tokens[index].content)
-    return format_html('<a href="{}">{}</a>', address, tokens[index].content or address)
+def _picture(renderer: Any, tokens: Sequence["Token"], index: int, options: Any, env: Any) -> str:
+    """Any but the site's own photo is a link, or it would tell another host who reads the page."""
+    token = tokens[index]
+    address, words = str(token.attrs["src"]), token.children or []
+    if size := env["photos"].get(address):
+        image = format_html(
+            '<img src="{}" alt="{}" width="{}" height="{}" loading="lazy">',
+            *(address, _plain(words) or "Photo", *size),
+        )
+        if not (words and token.meta.get("is_figure")):
+            return image
+        return f"{image}<figcaption>{renderer.renderInline(words, options, env)}</figcaption>"
+    if address.lower().startswith("data:"):
+        return escape(token.content)
+    return format_html('<a href="{}">{}</a>', address, token.content or address)
 
 
 def render_markdown(text: str) -> SafeString:
-    return _render(_parse(text))
+    return _render(_parse(text), {})
 
 
-def pieces_of(text: str) -> list[SafeString | ChartLine]:
+def pieces_of(text: str, photos: PhotoSizes) -> list[SafeString | ChartLine]:
     """An article's text as stretches of HTML, with its charts between them."""
     tokens, start = _parse(text), 0
     pieces: list[SafeString | ChartLine] = []
     for index in range(len(tokens)):
         if charts := _chart_lines(tokens, index):
-            pieces += [_render(tokens[start : index - 1]), *charts]
+            pieces += [_render(tokens[start : index - 1], photos), *charts]
             start = index + 2
-    return [piece for piece in [*pieces, _render(tokens[start:])] if piece]
+        elif (picture := _lone_picture(tokens, index)) and picture.attrs["src"] in photos:
+            tokens[index - 1].tag = tokens[index + 1].tag = "figure"
+            picture.meta["is_figure"] = True
+    return [piece for piece in [*pieces, _render(tokens[start:], photos)] if piece]
 
 
 def misplaced_chart_lines(text: str) -> list[int]:
@@ -72,14 +89,47 @@ def misplaced_chart_lines(text: str) -> list[int]:
     ]
 
 
+def pictures_in(text: str) -> list[tuple[int, str]]:
+    """The line on which each picture's paragraph starts, and its address."""
+    return [
+        (number, str(each.attrs["src"]))
+        for number, each in _inline_parts(_parse(text))
+        if each.type == "image"
+    ]
+
+
+def footnote_problems(text: str) -> Iterator[str]:
+    found: dict[str, Any] = {}
+    for number, each in _inline_parts(_markdown().parse(text, found)):
+        if each.type == "text":
+            for mark in FOOTNOTE_MARK.findall(each.content):
+                yield f"Line {number}: the footnote {mark} needs a line that starts “{mark}:”."
+    # The plugin leaves such a footnote out of the page, and marks it with -1.
+    for label, position in found.get("footnotes", {}).get("refs", {}).items():
+        if position < 0:
+            yield f"The footnote [^{label.removeprefix(':')}] is not referred to in the text."
+
+
 def opening_of(text: str) -> str:
     """The first paragraph, as plain text."""
     tokens = _parse(text)
     for index, token in enumerate(tokens):
         if _is_paragraph(tokens, index) and not _chart_lines(tokens, index):
-            parts = (" " if "break" in each.type else each.content for each in token.children or [])
-            return "".join(parts)
+            words = [each for each in token.children or [] if each.type != "image"]
+            if opening := _plain(words).strip():
+                return opening
     return ""
+
+
+def _plain(parts: Sequence["Token"]) -> str:
+    return "".join(" " if "break" in each.type else each.content for each in parts)
+
+
+def _inline_parts(tokens: list["Token"]) -> Iterator[tuple[int, "Token"]]:
+    number = 1
+    for token in tokens:
+        number = token.map[0] + 1 if token.map else number
+        yield from ((number, each) for each in token.children or [])
 
 
 def _parse(text: str) -> list["Token"]:
@@ -91,9 +141,9 @@ def _parse(text: str) -> list["Token"]:
     return tokens
 
 
-def _render(tokens: list["Token"]) -> SafeString:
+def _render(tokens: list["Token"], photos: PhotoSizes) -> SafeString:
     parser = _markdown()
-    html: str = parser.renderer.render(tokens, parser.options, {})
+    html: str = parser.renderer.render(tokens, parser.options, {"photos": photos})
     return mark_safe(html)
 
 
@@ -103,6 +153,12 @@ def _is_paragraph(tokens: list["Token"], index: int) -> bool:
     return (
         token.type == "inline" and token.level == 1 and tokens[index - 1].type == "paragraph_open"
     )
+
+
+def _lone_picture(tokens: list["Token"], index: int) -> "Token | None":
+    parts = tokens[index].children or []
+    is_alone = _is_paragraph(tokens, index) and [each.type for each in parts] == ["image"]
+    return parts[0] if is_alone else None
 
 
 def _chart_lines(tokens: list["Token"], index: int) -> list[ChartLine]:

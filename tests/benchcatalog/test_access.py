@@ -12,6 +12,8 @@ from rest_framework.test import APIClient
 
 from benchcatalog.accounts.maintainers import ensure_maintainer, issue_token, setup_path
 from benchcatalog.articles.models import Article
+from benchcatalog.articles.photo_cleaning import CleanPhoto
+from benchcatalog.articles.photos import store_photo
 from benchcatalog.visitors.models import Check, Offer
 from drives.models import ExchangeRate
 from runs.hosts import orders
@@ -100,6 +102,8 @@ TABLE = {
             LOGIN,
         ),
         "/manage/setup/": set(),
+        "/photos/{photo}": ALL,
+        "/photos/{unused_photo}": LOGIN,
         **dict.fromkeys(["changes/", "catalog.zip"], ALL),
         **dict.fromkeys([*EDITING_PAGES, "/manage/history/", f"{DRIVE_PAGES}history/"], LOGIN),
         **dict.fromkeys(["/check/", *CHECK_PAGES, "checks/{key}/"], ALL),
@@ -169,7 +173,11 @@ def ids(settings):
     offer(f"/check/{key}/", drive)
     written = {"headline": "A", "text": "B", "updated_at": timezone.now()}
     Article.objects.create(slug="out", published=True, published_at=timezone.now(), **written)
+    photo, unused = (store_photo(CleanPhoto(content, "png", 1, 1)) for content in (b"a", b"b"))
+    photo.articles.add(Article.objects.get(slug="out"))
     return {
+        "photo": photo.name,
+        "unused_photo": unused.name,
         "key": key,
         "check": Check.objects.get().pk,
         "offer": Offer.objects.get().pk,

@@ -13,6 +13,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from tests.logs import LOG_NAME, cliff_log, sources_of
+from tests.photos import camera_photo, upload
 from tests.programs import BENCHCATALOG
 
 KEPT_BACKUPS = sorted(Path(__file__).with_name("backups").glob("*.zip"))
@@ -68,6 +69,7 @@ def _add_maintainers_work(user, run):
     browser = Client(headers={"Host": "localhost"})
     browser.force_login(user, "django.contrib.auth.backends.ModelBackend")
     article = {"headline": "A cliff", "text": "[chart: write-cliff]", "drives": run.drive.slug}
+    article["photos"] = [upload(camera_photo())]
     assert browser.post("/manage/articles/new/", article | {"action": "publish"}).status_code == 302
     browser.logout()
 

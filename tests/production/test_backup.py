@@ -135,6 +135,7 @@ def test_a_restore_gives_back_every_row_takes_new_ones_and_restarts_mirrors(
     lose_everything()
     command("restore", archive)
     assert every_row() == before
+    assert command("verify") == "All 4 raw file(s) and 1 photo(s) match their checksums.\n"
 
     assert APIClient().get("/api/v1/changes/", {"since": mirror.cursor}).status_code == 410
     (mirror := Mirror(APIClient())).follow()
@@ -243,7 +244,7 @@ def test_restore_keeps_good_files_in_place_and_replaces_bad_ones(archive, stored
     call_command("flush", interactive=False)
     stored_files()[0].write_bytes(b"half")
     command("restore", archive)
-    assert command("verify") == "All 4 raw file(s) match their checksums.\n"
+    assert command("verify") == "All 4 raw file(s) and 1 photo(s) match their checksums.\n"
 
 
 def test_a_backup_replaces_nothing(archive):

@@ -82,8 +82,8 @@ def test_a_backup_is_one_snapshot_and_holds_up_no_writer(tmp_path, database):
         site = Site(tmp_path, DATABASE_URL=url, PYTHONPATH=REPOSITORY)
         script = "from tests.production.interleaving import main; main()"
         added, deleted = site.command("shell", "-v0", "-c", script).splitlines()
-    assert added == "2 drive(s), 2 run(s) and 4 raw file(s) {}"
-    assert deleted == "3 drive(s), 0 run(s) and 0 raw file(s) {}"
+    assert added == "2 drive(s), 2 run(s), 4 raw file(s) and 1 photo(s) {}"
+    assert deleted == "3 drive(s), 0 run(s), 0 raw file(s) and 1 photo(s) {}"
 
 
 def test_a_backup_that_does_not_fit_leaves_no_file(tmp_path):

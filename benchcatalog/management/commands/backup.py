@@ -9,7 +9,7 @@ from benchcatalog.operations.backup.writing import write_backup
 
 
 class Command(BaseCommand):
-    help = "Write the database and raw files to one new zip archive. The site may be running."
+    help = "Write the database, raw files and photos to one new zip. The site may be running."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -1,1 +1,1 @@
-"""One zip of the database and the raw files, which either database and later releases load."""
+"""One zip of the database, raw files and photos, which either database and later releases load."""

@@ -2,7 +2,7 @@
 
 manifest.json            a Manifest
 tables/APP.MODEL.jsonl   one row a line, by field name
-raw/NAME                 a raw file, under its name in storage
+raw/NAME                 a raw file or a photo, under its name in storage
 """
 
 import json
@@ -38,7 +38,7 @@ class Manifest:
     # The rows have the shape that these migrations give, each named as "app.0001_name".
     migrations: list[str]
     row_counts: dict[str, int]
-    # What was wrong with a raw file already when the backup was made, by its name in storage.
+    # What was wrong with a stored file already when the backup was made, by its name in storage.
     damage: dict[str, str]
 
     @classmethod
@@ -52,7 +52,10 @@ class Manifest:
 
     def summary(self) -> str:
         drives, runs = self.row_counts["drives.drive"], self.row_counts["runs.run"]
-        return f"{drives} drive(s), {runs} run(s) and {self.row_counts['runs.rawfile']} raw file(s)"
+        files = f"{self.row_counts['runs.rawfile']} raw file(s)"
+        if photos := self.row_counts.get("publication.photo"):
+            return f"{drives} drive(s), {runs} run(s), {files} and {photos} photo(s)"
+        return f"{drives} drive(s), {runs} run(s) and {files}"
 
 
 @contextmanager

@@ -137,7 +137,7 @@ def _hide_owners_names(models: Apps, manifest: Manifest) -> None:
 
 
 def _load_files(archive: ZipFile, manifest: Manifest, models: Apps, added: list[str]) -> None:
-    for name, sha256 in models.get_model("runs.RawFile").objects.values_list("file", "sha256"):
+    for name, sha256 in rows.stored_files(models).items():
         validate_file_name(name, allow_relative_path=True)
         if manifest.damage.get(name) == MISSING:
             continue

@@ -12,6 +12,8 @@ from django.apps.registry import Apps
 from django.db.migrations.loader import MigrationLoader
 
 ROWS_PER_BATCH = 100
+# Each row of these has a `file` in storage, and its `sha256`.
+TABLES_WITH_FILES = ("runs.rawfile", "publication.photo")
 
 # A model class as a migration sees it: fields, but no methods or signals.
 Table = Any
@@ -31,6 +33,12 @@ def models_at(migrations: Iterable[str]) -> Apps:
 
 def tables_of(models: Apps) -> dict[str, Table]:
     return {each._meta.label_lower: each for each in models.get_models(include_auto_created=True)}
+
+
+def stored_files(models: Apps) -> dict[str, str]:
+    """The checksum of each, by its name in storage. An earlier release lacks some tables."""
+    tables = [table for label, table in tables_of(models).items() if label in TABLES_WITH_FILES]
+    return dict(row for table in tables for row in table.objects.values_list("file", "sha256"))
 
 
 def dump(table: Table, stream: IO[bytes]) -> int:

@@ -66,7 +66,7 @@ def _write(stream: IO[bytes]) -> Manifest:
                 for label, table in rows.tables_of(models).items()
                 if table._meta.app_label not in APPS_LEFT_OUT and label != TABLE_LEFT_OUT
             }
-            checksums = dict(models.get_model("runs.RawFile").objects.values_list("file", "sha256"))
+            checksums = rows.stored_files(models)
         # A file is stored before its row and never changes, so the snapshot need not stay open.
         problems = {name: _add_file(archive, name, sha256) for name, sha256 in checksums.items()}
         damage = {name: problem for name, problem in problems.items() if problem}
@@ -125,5 +125,4 @@ def _add_file(archive: ZipFile, name: str, sha256: str) -> str | None:
 def _lost_files_to_a_deletion(manifest: Manifest) -> bool:
     if not manifest.damage:
         return False
-    raw_files = rows.models_at(manifest.migrations).get_model("runs.RawFile").objects
-    return not set(manifest.damage) <= set(raw_files.values_list("file", flat=True))
+    return not set(manifest.damage) <= set(rows.stored_files(rows.models_at(manifest.migrations)))

@@ -119,6 +119,8 @@ def test_a_preview_stores_nothing_and_a_double_click_one_article(admin_client, r
         ({"text": "[chart: value colour=red]"}, "there is no option “colour”"),
         ({"text": "[chart: latency span=half]"}, "Line 1, span: Give one of whole, opening"),
         ({"text": "See\n[chart: value]"}, "needs an empty line"),
+        ({"text": "One\n\nTwo[^a]"}, "Line 3: the footnote [^a] needs a line"),
+        ({"text": "One\n\n[^a]: Lost"}, "[^a] is not referred to"),
         ({"drives": ""}, "Its charts need drives"),
         ({"drives": "nobody"}, "Not in the catalog: nobody"),
     ],
@@ -126,6 +128,15 @@ def test_a_preview_stores_nothing_and_a_double_click_one_article(admin_client, r
 def test_a_mistake_is_named_and_nothing_is_stored(admin_client, run, changes, cause):
     assert cause in admin_client.post(NEW, fields(run, action="publish", **changes)).text
     assert not Article.objects.exists()
+
+
+def test_footnotes_are_numbered_across_charts_and_stand_at_the_end(client, admin_client, run):
+    text = "One.[^b]\n\n[^b]: *Bee*\n\n[chart: value]\n\nTwo.[^a]\n\n[^a]: <i>Ay"
+    write(admin_client, run, text=text)
+    page = client.get("/articles/a-cliff/").text
+    marks = ('href="#fn1"', 'id="chart-value"', 'href="#fn2"', 'id="fn1"', "<em>Bee", "&lt;i&gt;Ay")
+    assert sorted(marks, key=page.index) == list(marks)
+    assert 'name="description" content="One."' in page
 
 
 def test_only_a_draft_can_be_deleted(admin_client, run):
