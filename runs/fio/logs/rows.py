@@ -1,5 +1,6 @@
 """A log's text as blocks of checked rows, so that memory does not grow with the file."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -93,17 +94,16 @@ class LogRows:
             self.text.readline()
         while block := self.text.read(BLOCK_CHARACTERS):
             block += self.text.readline(self.limits.line_bytes + 1)
-            lines = block.split("\n")
             # A histogram's first row may be longer than the head that the layout came from.
-            self.column_count = self.column_count or lines[0].count(self.layout.separator) + 1
-            separators = block.count(self.layout.separator)
-            if self.is_cut(lines[-1]):
-                self.cut_at_line = self.lines_read + len(lines)
-                separators -= lines[-1].count(self.layout.separator)
-                lines[-1] = ""
-            if len(rows := self._parse(lines, separators)):
+            if not self.column_count:
+                self.column_count = block.partition("\n")[0].count(self.layout.separator) + 1
+            line_ends, last_line = block.count("\n"), block[block.rfind("\n") + 1 :]
+            if self.is_cut(last_line):
+                self.cut_at_line = self.lines_read + line_ends + 1
+                block = block.removesuffix(last_line)
+            if len(rows := self._parse(block)):
                 yield rows
-            self.lines_read += len(lines) - 1
+            self.lines_read += line_ends
 
     def is_cut(self, last_line: str) -> bool:
         if EMPTY_ROW.fullmatch(last_line) or len(last_line) > self.limits.line_bytes:
@@ -111,22 +111,25 @@ class LogRows:
         cells = last_line.split(self.layout.separator)
         return len(cells) < self.column_count or not cells[-1].strip()
 
-    def _parse(self, lines: list[str], separators: int) -> Integers:
+    def _parse(self, block: str) -> Integers:
         try:
-            rows = self._load(lines)
+            rows, separators = self._load(block), block.count(self.layout.separator)
             if separators == len(rows) * (self.column_count - 1) and self._plausible(rows):
                 return rows
         except ValueError:
             pass
         # Something is off. Go line by line to drop empty rows or to name the bad one.
-        numbered = enumerate(lines, start=self.lines_read + 1)
-        return self._load([line for number, line in numbered if self._is_row(line, number)])
+        numbered = enumerate(block.split("\n"), start=self.lines_read + 1)
+        return self._load(
+            "\n".join(line for number, line in numbered if self._is_row(line, number))
+        )
 
-    def _load(self, lines: list[str]) -> Integers:
-        if not any(lines):
+    def _load(self, block: str) -> Integers:
+        if not block.lstrip("\n"):
             return np.empty((0, self.column_count), dtype=np.int64)
         return np.loadtxt(
-            lines,
+            # A list of its lines would take a third longer, for the memory that it churns.
+            io.StringIO(block),
             dtype=np.int64,
             delimiter=self.layout.separator,
             usecols=self.layout.columns,
