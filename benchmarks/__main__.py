@@ -22,6 +22,9 @@ BENCHMARKS = {
     "comparison": "benchmarks.pages:comparison",
     "growth": "benchmarks.pages:growth",
     "load": "benchmarks.load:repeat_views",
+    "crowd": "benchmarks.crowd:link_goes_round",
+    "first-page": "benchmarks.first_page:make_run",
+    "overhead": "benchmarks.overhead:against_plain_fio",
     "worker": "benchmarks.footprint:worker_cpu",
     "idle": "benchmarks.footprint:idle_memory",
 }

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from django.db import models, transaction
 from django.utils import timezone
 
-from benchcatalog.demo.drives import DemoDrive
+from benchcatalog.demo.drives import DEMO_DRIVES, DemoDrive
 from benchcatalog.demo.simulation import simulate
 from drives.models import Drive, ExchangeRate, Price, Role
 from runs.fio.sources import Source
@@ -99,3 +99,7 @@ def _copy(record: Record, **changes: Any) -> Record:
     for name, value in ({"pk": None} | changes).items():
         setattr(duplicate, name, value)
     return duplicate
+
+
+def fill(drive_count: int) -> None:
+    grow(seed(DEMO_DRIVES[:7]), drive_count)

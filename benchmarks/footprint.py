@@ -1,13 +1,12 @@
 """What the worker and the idle site take from their machines."""
 
 import os
-import re
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks.logs import write_windowed_log
-from benchmarks.processes import BENCHCATALOG, ROUNDS, family, require
+from benchmarks.processes import BENCHCATALOG, ROUNDS, family, proportional_sizes_bytes, require
 from benchmarks.report import Row, check, megabytes
 from benchmarks.rounds import Rounds
 from benchmarks.server import ROWS_OF_A_FULL_WRITE, Server, free_port, running, serving, wait_for
@@ -119,9 +118,4 @@ def _idle_sizes_bytes(folder: Path, data_dir: Path) -> list[int]:
         for path in ["/", "/drives/", f"/drives/{slug}/", "/compare/?plotly", "/api/v1/runs/"] * 10:
             server.get(path)
         time.sleep(2)
-        return [_proportional_bytes(process) for process in family(server.pid)]
-
-
-def _proportional_bytes(process: Path) -> int:
-    [kib] = re.findall(r"^Pss: +(\d+) kB", (process / "smaps_rollup").read_text(), re.M)
-    return int(kib) * 1024
+        return proportional_sizes_bytes(server.pid)

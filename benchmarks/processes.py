@@ -1,6 +1,7 @@
 """What whole processes cost."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -73,3 +74,9 @@ def family(pid: int) -> list[Path]:
     for each in pids:
         pids += children.get(each, [])
     return [Path(f"/proc/{each}") for each in pids]
+
+
+def proportional_sizes_bytes(pid: int) -> list[int]:
+    """The memory of each process in the family, with shared pages divided among them."""
+    rollups = ((process / "smaps_rollup").read_text() for process in family(pid))
+    return [int(kib) * 1024 for kib in re.findall(r"^Pss: +(\d+) kB", "".join(rollups), re.M)]

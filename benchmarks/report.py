@@ -67,6 +67,8 @@ def table(rows: Iterable[Row]) -> str:
 
 
 def _result(row: Row) -> str:
+    if not row.target:
+        return ""
     return "met" if row.met else "**missed**"
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from benchmarks.processes import BENCHCATALOG, cost_of, environment
+from benchmarks.processes import BENCHCATALOG, environment
 from benchmarks.report import check
 from drives.units import GB
 
@@ -39,9 +39,9 @@ class Server:
         check(reply.is_success, f"{path} answered {reply.text}")
         return reply.json()
 
-    def add_drive(self) -> str:
-        drive = {"manufacturer": "Simulated", "model": "Newcomer", "kind": "ssd"}
-        return str(self.post("drives/", json=drive | {"capacity_bytes": DRIVE_BYTES})["slug"])
+    def add_drive(self, model: str = "Newcomer", capacity_bytes: int = DRIVE_BYTES) -> str:
+        drive = {"manufacturer": "Simulated", "model": model, "kind": "ssd"}
+        return str(self.post("drives/", json=drive | {"capacity_bytes": capacity_bytes})["slug"])
 
     def run(self, run_id: int) -> Any:
         return self.get(f"/api/v1/runs/{run_id}/").json()
@@ -51,9 +51,11 @@ class Server:
 def serving(
     data_dir: Path, command: Sequence[str | Path] = (BENCHCATALOG, "serve"), **settings: str
 ) -> Iterator[Server]:
-    token = cost_of(BENCHCATALOG, "create_token", "maintainer", data_dir=data_dir).output.strip()
+    env = environment(data_dir) | settings
+    creating = [BENCHCATALOG, "create_token", "maintainer"]
+    token = subprocess.check_output(creating, env=env, text=True).strip()
     address = f"127.0.0.1:{free_port()}"
-    with running([*command, "--bind", address], environment(data_dir) | settings) as process:
+    with running([*command, "--bind", address], env) as process:
         server = Server(f"http://{address}", process.pid, token)
         wait_for(lambda: process.poll() is not None or _answers(server), "the site")
         check(process.poll() is None, "The site did not start.")

@@ -54,6 +54,7 @@ def page_cache(get_response: Handler) -> Handler:
         _drop_tracking_parameters(request)
         key, asked = _key(request), in_quick_pool(_look, request)
         if response := _cached(request, key, asked):
+            response["Cache-Status"] = "benchcatalog; hit"
             return response
         # After a change, one reader has the page made, and the others wait for that copy.
         with _lock_of(key):

@@ -33,6 +33,7 @@ def test_a_repeat_view_costs_one_query_until_something_changes(
         first.content,
         first["Content-Security-Policy"],
     )
+    assert (first.get("Cache-Status"), again["Cache-Status"]) == (None, "benchcatalog; hit")
     drive.prices.create(amount=12)
     assert "€12.00" in client.get("/drives/").text
     run = make_run(drive)
