@@ -154,7 +154,7 @@ def _meet_crowd(database: str, server: Server) -> list[Row]:
         Row(
             f"The same, with the {1 - len(cached) / len(crowd.views):.0%} of views for which "
             "a change had ended the cached page",
-            *(duration(_percentile(crowd.views, at)) for at in (95, 50)),
+            *(duration(_percentile(crowd.views, 95)), duration(_percentile(crowd.views, 50))),
             *("", "", True),
         ),
         Row(

@@ -54,10 +54,14 @@ def _row(command: list[str], folder: Path, target: str, prepare: Callable[[], ob
     ours, theirs = (Rounds(side) for side in zip(*speeds, strict=True))
     return Row(
         f"`{command[0]}` on a disk in memory: write speed against the same job in plain fio",
-        *((each / MB).told("{:,.0f}".format, " MB/s") for each in (ours, theirs)),
+        *(_speed(ours), _speed(theirs)),
         *((ours / theirs).told("{:.3f}".format, "×"), f"≥ {MIN_SHARE}×"),
         (ours / theirs).median >= MIN_SHARE,
     )
+
+
+def _speed(bytes_per_second: Rounds) -> str:
+    return (bytes_per_second / MB).told("{:,.0f}".format, " MB/s")
 
 
 def _in_a_terminal(command: list[str], archive: Path) -> tuple[str, str]:

@@ -52,7 +52,7 @@ def serving(
     data_dir: Path, command: Sequence[str | Path] = (BENCHCATALOG, "serve"), **settings: str
 ) -> Iterator[Server]:
     env = environment(data_dir) | settings
-    creating = [BENCHCATALOG, "create_token", "maintainer"]
+    creating = [str(BENCHCATALOG), "create_token", "maintainer"]
     token = subprocess.check_output(creating, env=env, text=True).strip()
     address = f"127.0.0.1:{free_port()}"
     with running([*command, "--bind", address], env) as process:
