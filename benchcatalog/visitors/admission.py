@@ -24,6 +24,10 @@ RESERVATION = timedelta(minutes=10)
 LEAST_BYTES = 50_000
 # A mistake such as an empty form costs no check, but each still writes to the database.
 FREE_MISTAKES_PER_HOUR = 20
+# A check lasts for days, and its sender's address must not. It keeps only one of these numbers.
+ADDRESS_GROUPS = 256
+# One household has a whole /64, and can often get a /56 or a /48 for the asking.
+HOUSEHOLD_PREFIX, SITE_PREFIX = 64, 48
 ON_YOUR_MACHINE = "`benchcatalog analyze` reads the same files on your own machine."
 
 
@@ -43,8 +47,8 @@ def too_large() -> RefusalError:
     return RefusalError(413, "too_large", message, "files")
 
 
-def network_of(address: str) -> str:
-    """One household has a whole IPv6 /64. Some proxies add the client's port."""
+def network_of(address: str, ipv6_prefix: int = HOUSEHOLD_PREFIX) -> str:
+    """Some proxies add the client's port."""
     if address.startswith("["):
         address = address[1:].partition("]")[0]
     elif address.count(":") == 1:
@@ -55,7 +59,15 @@ def network_of(address: str) -> str:
         return "unknown"
     if isinstance(parsed, ipaddress.IPv4Address):
         return str(parsed)
-    return str(parsed.ipv4_mapped or ipaddress.IPv6Network((int(parsed), 64), strict=False))
+    return str(
+        parsed.ipv4_mapped or ipaddress.IPv6Network((int(parsed), ipv6_prefix), strict=False)
+    )
+
+
+def group_of(address: str) -> int:
+    """Keyed, so that nobody can pick an address in another's group."""
+    digest = salted_hmac("check share", network_of(address, SITE_PREFIX), algorithm="sha256")
+    return int(digest.hexdigest(), 16) % ADDRESS_GROUPS
 
 
 def admit(request: HttpRequest, size_bytes: int) -> Attempt:
@@ -66,7 +78,9 @@ def admit(request: HttpRequest, size_bytes: int) -> Attempt:
         lock_attempts()
         require_admissible(request, size_bytes)
         return Attempt.objects.create(
-            network_digest=_network_digest(request), reserved_bytes=max(size_bytes, LEAST_BYTES)
+            network_digest=_network_digest(request),
+            address_group=group_of(client_address(request)),
+            reserved_bytes=max(size_bytes, LEAST_BYTES),
         )
 
 
@@ -78,7 +92,7 @@ def lock_attempts() -> None:
 def require_admissible(request: HttpRequest, size_bytes: int = 0) -> None:
     _require_within_rate(_network_digest(request))
     require_short_queue()
-    require_room(max(size_bytes, LEAST_BYTES))
+    require_room(max(size_bytes, LEAST_BYTES), group_of(client_address(request)))
 
 
 def require_short_queue() -> None:
@@ -88,16 +102,30 @@ def require_short_queue() -> None:
         raise TryLaterError("busy", message, 60)
 
 
-def require_room(more_bytes: int) -> None:
-    held = _attempts_since(timezone.now() - RESERVATION).aggregate(all=Sum("reserved_bytes"))
-    stored = Check.objects.aggregate(all=Sum("size_bytes"))
-    total_bytes = settings.CHECK_LIMITS.total_bytes
-    if (held["all"] or 0) + (stored["all"] or 0) + more_bytes > total_bytes:
+def require_room(more_bytes: int, address_group: int | None) -> None:
+    """A first check may be larger than a share, or a small total would take none."""
+    limits = settings.CHECK_LIMITS
+    if _used_bytes() + more_bytes > limits.total_bytes:
         message = (
-            f"The {format_bytes(total_bytes)} that this site keeps for all checks has no room "
-            f"for this one. Try again later. {ON_YOUR_MACHINE}"
+            f"The {format_bytes(limits.total_bytes)} that this site keeps for all checks has no "
+            f"room for this one. Try again later. {ON_YOUR_MACHINE}"
         )
         raise TryLaterError("full", message, 3600)
+    own_bytes = 0 if address_group is None else _used_bytes(address_group=address_group)
+    if own_bytes and own_bytes + more_bytes > limits.share_bytes:
+        message = (
+            f"Your address's share of the space for checks, {format_bytes(limits.share_bytes)}, "
+            f"has no room for this one. Delete an earlier check, or try again later. "
+            f"{ON_YOUR_MACHINE}"
+        )
+        raise TryLaterError("full", message, 3600)
+
+
+def _used_bytes(**whose: int) -> int:
+    arriving = _attempts_since(timezone.now() - RESERVATION).filter(**whose)
+    held = arriving.aggregate(all=Sum("reserved_bytes"))
+    stored = Check.objects.filter(**whose).aggregate(all=Sum("size_bytes"))
+    return (held["all"] or 0) + (stored["all"] or 0)
 
 
 def _require_within_rate(network_digest: str) -> None:

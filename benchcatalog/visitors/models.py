@@ -45,6 +45,8 @@ class Check(models.Model):
     bundle = models.CharField(max_length=64, blank=True)
     # What it takes of the total for all checks, its rows included.
     size_bytes = models.PositiveBigIntegerField()
+    # Whose share that comes from. Millions of addresses have each number, so it names nobody.
+    address_group = models.PositiveSmallIntegerField(null=True, db_index=True)
     drive = models.ForeignKey(Drive, models.SET_NULL, null=True, related_name="+")
 
     analysis_attempts = models.PositiveIntegerField(default=0)
@@ -151,6 +153,7 @@ class Attempt(models.Model):
     """One upload from one network. It is tied to no check, and deleted after an hour."""
 
     network_digest = models.CharField(max_length=64, db_index=True)
+    address_group = models.PositiveSmallIntegerField(null=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     # Room held for the upload while it arrives.
     reserved_bytes = models.PositiveBigIntegerField()

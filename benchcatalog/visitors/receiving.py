@@ -59,7 +59,8 @@ def _save(check: Check, attempt: Attempt) -> Check:
         return first_click
     Attempt.objects.filter(pk=attempt.pk).update(reserved_bytes=0)
     admission.require_short_queue()
-    admission.require_room(check.size_bytes)
+    check.address_group = attempt.address_group
+    admission.require_room(check.size_bytes, check.address_group)
     check.expires_at = now + timedelta(days=settings.CHECK_LIMITS.days)
     check.save()
     return check

@@ -70,7 +70,7 @@ def analyse_next_check() -> bool:
     """Returns whether one was waiting. One whose process died is taken when its lease ends."""
     analysing = Check.objects.filter(state=CheckState.ANALYSING)
     waiting = unleased(analysing.live()).order_by("pk")
-    if not (check := waiting.only("bundle", "analysis_attempts").first()):
+    if not (check := waiting.only("bundle", "analysis_attempts", "address_group").first()):
         return False
     if check.analysis_attempts >= MAX_ATTEMPTS:
         cause = f"The analysis was cut off {MAX_ATTEMPTS} times. Send the files again."
@@ -177,7 +177,7 @@ def _store(check: Check, ours: CheckQuerySet, answer: dict[str, Any], kept: IO[b
     with files.storing(kept) as name, transaction.atomic():
         admission.lock_attempts()
         if is_ours := ours.update(size_bytes=0):
-            admission.require_room(size_bytes)
+            admission.require_room(size_bytes, check.address_group)
             CheckMeasurement.objects.bulk_create(_rows(check, answer["measurements"]))
             ours.update(
                 state=CheckState.DONE,

@@ -6,7 +6,7 @@ from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
-from benchcatalog.visitors.admission import network_of
+from benchcatalog.visitors.admission import group_of, network_of
 from benchcatalog.visitors.models import Attempt, Check
 from benchcatalog.visitors.tasks import MAX_ATTEMPTS, analyse_next_check, delete_expired
 from tests.archives import tarred, zipped
@@ -113,7 +113,7 @@ def test_empty_forms_are_not_free_without_end(limit, monkeypatch):
 
 
 def test_the_total_counts_uploads_that_are_still_arriving(limit):
-    limit(total_bytes=3 * MB)
+    limit(total_bytes=3 * MB, share_percent=100)
     first = send({"a": bytes(MB)}).json()["id"]
     Attempt.objects.create(network_digest="slow", reserved_bytes=MB)
     assert refusal(announce(MB)) == (429, "full")
@@ -127,6 +127,35 @@ def test_the_total_holds_for_what_an_archive_unpacks_to(limit, check_files):
     limit(total_bytes=len(archive) + 10_000)
     assert "has no room" in checked({"run.tar.xz": archive})["error"]
     assert check_files() == []
+
+
+def stranger_to(address):
+    """Groups depend on the site's secret key."""
+    others = (f"198.51.100.{number}" for number in range(256))
+    return next(each for each in others if group_of(each) != group_of(address))
+
+
+def test_a_network_fills_only_its_share_however_long_it_tries(limit, client):
+    limit(total_bytes=25 * MB)
+    sent = [send({"a": bytes(MB)}, f"2001:db8:0:{number}::1") for number in range(2)]
+    Attempt.objects.all().delete()
+    reply = announce(MB, address="2001:db8:0:ffff::1")
+    assert (refusal(reply), "share of the space" in reply.text) == ((429, "full"), True)
+    assert send({"a": bytes(3 * MB)}, stranger_to("2001:db8::1")).status_code == 202
+    client.delete(f"{API}{sent[0].json()['id']}/")
+    assert send({"a": bytes(MB)}, "2001:db8::1").status_code == 202
+
+
+def test_a_share_counts_what_is_arriving_and_what_an_archive_unpacks_to(limit):
+    archive = tarred({LOG_NAME: bandwidth_log(steps((30_000, 100), noise=0.3))}, "w:xz")
+    limit(total_bytes=10 * (len(archive) + 60_000))
+    Attempt.objects.create(address_group=group_of("192.0.2.1"), reserved_bytes=50_000)
+    assert refusal(announce(len(archive) + 20_000)) == (429, "full")
+    assert "share of the space" in checked({"run.tar.xz": archive})["error"]
+
+
+def test_a_group_is_too_large_to_name_an_address():
+    assert len({group_of(f"10.0.{n // 256}.{n % 256}") for n in range(2000)}) in range(200, 257)
 
 
 def test_a_long_queue_takes_no_more(limit):
