@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
+from drives.actors import note_command
+
 # These run before Django loads, so they need no settings and start fast.
 STANDALONE_COMMANDS = {
     "analyze": "runs.analysis.command",
@@ -78,6 +80,7 @@ def _loading() -> Iterator[None]:
 def main() -> None:
     # Nothing here multiplies matrices, and idle BLAS threads cost CPU at every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    note_command("".join(sys.argv[1:2]))
     if os.environ.get("SUDO_UID"):
         # Or root's files would be left in a checkout that is not root's.
         sys.dont_write_bytecode = True

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from drives.models import Drive, Price
-from drives.signals import drives_changed, prices_added
+from drives.signals import drives_changed, saved_in_bulk
 
 
 @transaction.atomic
@@ -46,6 +46,6 @@ def record_prices(prices: Sequence[Price]) -> tuple[list[Price], int]:
             added.append(price)
     if added:
         Price.objects.bulk_create(added)
-        prices_added.send(Price, prices=added)
+        saved_in_bulk.send(Price, records=added, before={})
         drives_changed.send(Drive, drive_ids={price.drive_id for price in added})
     return [newest[sighting(price)] for price in prices], len(added)

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from drives.admin import link_to_list
 from drives.editing import ChangesOnlyAdmin
-from runs.ingest.analysis_jobs import request_analysis
+from runs.ingest.analysis_jobs import ask_for_analysis
 from runs.ingest.corrections import STATED_FIELDS, delete_runs, save_correction
 from runs.ingest.forms import CorrectionForm
 from runs.models import Device, Host, Measurement, RawFile, Run
@@ -170,4 +170,4 @@ class RunAdmin(ChangesOnlyAdmin[Run]):
 
     @admin.action(description="Analyse again from the raw files")
     def reanalyse(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
-        self.message_user(request, f"{sum(map(request_analysis, runs))} run(s) will be analysed.")
+        self.message_user(request, f"{sum(map(ask_for_analysis, runs))} run(s) will be analysed.")

@@ -20,6 +20,7 @@ from runs.ingest.analysis_jobs import (
 )
 from runs.ingest.uploads import read_upload, tidy_uploads, waiting_uploads
 from runs.models import Host, Run, State
+from runs.models.events import update_runs
 from runs.queues import ANALYSIS_TASK, UPLOAD_TASK
 from runs.rankings.revision import mark_changed
 
@@ -66,6 +67,6 @@ def _mark_silent_runs_lost() -> None:
     deadline = timezone.now() - timedelta(seconds=settings.LOST_AFTER_SECONDS)
     silent = Run.objects.filter(state=State.RUNNING, heartbeat_at__lt=deadline)
     for run_id in silent.values_list("pk", flat=True):
-        if silent.filter(pk=run_id).update(state=State.LOST):
+        if update_runs(silent.filter(pk=run_id), "lost touch with", state=State.LOST):
             log.warning("run %s: lost, as its worker is silent", run_id)
             mark_changed()

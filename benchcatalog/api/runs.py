@@ -26,7 +26,7 @@ from benchcatalog.web.api.lists import RENDERERS, AnyAccept
 from benchcatalog.web.errors import RefusalError
 from benchcatalog.web.uploads import sources_of
 from runs.hosts import orders
-from runs.ingest.analysis_jobs import request_analysis
+from runs.ingest.analysis_jobs import ask_for_analysis
 from runs.ingest.corrections import unsaved_details
 from runs.ingest.downloads import zipped
 from runs.ingest.intake import accept_upload
@@ -70,7 +70,7 @@ class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
     @action(detail=True, methods=["post"])
     def reanalyse(self, request: Request, pk: str) -> Response:
         """Recompute the figures from the raw files."""
-        return self._accepted(request_analysis(self.get_object()), "has no files to analyse")
+        return self._accepted(ask_for_analysis(self.get_object()), "has no files to analyse")
 
     @extend_schema(request=None, responses={202: RunDetailSerializer})
     @action(detail=True, methods=["post"])

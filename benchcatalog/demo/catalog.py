@@ -11,6 +11,7 @@ from django.utils import timezone
 from benchcatalog.demo.article import remove_article, write_article
 from benchcatalog.demo.drives import DEMO_DRIVES, FAKE_DRIVE, DemoDrive
 from benchcatalog.demo.simulation import SETTINGS, simulate
+from drives.actors import NOBODY, acting_as
 from drives.models import Drive
 from drives.units import GB
 from runs.fio.sources import Source
@@ -27,6 +28,8 @@ FULL_SUITE_MODELS = {"Spark", "Lite", "Steady", "Comet", "Regent", "Summit"}
 FAKE_DRIVE_WORKLOADS = {"sustained-write", "sequential-read", "verify"}
 
 
+# Invented drives, runs and prices would bury what people did.
+@acting_as(NOBODY)
 @transaction.atomic
 def load_demo() -> None:
     plain = _host("simulated-bench", "Simulated AHCI and NVMe ports")
@@ -43,6 +46,7 @@ def load_demo() -> None:
     write_article()
 
 
+@acting_as(NOBODY)
 @transaction.atomic
 def remove_demo() -> int:
     remove_article()

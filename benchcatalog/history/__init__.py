@@ -1,1 +1,1 @@
-"""The history of who changed which run or price."""
+"""The history of who changed what in the catalog."""

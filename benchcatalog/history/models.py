@@ -8,12 +8,14 @@ from runs.models import Run
 
 
 class Edit(models.Model):
-    """One thing that someone did to a run or a price. It outlasts them both, and the account."""
+    """One change to the catalog. It outlasts what was changed, and the account."""
 
     at = models.DateTimeField(default=timezone.now)
     who = models.CharField(max_length=150)
     what = models.TextField()
     drive = models.ForeignKey(Drive, models.SET_NULL, null=True, related_name="+")
+    # Where a run or a price was moved from.
+    former_drive = models.ForeignKey(Drive, models.SET_NULL, null=True, related_name="+")
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
 
     class Meta:

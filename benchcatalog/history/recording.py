@@ -1,124 +1,111 @@
-"""The history's entries, written for each change to a run or a price on whichever road it came."""
+"""The history's entries, written for each change to the catalog on whichever road it came."""
 
-from collections.abc import Iterable, Sequence
-from contextvars import ContextVar
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from django.db import connection
 from django.db.models import QuerySet
-from django.db.models.signals import post_delete, post_save, pre_save
+from django.db.models.signals import post_delete, post_save, pre_delete, pre_save
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
-from django.utils.text import Truncator
 
 from benchcatalog.history.models import Edit
+from benchcatalog.history.wording import addition_of, changes_between, name_of
+from benchcatalog.web.identity import SiteIdentity
 from benchcatalog.web.threads import Handler
-from drives.models import Drive, Price
-from drives.signals import prices_added
-from runs.ingest.corrections import STATED_FIELDS
-from runs.models import Run
+from drives.actors import NOBODY, acting_as, actor
+from drives.models import Drive, ExchangeRate, Price
+from drives.signals import saved_in_bulk
+from runs.models import Host, Run
+from runs.models.events import run_updated
 
-FIELDS: dict[type, list[str]] = {
-    Run: ["host", "picked_measurement", *STATED_FIELDS],
-    Price: ["amount", "currency", "date", "source"],
-}
-MAX_VALUE_CHARACTERS = 200
-COMMAND_LINE = "A command"
-_request: ContextVar[HttpRequest | None] = ContextVar("request", default=None)
+# Articles by name, because their package builds on this one.
+WATCHED = (Drive, Price, ExchangeRate, Host, Run, SiteIdentity, "publication.Article")
 
 
-@receiver(pre_save, sender=Run)
-@receiver(pre_save, sender=Price)
+def record(what: str, about: Any = None) -> None:
+    """For a deed that changes no watched record. It is listed with the one that it is `about`."""
+    _store([_entry(what, about)])
+
+
 def _remember_stored(sender: Any, instance: Any, **_: Any) -> None:
-    instance._stored = sender.objects.filter(pk=instance.pk).first() if instance.pk else None
+    stored = sender.objects.filter(pk=instance.pk)
+    if connection.in_atomic_block:
+        # Or both halves of a double click would see the old row, and both be recorded.
+        stored = stored.select_for_update(no_key=True)
+    instance._stored = stored.first() if instance.pk else None
 
 
-@receiver(post_save, sender=Run)
-@receiver(post_save, sender=Price)
 def _saved(sender: Any, instance: Any, **_: Any) -> None:
-    if before := instance._stored:
-        # Read again, since the instance may hold stale values in fields that were not saved.
-        _record_change(before, sender.objects.get(pk=instance.pk))
-    else:
-        queued = sender is Run and instance.device_id
-        _record(instance, f"{'queued' if queued else 'added'} {_name(instance)}")
+    # The site has its name and pages before their row is first saved.
+    before = instance._stored or (sender() if sender is SiteIdentity else None)
+    # Read again, since the instance may hold stale values in fields that were not saved.
+    _store(_entries(before, sender.objects.get(pk=instance.pk)))
 
 
-@receiver(post_delete, sender=Run)
-@receiver(post_delete, sender=Price)
-def _deleted(instance: Run | Price, origin: Any, **_: Any) -> None:
-    with_its_drive = (origin.model if isinstance(origin, QuerySet) else type(origin)) is Drive
-    _record(instance, f"deleted {_name(instance)}", of_run=False, of_drive=not with_its_drive)
+def _deleted(instance: Any, origin: Any, **_: Any) -> None:
+    if gone := instance._stored:
+        entry = _entry(f"deleted {name_of(gone)}", gone)
+        entry.run_id = None
+        if (origin.model if isinstance(origin, QuerySet) else type(origin)) is Drive:
+            entry.drive_id = None
+        _store([entry])
 
 
-@receiver(prices_added)
-def _added_in_bulk(prices: Sequence[Price], **_: Any) -> None:
-    who, now = actor(), timezone.now()
-    Edit.objects.bulk_create(
-        Edit(None, now, who, f"added {_name(price)}", price.drive_id) for price in prices
-    )
+for model in WATCHED:
+    pre_save.connect(_remember_stored, model)
+    post_save.connect(_saved, model)
+    pre_delete.connect(_remember_stored, model)
+    post_delete.connect(_deleted, model)
 
 
-def _record_change(before: Any, after: Any) -> None:
-    if before.drive_id != after.drive_id:
-        for listed_under in (before, after):
-            # Both drives' histories show it, and the run's shows it once.
-            what = f"moved {_name(before)} to {after.drive}"
-            _record(listed_under, what, of_run=listed_under is after)
-    if isinstance(after, Run) and before.published != after.published:
-        _record(after, f"{'published' if after.published else 'withdrew'} {_name(after)}")
-    if differences := "; ".join(_differences(before, after)):
-        _record(after, f"changed {_name(after)}: {differences}")
+@receiver(saved_in_bulk)
+def _saved_in_bulk(records: Sequence[Any], before: Mapping[int, Any], **_: Any) -> None:
+    _store(entry for each in records for entry in _entries(before.get(each.pk), each))
 
 
-def _differences(before: Any, after: Any) -> Iterable[str]:
-    for name in FIELDS[type(after)]:
-        if (old := getattr(before, name)) != (new := getattr(after, name)):
-            label = "date" if name == "measured_at" else after._meta.get_field(name).verbose_name
-            yield f"{label} from {_in_words(old)} to {_in_words(new)}"
+@receiver(run_updated)
+def _run_updated(run_id: int, verb: str, **_: Any) -> None:
+    run = Run.objects.listed().get(pk=run_id)
+    record(f"{verb} {name_of(run)}", run)
 
 
-def _in_words(value: object) -> str:
-    match value:
-        case None | "":
-            return "nothing"
-        case bool():
-            return "yes" if value else "no"
-        case datetime():
-            return f"{value:%Y-%m-%d %H:%M}"
-    return f"“{Truncator(str(value)).chars(MAX_VALUE_CHARACTERS)}”"
+def _entries(before: Any, after: Any) -> Iterator[Edit]:
+    if not before:
+        yield _entry(addition_of(after), after)
+        if getattr(after, "published_at", None):
+            yield _entry(f"published {name_of(after)}", after)
+        return
+    for what in changes_between(before, after):
+        entry = _entry(what, after)
+        if what.startswith("moved "):
+            entry.former_drive_id = before.drive_id
+        yield entry
 
 
-def _name(record: Run | Price) -> str:
-    if isinstance(record, Run):
-        return f"run {record.pk} of {record.drive}"
-    return f"the price {record}{f' at {record.source}' if record.source else ''} of {record.drive}"
+def _entry(what: str, about: Any) -> Edit:
+    drive_id = about.pk if isinstance(about, Drive) else getattr(about, "drive_id", None)
+    return Edit(what=what, drive_id=drive_id, run_id=about.pk if isinstance(about, Run) else None)
 
 
-def _record(record: Run | Price, what: str, *, of_run: bool = True, of_drive: bool = True) -> None:
-    # The demo's invented runs and prices would bury what people did.
-    if not record.drive.simulated:
-        Edit.objects.create(
-            who=actor(),
-            what=what,
-            drive_id=record.drive_id if of_drive else None,
-            run_id=record.pk if of_run and isinstance(record, Run) else None,
-        )
+def _store(entries: Iterable[Edit]) -> None:
+    if (who := actor()) != NOBODY:
+        entries = list(entries)
+        for entry in entries:
+            entry.who = who[:150]
+        Edit.objects.bulk_create(entries)
 
 
 def note_actor(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        token = _request.set(request)
-        try:
+        # The request is asked later, because the API checks a token inside its view.
+        with acting_as(lambda: _sender_of(request)):
             return get_response(request)
-        finally:
-            _request.reset(token)
 
     return middleware
 
 
-def actor() -> str:
-    """The request is asked only now, because the API checks a token inside its view."""
-    request = _request.get()
-    return request.user.get_username() if request else COMMAND_LINE
+def _sender_of(request: HttpRequest) -> str:
+    if isinstance(host := getattr(request, "auth", None), Host):
+        return f"Test host {host}"
+    return request.user.get_username() or "A visitor"

@@ -6,7 +6,7 @@ from django.template.defaultfilters import pluralize
 
 from runs.hosts import orders
 from runs.hosts.placed import PlacedOrder
-from runs.ingest.analysis_jobs import request_analysis
+from runs.ingest.analysis_jobs import ask_for_analysis
 from runs.ingest.corrections import save_correction
 from runs.models import Run, State
 from runs.models.runs import HOLDING_STATES
@@ -40,7 +40,7 @@ def _publish(run: Run) -> str:
 
 
 def _reanalyse(run: Run) -> str:
-    return "The run will be analysed again." if request_analysis(run) else ""
+    return "The run will be analysed again." if ask_for_analysis(run) else ""
 
 
 def _cancel(run: Run) -> str:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from django.db import IntegrityError, transaction
 
+from benchcatalog.history.recording import record
 from benchcatalog.visitors import files
 from benchcatalog.visitors.models import LICENCE, Check, Offer, OfferQuerySet, OfferState
 from benchcatalog.visitors.reading import originals_in
@@ -54,8 +55,11 @@ def withdraw(check: Check) -> None:
         offer.delete()
 
 
+@transaction.atomic
 def decline(offer: Offer, reply: str) -> None:
     _decide(offer, state=OfferState.DECLINED, reply=reply)
+    # Nothing of it is named: the history is in backups, and outlasts the check.
+    record(f"declined visitor's result {offer.pk}")
 
 
 def accept(offer: Offer, drive: Drive, credit: str, reply: str) -> tuple[Run, bool]:
@@ -76,7 +80,9 @@ def accept(offer: Offer, drive: Drive, credit: str, reply: str) -> tuple[Run, bo
             raise StaleError from None
         raise
     if not is_new:
-        decide(OfferState.KNOWN, stored)
+        with transaction.atomic():
+            decide(OfferState.KNOWN, stored)
+            record(f"accepted a visitor's result that was already run {stored.pk}", stored)
     return stored, is_new
 
 

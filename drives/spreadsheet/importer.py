@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 
 from drives.locks import lock_table
 from drives.models import Drive, Price
-from drives.signals import drives_changed, prices_added
+from drives.signals import drives_changed, saved_in_bulk
 from drives.spreadsheet.cells import SpreadsheetError
 from drives.spreadsheet.changes import Plan, RowResult, make_plan
 from drives.spreadsheet.entries import EntryReader, Problems
@@ -83,6 +83,7 @@ def _read_catalog() -> tuple[list[tuple[Any, ...]], list[tuple[Any, ...]]]:
 
 
 def _write(plan: Plan) -> None:
+    before = Drive.objects.in_bulk([drive.pk for drive in plan.drives if drive.pk])
     # Changes come first, since one may free a role that a new drive takes.
     Drive.objects.bulk_create(
         [drive for drive in plan.drives if drive.pk],
@@ -91,10 +92,11 @@ def _write(plan: Plan) -> None:
         update_fields=DRIVE_FIELDS,
     )
     Drive.objects.bulk_create(drive for drive in plan.drives if not drive.pk)
+    saved_in_bulk.send(Drive, records=plan.drives, before=before)
     for drive, price in plan.prices:
         price.drive = drive
     prices = Price.objects.bulk_create(price for _, price in plan.prices)
-    prices_added.send(Price, prices=prices)
+    saved_in_bulk.send(Price, records=prices, before={})
     drive_ids = {drive.pk for drive in plan.drives} | {drive.pk for drive, _ in plan.prices}
     if drive_ids:
         drives_changed.send(Drive, drive_ids=sorted(drive_ids))

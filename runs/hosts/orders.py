@@ -11,6 +11,7 @@ from django.utils import timezone
 from drives.models import Drive
 from runs import queues
 from runs.models import Device, Host, Origin, Run, State
+from runs.models.events import update_runs
 from runs.models.runs import HOLDING_STATES, OPEN_STATES, WORKLOAD_CHOICES, RunQuerySet
 from runs.rankings.filing import other_disk
 from runs.rankings.revision import mark_changed
@@ -219,8 +220,10 @@ def cancel_order(run: Run) -> bool:
 @transaction.atomic
 def _cancel(runs: RunQuerySet, host: Host | None) -> bool:
     # In the order of a run's life, so that one which moves on meanwhile is still caught.
-    dropped = runs.filter(state=State.QUEUED).update(state=State.CANCELLED)
-    asked = runs.filter(state__in=HOLDING_STATES).update(cancel_requested=True)
+    dropped = update_runs(runs.filter(state=State.QUEUED), "cancelled", state=State.CANCELLED)
+    holding = runs.filter(state__in=HOLDING_STATES)
+    newly = update_runs(holding.filter(cancel_requested=False), "cancelled", cancel_requested=True)
+    asked = newly or holding.exists()
     # Nobody may be listening. A worker that is, stops at its next heartbeat all the same.
     runs.filter(state=State.LOST).update(
         state=State.CANCELLED, error="The test host fell silent. A maintainer cancelled the run."
@@ -233,7 +236,9 @@ def _cancel(runs: RunQuerySet, host: Host | None) -> bool:
 def release(run: Run, why: str = "A maintainer released it.") -> bool:
     """Free a lost run's device and host. A result that still arrives is accepted."""
     lost = Run.objects.filter(pk=run.pk, state=State.LOST)
-    changed = lost.update(state=State.FAILED, error=f"The test host fell silent. {why}")
+    changed = update_runs(
+        lost, "gave up", state=State.FAILED, error=f"The test host fell silent. {why}"
+    )
     mark_changed()
     enqueue_next(run.host)
     return bool(changed)

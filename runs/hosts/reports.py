@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from runs.hosts.orders import enqueue_next, next_run, release
 from runs.models import Device, Host, Run, State
+from runs.models.events import update_runs
 from runs.models.runs import HOLDING_STATES
 from runs.rankings.revision import mark_changed
 from runs.worker.protocol import DeviceReport, Heartbeat, HostFacts, Readiness
@@ -59,7 +60,8 @@ def _end_abandoned_runs(host: Host, busy_run_ids: list[int]) -> None:
     for run in disowned.filter(state=State.LOST):
         release(run, "Its worker came back without a result.")
     begun = Q(progress__isnull=False) | Q(measured_at__lt=timezone.now() - REPORT_TRAVELS_FOR)
-    if disowned.filter(begun, state=State.RUNNING).update(state=State.FAILED, error=ABANDONED):
+    abandoned = disowned.filter(begun, state=State.RUNNING)
+    if update_runs(abandoned, "gave up", state=State.FAILED, error=ABANDONED):
         log.warning("%s: its run has failed, as its worker reports idle", host)
         mark_changed()
         enqueue_next(host)
@@ -80,8 +82,13 @@ def claim(host: Host, run: Run, nonce: str) -> bool:
     now = timezone.now()
     try:
         with transaction.atomic():
-            claimed = this.filter(state=State.QUEUED, published=True).update(
-                state=State.RUNNING, worker_nonce=nonce, heartbeat_at=now, measured_at=now
+            claimed = update_runs(
+                this.filter(state=State.QUEUED, published=True),
+                "started",
+                state=State.RUNNING,
+                worker_nonce=nonce,
+                heartbeat_at=now,
+                measured_at=now,
             )
     except IntegrityError:
         return False
@@ -100,9 +107,9 @@ def record_heartbeat(run: Run, nonce: str, progress: Heartbeat) -> bool:
     alive = Q(state__in=HOLDING_STATES) | Q(state=State.FAILED, error=ABANDONED)
     # Another run may have taken the host in the meantime.
     with suppress(IntegrityError), transaction.atomic():
-        ours.filter(alive).update(
-            state=State.RUNNING, error="", heartbeat_at=timezone.now(), progress=progress
-        )
+        beat = {"error": "", "heartbeat_at": timezone.now(), "progress": progress}
+        if not ours.filter(state=State.RUNNING).update(**beat):
+            update_runs(ours.filter(alive), "went on with", state=State.RUNNING, **beat)
     if run.state != State.RUNNING:
         mark_changed()
     return ours.filter(state=State.RUNNING, cancel_requested=False).exists()

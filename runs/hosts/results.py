@@ -15,6 +15,7 @@ from runs.ingest.analysis_jobs import request_analysis
 from runs.ingest.intake import attach_files, survey
 from runs.ingest.raw_files import damage, storing
 from runs.models import RawFile, Run, State
+from runs.models.events import update_runs
 from runs.rankings.revision import mark_changed
 from runs.worker.protocol import HeldFile, Receipt
 from runs.workloads.conditions import Conditions
@@ -33,7 +34,9 @@ def record_result(
     if not found and outcome == State.DONE:
         outcome, error = State.FAILED, "The worker sent no files."
     with storing(found.sources if found else []) as raw_files, transaction.atomic():
-        if not Run.objects.filter(pk=run.pk, outcome="").update(
+        if not update_runs(
+            Run.objects.filter(pk=run.pk, outcome=""),
+            "sent the result of" if outcome == State.DONE else "reported the early end of",
             state=State.ANALYSING if found else outcome,
             outcome=outcome,
             error=error,
@@ -74,7 +77,7 @@ def _complete(run: Run, outcome: str, error: str, sources: Sequence[Source]) -> 
             return
         locked.files.filter(name__in=[source.name for source in lacking]).delete()
         attach_files(locked, raw_files)
-        Run.objects.filter(pk=run.pk).update(outcome=outcome, error=error)
+        update_runs(Run.objects.filter(pk=run.pk), "sent more of", outcome=outcome, error=error)
         request_analysis(locked)
         log.info("run %s: its worker sent %d file(s) that it lacked", run.pk, len(lacking))
 

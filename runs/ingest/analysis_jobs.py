@@ -16,6 +16,7 @@ from runs.ingest.owners_runs import analysed_for_owner
 from runs.ingest.raw_files import intact_sources
 from runs.ingest.results import analyse_sources, lock_drive_of, storable, store_result
 from runs.models import RawFile, Run, State
+from runs.models.events import run_updated
 from runs.models.runs import OPEN_STATES, RunQuerySet
 from runs.rankings.revision import mark_changed
 
@@ -47,6 +48,16 @@ def request_analysis(run: Run, *, enqueue: bool = True) -> bool:
         if enqueue:
             queues.enqueue_analysis(run.pk)
     return bool(requested)
+
+
+@transaction.atomic
+def ask_for_analysis(run: Run, *, enqueue: bool = True) -> bool:
+    """As a person does, of which the history tells."""
+    stored = Run.objects.select_for_update(no_key=True).filter(pk=run.pk)
+    is_repeat = stored.values_list("state", flat=True).first() == State.ANALYSING
+    if (requested := request_analysis(run, enqueue=enqueue)) and not is_repeat:
+        run_updated.send(Run, run_id=run.pk, verb="asked for a new analysis of")
+    return requested
 
 
 def request_outdated_analyses() -> None:

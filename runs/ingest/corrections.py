@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from runs.ingest.analysis_jobs import request_analysis
 from runs.models import Run, State
+from runs.models.events import update_runs
 from runs.rankings.judging import rejudge
 from runs.rankings.standings import lock_drives_of, refresh_standings
 from runs.workloads.conditions import STATED_CONDITIONS
@@ -33,7 +34,7 @@ def save_correction(run: Run, changed_fields: Iterable[str]) -> None:
     if "published" in changed:
         # Whoever withdraws a queued erase means that it must not happen.
         withdrawn = Run.objects.filter(pk=run.pk, state=State.QUEUED, published=False)
-        withdrawn.update(state=State.CANCELLED)
+        update_runs(withdrawn, "cancelled", state=State.CANCELLED)
         Run.objects.filter(pk=run.pk).withdraw_unreadable()
     if changed.intersection(WORKLOAD_FIELDS):
         request_analysis(run)

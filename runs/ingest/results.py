@@ -15,6 +15,7 @@ from runs.analysis.measure import measure
 from runs.fio.records import Reading, Recording, Skipped
 from runs.fio.sources import Source
 from runs.models import Measurement, Run, State
+from runs.models.events import update_runs
 from runs.other_tools.reader import read_results
 from runs.rankings.judging import rejudge
 from runs.rankings.standings import lock_drives_of, refresh_standing
@@ -113,9 +114,8 @@ def store_result(run: Run, result: Result) -> None:
         + [asdict(each) | {"stored": True} for each in result.skipped],
         job_files=storable(result.job_files),
     )
-    Run.objects.filter(pk=run.pk, publish_when_read=True).update(
-        published=True, publish_when_read=False
-    )
+    unread = Run.objects.filter(pk=run.pk, publish_when_read=True)
+    update_runs(unread, "published", published=True, publish_when_read=False)
     current = Run.objects.get(pk=run.pk)
     rejudge(current)
     refresh_standing(current.drive_id)

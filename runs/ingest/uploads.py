@@ -15,6 +15,7 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from drives.actors import acting_as, actor
 from drives.models import Drive
 from runs import queues
 from runs.fio.records import InputError
@@ -37,7 +38,9 @@ def queue_upload(
     survey(sources)
     key = secrets.token_hex(16)
     staging.save(_as_sent(key), sources)
-    upload = Upload.objects.create(key=key, typed=storable(dict(typed)), new_drive=new_drive)
+    upload = Upload.objects.create(
+        key=key, sent_by=actor(), typed=storable(dict(typed)), new_drive=new_drive
+    )
     queues.enqueue_upload(upload.pk)
     return upload
 
@@ -52,7 +55,8 @@ def read_upload(upload_id: int) -> None:
             return
         run, error = None, ""
         try:
-            run = _read(upload)
+            with acting_as(upload.sent_by):
+                run = _read(upload)
         except (InputError, ValidationError) as refusal:
             error = " ".join(getattr(refusal, "messages", [str(refusal)]))
         except Exception as crash:

@@ -17,6 +17,7 @@ from runs.analysis.measured import credit_line
 from runs.analysis.rules.caveats import in_brief, tool_in
 from runs.analysis.rules.validity import OTHER_HARDWARE, SEVERAL_DRIVES, Status
 from runs.fio.records import Workload
+from runs.models.events import update_runs
 from runs.models.hosts import Device, Host
 from runs.workloads.conditions import CONDITIONS, Conditions, names_raid
 from runs.workloads.definitions import WORKLOADS
@@ -83,7 +84,12 @@ class RunQuerySet(models.QuerySet["Run"]):
     def withdraw_unreadable(self) -> None:
         """Files that hold no results may be anything at all, so only maintainers see them."""
         unread = self.published().filter(device=None, analysis_version=None)
-        unread.exclude(error="").update(published=False, publish_when_read=True)
+        update_runs(
+            unread.exclude(error=""),
+            "withdrew the unreadable",
+            published=False,
+            publish_when_read=True,
+        )
 
     def in_states(self, *states: str) -> Self:
         """For states that few runs have. SQLite would otherwise read all of a host's runs."""

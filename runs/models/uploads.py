@@ -12,6 +12,8 @@ class Upload(models.Model):
     # Names its files in the staging folder.
     key = models.CharField(max_length=32, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
+    # The history names them, although the analyser stores the run.
+    sent_by = models.CharField(max_length=150, default="A maintainer")
     # What the upload form held.
     typed = models.JSONField()
     # The fields of the drive to add. Null if the files are of several drives.

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from runs.analysis.figures import ANALYSIS_VERSION
-from runs.ingest.analysis_jobs import analyse_run, request_analysis
+from runs.ingest.analysis_jobs import analyse_run, ask_for_analysis
 from runs.models import Run
 
 
@@ -24,7 +24,7 @@ class Command(BaseCommand):
             runs = runs.filter(analysis_version__lt=ANALYSIS_VERSION)
         done = failed = 0
         for run in runs.only("pk").order_by("id"):
-            if request_analysis(run, enqueue=False):
+            if ask_for_analysis(run, enqueue=False):
                 analyse_run(run.pk)
                 after = Run.objects.get(pk=run.pk)
                 if after.error != after.worker_error:

@@ -43,6 +43,7 @@ def test_an_accepted_result_stands_beside_the_sites_own(client, maintainer):
     assert "is waiting for a maintainer" in client.get(page).text
     assert "30 MB/s sustained, against 50 MB/s" in maintainer.get("/manage/offers/").text
     assert "is accepted as run" in decide(maintainer, reply="Thanks!")
+    assert maintainer.get("/manage/history/").text.count("<b>ada</b> accepted a visitor") == 1
 
     run = Run.objects.get(origin="owner")
     assert (run.state, run.credit, run.licence) == ("done", "Kim", "CC BY 4.0")
