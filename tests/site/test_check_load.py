@@ -66,6 +66,8 @@ def upload_seconds(api, drive, slow):
 def test_a_flood_at_the_limits_leaves_pages_and_a_maintainers_upload_working(tmp_path):
     loads = [{LOG_NAME: per_io_log(19_900_000)}, {"a.zip": zipped({LOG_NAME: per_io_log(99 * MB)})}]
     settings = {"BENCHCATALOG_CHECK_TOTAL_BYTES": TOTAL_BYTES, "BENCHCATALOG_PAGE_CACHE_SECONDS": 0}
+    # Five addresses stand for a crowd.
+    settings["BENCHCATALOG_CHECK_SHARE_PERCENT"] = 100
     with (
         Site(tmp_path, **OPEN, **settings) as site,
         httpx.Client(base_url=site.url, timeout=120) as reader,
@@ -114,6 +116,7 @@ def scheduler_of(site):
 def site(request, tmp_path_factory):
     """The web server alone, as under Compose."""
     settings = OPEN | {"BENCHCATALOG_ANALYSIS_LEASE_SECONDS": 2, "BENCHCATALOG_CHECK_PER_HOUR": 3}
+    settings["BENCHCATALOG_CHECK_SHARE_PERCENT"] = 1
     with ExitStack() as stack:
         if request.param == "postgresql":
             folder = stack.enter_context(open_folder())
@@ -130,6 +133,12 @@ def delete(site, replies):
 def test_the_hourly_limit_holds_for_requests_at_the_same_moment(site):
     replies = at_once(lambda _: send(site, {LOG_NAME: cliff_log()}, sender=1), 12)
     assert Counter(each.status_code for each in replies) == {202: 3, 429: 9}
+    delete(site, [each for each in replies if each.status_code == 202])
+
+
+def test_a_share_holds_for_requests_at_the_same_moment(site):
+    replies = at_once(lambda _: send(site, {"a": bytes(4 * MB)}, sender=3), 3)
+    assert Counter(each.status_code for each in replies) == {202: 2, 429: 1}
     delete(site, [each for each in replies if each.status_code == 202])
 
 
