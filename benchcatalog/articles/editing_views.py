@@ -11,6 +11,7 @@ from benchcatalog.articles.layout import chart_names
 from benchcatalog.articles.models import Article
 from benchcatalog.articles.photos import keep_photos
 from benchcatalog.articles.run_defaults import fill_in_stored_runs
+from benchcatalog.articles.selection import Selection
 from benchcatalog.articles.views import article_context
 from benchcatalog.web.identity import SiteIdentity
 from benchcatalog.web.permissions import maintainer_required
@@ -61,7 +62,7 @@ def edit_article(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         "chart_names": chart_names(),
     }
     if action == "preview" and form.is_valid() and not photos.errors:
-        context |= article_context(form.instance, form.comparison()) | {"previewed": True}
+        context |= article_context(form.instance, form.saved) | {"previewed": True}
     return render(request, "articles/edit.html", context)
 
 
@@ -70,8 +71,7 @@ def _form(
 ) -> ArticleForm:
     articles = Article.objects.select_for_update() if lock else Article.objects.all()
     article = get_object_or_404(articles, pk=pk) if pk else Article()
-    drives = f"?{request.GET.urlencode()}" if "hide" in request.GET else None
-    initial = {"drives": drives or " ".join(request.GET.getlist("drive"))}
+    initial = {"drives": str(Selection.read(f"?{request.GET.urlencode()}")) if request.GET else ""}
     return ArticleForm(sent or None, instance=article, initial=initial)
 
 

@@ -1,24 +1,24 @@
 """The forms for an article, its photos and the site's details."""
 
-import re
 from itertools import count
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
 
 from django import forms
 from django.utils import timezone
 from django.utils.text import slugify
 
 from benchcatalog.articles import saved_comparison
-from benchcatalog.articles.layout import chart_problems
+from benchcatalog.articles.layout import chart_problems, option_problems
 from benchcatalog.articles.models import Article
 from benchcatalog.articles.photos import keep_photos, photo_problems, store_photo
 from benchcatalog.articles.saved_comparison import SavedComparison
+from benchcatalog.articles.selection import Selection
 from benchcatalog.web.identity import SiteIdentity
 from benchcatalog.web.markup import footnote_problems
 from drives.editing import ChangesOnlyForm
 from drives.models import Drive
 from drives.units import MB, format_bytes
+from runs.rankings.chosen_runs import find_runs
 from runs.rankings.comparison import MAX_COMPARED, Comparison, find_drives
 from runs.rankings.revision import mark_changed
 
@@ -89,15 +89,16 @@ class PhotosForm(forms.Form):
 
 class ArticleForm(ChangesOnlyForm[Article]):
     drives = forms.CharField(
-        label="Drives compared",
+        label="Drives and runs compared",
         required=False,
         max_length=3000,
-        help_text="Paste a comparison's address, or list slugs. The references come along.",
+        help_text="Paste a comparison's address, whose axes and range the charts then keep. "
+        "Or write slugs, runs and options: a-drive run=12 x=gb. The references come along.",
     )
     renew = forms.BooleanField(
         label="Take the newest runs and prices",
         required=False,
-        help_text="Changing the drives does this too. Check that the text still holds.",
+        help_text="Changing the drives or runs does this too. Check that the text still holds.",
     )
     field_order = ["headline", "drives", "text", "pinned", "renew"]
 
@@ -108,24 +109,21 @@ class ArticleForm(ChangesOnlyForm[Article]):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.chosen: list[Drive] = []
-        self.hidden_slugs: list[str] = []
+        self.selection = Selection([])
+        self.saved = SavedComparison(Comparison([]))
         if self.instance.pk:
-            entries = self.instance.entries.filter(chosen=True, drive__isnull=False)
-            self.initial["drives"] = " ".join(entries.values_list("drive__slug", flat=True))
+            self.initial["drives"] = str(Selection.of(self.instance))
         else:
             del self.fields["renew"]
 
     def clean_drives(self) -> str:
         text: str = self.cleaned_data["drives"]
-        query = parse_qs(urlsplit(f"?{text.partition('?')[2]}").query)
-        slugs = query.get("drive", []) if "?" in text else re.findall(r"[^\s,;]+", text.lower())
-        self.chosen, unknown = find_drives(slugs)
-        self.hidden_slugs = query.get("hide", [])
-        if unknown or (text and not slugs):
-            raise forms.ValidationError(f"Not in the catalog: {', '.join(unknown) or text}.")
-        if len(self.chosen) > MAX_COMPARED:
-            raise forms.ValidationError(f"At most {MAX_COMPARED} drives fit in one comparison.")
+        self.selection = Selection.read(text)
+        if problems := list(option_problems("Options", self.selection.chart_options)):
+            raise forms.ValidationError(problems)
+        if len(self.selection.all("drive") + self.selection.all("run")) > MAX_COMPARED:
+            message = f"At most {MAX_COMPARED} drives and runs fit in one comparison."
+            raise forms.ValidationError(message)
         return text
 
     def clean_text(self) -> str:
@@ -136,24 +134,48 @@ class ArticleForm(ChangesOnlyForm[Article]):
 
     def clean(self) -> dict[str, Any]:
         given = super().clean() or {}
-        if "text" in given and "drives" in given:
-            for problem in chart_problems(given["text"], has_drives=bool(self.chosen)):
-                self.add_error("text", problem)
+        if "drives" not in given:
+            return given
+        self.instance.chart_options = self.selection.chart_options
+        if self.takes_new_runs:
+            self.saved = SavedComparison(self._todays_comparison())
+        else:
+            self.saved = saved_comparison.load(self.instance)
+        for problem in chart_problems(given.get("text", ""), self.selection, self.saved.comparison):
+            self.add_error("text", problem)
         return given
 
     @property
     def takes_new_runs(self) -> bool:
-        return not self.instance.pk or self.cleaned_data["renew"] or "drives" in self.changed_data
+        return self._compares_others or self.cleaned_data["renew"]
 
-    def comparison(self) -> SavedComparison:
-        """What saving would keep."""
-        if self.takes_new_runs:
-            return SavedComparison(Comparison.of(self.chosen, hidden_slugs=self._hidden()))
-        return saved_comparison.load(self.instance)
+    @property
+    def _compares_others(self) -> bool:
+        """Other axes alone are no reason to give up the runs and prices that the text is about."""
+        if not self.instance.pk:
+            return True
+        before, now = Selection.read(self.initial["drives"]), self.selection
+        only_axes = before.compared == now.compared and before.chart_options != now.chart_options
+        return "drives" in self.changed_data and not only_axes
+
+    def _todays_comparison(self) -> Comparison:
+        drives, unknown = find_drives(self.selection.all("drive"))
+        runs, unknown_runs = find_runs(self.selection.all("run"))
+        comparison = Comparison.of(drives, hidden_slugs=self._hidden(), runs=runs)
+        problems = [f"Not in the catalog: {', '.join(unknown)}."] if unknown else []
+        problems += [f"There is no published run {pk}." for pk in unknown_runs]
+        problems += [
+            f"Run {each.run.pk} has no result that can be compared. Its page says why."
+            for each in comparison.contenders
+            if each.run and not each.drive.standing.results
+        ]
+        if problems:
+            raise forms.ValidationError({"drives": problems})
+        return comparison
 
     def store(self, published: bool | None) -> Article:
         """None leaves it published or a draft, as it is. The caller holds the article's lock."""
-        article, takes_new_runs, hidden_slugs = self.instance, self.takes_new_runs, self._hidden()
+        article, takes_new_runs = self.instance, self.takes_new_runs
         article.updated_at = timezone.now()
         if not article.published_at:
             article.slug = _free_slug(article)
@@ -164,14 +186,14 @@ class ArticleForm(ChangesOnlyForm[Article]):
         article.save()
         keep_photos(article, article.text)
         if takes_new_runs:
-            saved_comparison.keep(article, self.chosen, hidden_slugs)
+            saved_comparison.keep(article, self.saved.comparison)
         mark_changed()
         return article
 
     def _hidden(self) -> list[str]:
         """New runs of the same drives bring back no reference that was left out."""
-        if not self.instance.pk or "drives" in self.changed_data:
-            return self.hidden_slugs
+        if self._compares_others:
+            return self.selection.all("hide")
         kept = self.instance.entries.filter(drive__isnull=False).values("drive")
         references = Drive.objects.exclude(role="none").exclude(pk__in=kept)
         return list(references.values_list("slug", flat=True))

@@ -49,6 +49,8 @@ class Article(models.Model):
     updated_at = models.DateTimeField(editable=False)
     # It came with the demo, and leaves with it.
     from_demo = models.BooleanField(default=False, editable=False)
+    # Such as {"x": "gb"}. They hold for each of its charts that does not say otherwise.
+    chart_options = models.JSONField(default=dict, editable=False)
     photos = models.ManyToManyField(Photo, related_name="articles", editable=False)
 
     objects = ArticleQuerySet.as_manager()
@@ -68,7 +70,7 @@ class Article(models.Model):
 
 
 class ArticleEntry(models.Model):
-    """One drive of an article's comparison, with its role and price as they were."""
+    """One drive or chosen run of an article's comparison, with role and price as they were."""
 
     article = models.ForeignKey(Article, models.CASCADE, related_name="entries")
     position = models.PositiveSmallIntegerField()
@@ -76,6 +78,8 @@ class ArticleEntry(models.Model):
     simulated = models.BooleanField()
     # False for a reference that came along by itself.
     chosen = models.BooleanField()
+    # The writer chose a run, which all its kept runs then are, and not the drive.
+    of_one_run = models.BooleanField(default=False)
     role = models.CharField(max_length=20, choices=Role)
     amount = models.DecimalField(max_digits=12, decimal_places=2, null=True)
     currency = models.CharField(max_length=3, blank=True)
@@ -89,6 +93,12 @@ class ArticleEntry(models.Model):
 
     def __str__(self) -> str:
         return f"Drive {self.position + 1} of {self.article}"
+
+    @property
+    def run_id(self) -> int | None:
+        """Of the chosen run, unless that has been deleted."""
+        kept = self.kept_runs.all() if self.of_one_run else []
+        return next((each.run_id for each in kept), None)
 
 
 class KeptRun(models.Model):

@@ -1,15 +1,15 @@
 """An article's comparison: kept by its runs, so that its text and charts stay true together."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from benchcatalog.articles.models import Article, ArticleEntry, KeptRun
 from drives.models import Drive, Price, Role, site_currency
 from runs.analysis.rules.validity import RANKED_TEST, Status
-from runs.models import Measurement, Standing
+from runs.models import Measurement, Run, Standing
 from runs.models.measurements import with_runs
-from runs.rankings.comparison import Comparison, line_up
+from runs.rankings.comparison import Comparison, Contender, line_up, line_up_runs
 from runs.rankings.filters import drives_with_standings
 from runs.rankings.like_for_like import like_for_like
 from runs.rankings.prices import set_price
@@ -26,10 +26,9 @@ class SavedComparison:
     has_gaps: bool = False
 
 
-def keep(article: Article, drives: Sequence[Drive], hidden_slugs: Collection[str] = ()) -> None:
-    """Replaces what the article kept with these drives and their references, as they stand now."""
+def keep(article: Article, comparison: Comparison) -> None:
+    """Replaces what the article kept with this comparison, as it stands now."""
     article.entries.all().delete()
-    comparison = Comparison.of(drives, hidden_slugs=hidden_slugs)
     for position, contender in enumerate(comparison.contenders):
         drive = contender.drive
         standing, price = drive.standing, drive.standing.price
@@ -38,7 +37,8 @@ def keep(article: Article, drives: Sequence[Drive], hidden_slugs: Collection[str
             drive=drive,
             simulated=drive.simulated,
             chosen=contender.is_chosen,
-            role=drive.role if drive in comparison.references else Role.NONE,
+            of_one_run=bool(contender.run),
+            role=drive.role if contender.is_reference else Role.NONE,
             amount=price.amount if price else None,
             currency=price.currency if price else "",
             priced_on=price.date if price else None,
@@ -54,6 +54,36 @@ def keep(article: Article, drives: Sequence[Drive], hidden_slugs: Collection[str
 
 def load(article: Article) -> SavedComparison:
     entries = list(article.entries.prefetch_related("kept_runs"))
+    of_runs = [entry for entry in entries if entry.of_one_run]
+    saved = _load_drives([entry for entry in entries if not entry.of_one_run])
+    if not of_runs:
+        return saved
+    runs, has_gaps = _load_runs(of_runs)
+    # As on the page of a comparison: drives, runs, and then the references that came along.
+    contenders = sorted([*saved.comparison.contenders, *runs], key=lambda each: not each.is_chosen)
+    comparison = replace(saved.comparison, contenders=contenders)
+    return SavedComparison(comparison, saved.updated, saved.has_gaps or has_gaps)
+
+
+def _load_runs(entries: Sequence[ArticleEntry]) -> tuple[list[Contender], bool]:
+    """The chosen runs that still stand for the drives written about, and whether any is lacking."""
+    entry_of = {(entry.run_id, entry.drive_id): entry for entry in entries}
+    found = Run.objects.select_related("drive__standing__price", "host").in_bulk(
+        [entry.run_id or 0 for entry in entries]
+    )
+    # A withdrawn run is lined up too, so that the others keep the labels that the text uses.
+    runs = [found[pk] for pk, _ in entry_of if pk in found]
+    shown, has_gaps = [], False
+    for run, each in zip(runs, line_up_runs(runs), strict=True):
+        entry, standing = entry_of.get((run.pk, run.drive_id)), each.drive.standing
+        if entry and run.published and standing.results:
+            has_gaps |= any(kept.test not in standing.results for kept in entry.kept_runs.all())
+            _set_kept_price(standing, entry)
+            shown.append(replace(each, price_is_old=entry.price_is_old))
+    return shown, has_gaps or len(shown) < len(entries)
+
+
+def _load_drives(entries: Sequence[ArticleEntry]) -> SavedComparison:
     drives = drives_with_standings().in_bulk([entry.drive_id or 0 for entry in entries])
     measurements = _measurements_by_run_and_test(entries)
     shown, updated, has_gaps = [], [], False
@@ -119,8 +149,14 @@ def _standing(drive: Drive, entry: ArticleEntry, results: dict[str, list[Measure
         failed_units=now.failed_units,
     )
     set_figures(standing, results)
+    _set_kept_price(standing, entry)
+    return standing
+
+
+def _set_kept_price(standing: Standing, entry: ArticleEntry) -> None:
     if entry.amount and entry.priced_on:
         price = Price(amount=entry.amount, currency=entry.currency, date=entry.priced_on)
         comparable = entry.site_currency == site_currency()
         set_price(standing, price, entry.site_price if comparable else None)
-    return standing
+    else:
+        set_price(standing, None, None)

@@ -68,16 +68,18 @@ def summary_of(article: Article) -> str:
 def article_context(article: Article, saved: SavedComparison) -> dict[str, Any]:
     contenders = saved.comparison.contenders
     chosen = [each for each in contenders if each.is_chosen] or contenders
-    query = urlencode([("drive", each.drive.slug) for each in chosen])
+    compared = [("run", each.run.pk) if each.run else ("drive", each.drive.slug) for each in chosen]
+    query = urlencode([*compared, *sorted(article.chart_options.items())])
     return {
         "article": article,
         "saved": saved,
+        "drives": list(dict.fromkeys(each.drive for each in contenders)),
         "simulated": any(each.drive.simulated for each in contenders),
         "all_simulated": bool(contenders) and all(each.drive.simulated for each in contenders),
         "today_url": f"{reverse('compare')}?{query}",
         # Pairs of HTML and chart, of which one is set.
         "pieces": [
             (None, piece) if isinstance(piece, Chart) else (piece, None)
-            for piece in lay_out(article.text, saved.comparison)
+            for piece in lay_out(article, saved.comparison)
         ],
     }

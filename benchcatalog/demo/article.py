@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from benchcatalog.articles import saved_comparison
 from benchcatalog.articles.models import Article
-from runs.rankings.comparison import find_drives
+from runs.rankings.comparison import Comparison, find_drives
 
 SLUGS = ["fablewick-spark-240gb", "makebelief-penny-120gb", "imaginel-steady-120gb"]
 TEXT = """\
@@ -50,7 +50,7 @@ def write_article() -> None:
         },
     )
     if is_new:
-        saved_comparison.keep(article, find_drives(SLUGS)[0])
+        saved_comparison.keep(article, Comparison.of(find_drives(SLUGS)[0]))
 
 
 def remove_article() -> None:

@@ -115,5 +115,11 @@ WATCHES = [
     Watch(Drive, ["slug"], "run", _runs("drive_id = {row}.id"), only_updates=True),
     Watch(Drive, ["slug"], "article", _articles("e.drive_id = {row}.id"), only_updates=True),
     Watch(Host, ["name"], "run", _runs("host_id = {row}.id"), only_updates=True),
-    Watch(Run, ["published"], "article", _articles("k.run_id = {row}.id"), only_updates=True),
+    Watch(
+        Run,
+        ["published", "drive_id"],
+        "article",
+        _articles("k.run_id = {row}.id"),
+        only_updates=True,
+    ),
 ]

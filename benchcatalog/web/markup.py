@@ -25,8 +25,17 @@ class ChartLine:
     """Such as `[chart: write-cliff span=opening]`, in a paragraph of its own."""
 
     name: str
-    options: dict[str, str]
+    words: list[tuple[str, str]]
     line_number: int
+
+    @property
+    def options(self) -> dict[str, str]:
+        return dict(self.words)
+
+    def values_of(self, option: str) -> list[str]:
+        """An option may be repeated, as in an address, or list its values with commas."""
+        given = ",".join(value for name, value in self.words if name == option)
+        return [value for value in given.split(",") if value]
 
 
 @cache
@@ -171,6 +180,6 @@ def _chart_lines(tokens: list["Token"], index: int) -> list[ChartLine]:
     lines = []
     for found in CHART_LINE.finditer(token.content):
         name, *words = re.sub(r"\s*=\s*", "=", found[1].lower()).split() or [""]
-        options = dict(word.partition("=")[::2] for word in words)
+        options = [word.partition("=")[::2] for word in words]
         lines.append(ChartLine(name, options, token.map[0] + 1))
     return lines

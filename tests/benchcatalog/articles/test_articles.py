@@ -122,6 +122,10 @@ def test_a_preview_stores_nothing_and_a_double_click_one_article(admin_client, r
         ({"text": "One\n\nTwo[^a]"}, "Line 3: the footnote [^a] needs a line"),
         ({"text": "One\n\n[^a]: Lost"}, "[^a] is not referred to"),
         ({"drives": ""}, "Its charts need drives"),
+        ({"drives": "run=999"}, "There is no published run 999"),
+        ({"drives": "/compare/?page=2"}, "Not in the catalog: /compare/?page=2"),
+        ({"drives": "run=1 span=half"}, "Options, span: Give one of"),
+        ({"text": "[chart: value run=999]"}, "Line 1: add run=999 under"),
         ({"drives": "nobody"}, "Not in the catalog: nobody"),
     ],
 )
