@@ -10,7 +10,7 @@ function load() {
   const address = new URL(location);
   address.searchParams.set("plotly", "");
   return Promise.all([
-    fetch(address).then((reply) => reply.json()),
+    fetch(document.body.dataset.figures ?? address).then((reply) => reply.json()),
     new Promise((resolve, reject) => document.head.append(Object.assign(script, { onload: resolve, onerror: reject }))),
   ]);
 }
@@ -39,7 +39,8 @@ function layoutOf(figure) {
 
 // The server's picture has the chart's source, credits and address, which plotly's own would lack.
 function download(chart) {
-  Object.assign(document.createElement("a"), { href: chart.dataset.picture, download: `${chart.dataset.chart}.png` }).click();
+  const ending = chart.dataset.picture.endsWith(".svg") ? "svg" : "png";
+  Object.assign(document.createElement("a"), { href: chart.dataset.picture, download: `${chart.dataset.chart}.${ending}` }).click();
 }
 
 function roundValuesBetween(low, high, log, most) {

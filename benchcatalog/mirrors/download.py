@@ -71,15 +71,15 @@ def _kept(path: Path, cursor: str) -> Download | None:
         with suppress(BadZipFile), ZipFile(stream) as archive:
             note = json.loads(archive.comment)
             is_recent = time.time() < note["keep_until"]
-            if note["cursor"] == cursor or (is_recent and not _removal(note["cursor"], cursor)):
+            if note["cursor"] == cursor or (is_recent and not has_removal(note["cursor"], cursor)):
                 stream.seek(0)
                 return Download(stream, note["cursor"])
         stream.close()
     return None
 
 
-def _removal(since: str, cursor: str) -> bool:
-    """Whether the file may hold something that is no longer public."""
+def has_removal(since: str, cursor: str) -> bool:
+    """Whether a copy made at `since` may hold something that is no longer public."""
     epoch, _, number = since.partition("-")
     removals = Change.objects.filter(pk__gt=number, removed=True)
     return not cursor.startswith(epoch) or removals.exists()

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from benchcatalog.web.choices import CHOICES
+from benchcatalog.web.exporting import is_export
 from benchcatalog.web.menu import MENU, url_with_ticks
 from benchcatalog.web.rendering import given, page_of, toggle
 from drives.models import Drive
@@ -66,9 +67,10 @@ def drive_list(request: HttpRequest) -> HttpResponse:
         test = "random-read"  # Or such a drive's row would have no figure at all.
     context = filter_context(request, found.form, ["ordering", *CHOICES]) | {
         "page": page,
-        "has_ticks_form": True,
+        "has_ticks_form": not is_export(request),
         "all_simulated": _all_simulated([*page, *ticked, *near]),
         "nearest": near,
+        "filters_in_words": filters_in_words(found.form),
         "sort": toggle(request, "ordering", "Sort by", _sorts_with_figures(), DEFAULT_ORDERING),
         "grouped": sorts_by_tier(ordering),
         "sorted_test": WORKLOADS.get(test),
@@ -135,3 +137,21 @@ def filter_context(
         "carried": given(request, [*carried, *sorted(fieldless)]),
         "unfiltered_url": f"{request.path}?{kept}" if kept else request.path,
     }
+
+
+def filters_set(form: forms.Form) -> dict[str, object]:
+    cleaned = form.cleaned_data if form.is_valid() else {}
+    return {
+        name: value
+        for name, value in cleaned.items()
+        if value not in (None, "") and name not in ("simulated", "ordering")
+        if not (name == "min_capacity_gb" and value == 0)
+    }
+
+
+def filters_in_words(form: forms.Form) -> str:
+    said = []
+    for name, value in filters_set(form).items():
+        options = dict(getattr(form.fields[name], "choices", []))
+        said.append(f"{form[name].label}: {options.get(value, value)}")
+    return f"Filtered by {'; '.join(said)}." if said else ""

@@ -1,6 +1,7 @@
 """A run's page."""
 
 from collections.abc import Sequence
+from math import inf
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -14,6 +15,7 @@ from benchcatalog.charts.builders.tables import caveats_and_credits
 from benchcatalog.charts.subjects import Subject, label_of
 from benchcatalog.history.models import Edit
 from benchcatalog.pages.run_sweeps import grids_of, run_sweep_chart
+from benchcatalog.web.exporting import is_export
 from benchcatalog.web.rendering import (
     PAGE_SIZE,
     chosen_query,
@@ -21,11 +23,13 @@ from benchcatalog.web.rendering import (
     page_of,
     render_with_charts,
 )
+from runs.analysis.curves.series import OPENING_SECONDS
 from runs.analysis.figures import (
     DirectionFigures,
     MeasurementFigures,
     has_warning,
     is_sequential_write,
+    main_direction,
 )
 from runs.analysis.measured import Measured
 from runs.analysis.rules.against_catalog import against_catalog
@@ -65,6 +69,12 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     ]
     figures = plain.figures if plain else None
     is_write = figures and is_sequential_write(figures) and not figures["workload"]["flushes"]
+    if (
+        is_export(request)
+        and figures
+        and (main_direction(figures)["seconds"] or inf) <= OPENING_SECONDS
+    ):
+        toggles = []  # Its opening is the whole run, and would double the files of a sweep.
     context = {
         "run": run,
         "all_simulated": run.simulated,

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from urllib.parse import urlencode
 
-from django import forms
 from django.core.paginator import Page
 from django.http import HttpRequest, HttpResponse
 
@@ -11,7 +10,7 @@ from benchcatalog.charts import description
 from benchcatalog.charts.builders.prices import Priced, frontier_chart, value_chart
 from benchcatalog.charts.description import Style
 from benchcatalog.charts.subjects import label_of
-from benchcatalog.pages.lists import filter_context
+from benchcatalog.pages.lists import filter_context, filters_in_words, filters_set
 from benchcatalog.web.choices import CHOICES
 from benchcatalog.web.comparison_charts import standing_notes
 from benchcatalog.web.rendering import PAGE_SIZE, given, page_of, render_with_charts, toggle
@@ -43,7 +42,7 @@ def value(request: HttpRequest) -> HttpResponse:
     page = page_of(request, in_order(priced(ranked), "price_per_sustained_mb_s"))
     old = with_old_prices(page)
     shown = [_priced(drive, price_is_old=drive in old) for drive in page]
-    filters = _filters_in_words(found.form)
+    filters = filters_in_words(found.form)
     by_value, by_price = value_chart(shown), frontier_chart(shown, frontier(ranked))
     charts = [
         replace(chart, subtitle=" ".join(filter(None, [filters, _part_of(page), chart.subtitle])))
@@ -58,7 +57,7 @@ def value(request: HttpRequest) -> HttpResponse:
         "all_simulated": source.value == "true",
         "page": page,
         "winner": winner,
-        "only_capacity": _filters_set(found.form).keys() == {"min_capacity_gb"}
+        "only_capacity": filters_set(found.form).keys() == {"min_capacity_gb"}
         and request.GET["min_capacity_gb"] in CAPACITIES,
         "passed_over": page.number == 1 and bool(page) and page[0] != winner,
         "filters_in_words": filters,
@@ -69,7 +68,7 @@ def value(request: HttpRequest) -> HttpResponse:
         "others": in_order(others, "price_per_sustained_mb_s")[:PAGE_SIZE],
         "other_count": others.count(),
     }
-    cited = [*given(request, sorted(_filters_set(found.form))), ("simulated", source.value)]
+    cited = [*given(request, sorted(filters_set(found.form))), ("simulated", source.value)]
     return render_with_charts(
         request,
         "value.html",
@@ -86,24 +85,6 @@ def value(request: HttpRequest) -> HttpResponse:
 def _answer(winner: Drive, filters: str) -> str:
     value = format_money(winner.standing.price_per_sustained_mb_s)
     return f"{filters} {winner} is the best value, at {value} per sustained MB/s.".strip()
-
-
-def _filters_set(form: forms.Form) -> dict[str, object]:
-    cleaned = form.cleaned_data if form.is_valid() else {}
-    return {
-        name: value
-        for name, value in cleaned.items()
-        if value not in (None, "") and name not in ("simulated", "ordering")
-        if not (name == "min_capacity_gb" and value == 0)
-    }
-
-
-def _filters_in_words(form: forms.Form) -> str:
-    said = []
-    for name, value in _filters_set(form).items():
-        options = dict(getattr(form.fields[name], "choices", []))
-        said.append(f"{form[name].label}: {options.get(value, value)}")
-    return f"Filtered by {'; '.join(said)}." if said else ""
 
 
 def _part_of(page: Page[Drive]) -> str:

@@ -8,6 +8,7 @@ from django.template import Context
 from django.urls import reverse
 
 from benchcatalog.web.choices import CHOICES
+from benchcatalog.web.exporting import is_export
 from benchcatalog.web.rendering import given
 
 # By the names of their addresses.
@@ -29,6 +30,8 @@ def menu(context: Context) -> list[MenuItem]:
     """On other pages `drive` means something else. An error page may have no request."""
     request = context.get("request")
     here = request.resolver_match.view_name if request and request.resolver_match else ""
+    if is_export(request):
+        return [MenuItem(name, reverse(name), name == here) for name in MENU if name != "check"]
     return [
         MenuItem(
             name,

@@ -11,6 +11,7 @@ from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response
 
+from benchcatalog.web.exporting import is_export
 from benchcatalog.web.threads import Handler, in_quick_pool
 from runs.rankings.revision import current_stamp
 
@@ -74,6 +75,7 @@ def _may_share(request: HttpRequest) -> bool:
     return (
         settings.PAGE_CACHE_SECONDS > 0
         and request.method == "GET"
+        and not is_export(request)
         and settings.SESSION_COOKIE_NAME not in request.COOKIES
         and not request.path.startswith(UNCACHED_PATHS)
     )

@@ -13,6 +13,7 @@ from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import AnonRateThrottle
 
+from benchcatalog.web.exporting import is_export
 from runs.models import Host
 from runs.models.hosts import TOKEN_PREFIX, token_digest
 
@@ -56,7 +57,7 @@ class PublicRateThrottle(AnonRateThrottle):
 
     def allow_request(self, request: Request, view: "APIView") -> bool:
         try:
-            return super().allow_request(request, view)
+            return is_export(request) or super().allow_request(request, view)
         except Exception as error:
             # Redis and the file cache have errors of their own, and none may stop a read.
             log.warning("Rate limits are off while their store fails: %s", type(error).__name__)

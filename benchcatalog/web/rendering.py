@@ -15,6 +15,7 @@ from benchcatalog.charts.renderers.csv_data import chart_csv
 from benchcatalog.charts.renderers.plotly import chart_figure
 from benchcatalog.charts.subjects import without_simulated_mark
 from benchcatalog.web.choices import VIEW_OPTIONS, ChoicesForm
+from benchcatalog.web.exporting import VARIANTS, redrawable
 from benchcatalog.web.sharing import (
     Preview,
     Sharing,
@@ -38,6 +39,10 @@ class Toggle:
     @property
     def is_changed(self) -> bool:
         return self.value != next(iter(self.options))
+
+    @property
+    def is_exported(self) -> bool:
+        return self.name in VARIANTS
 
 
 def toggle(
@@ -68,6 +73,7 @@ def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
 
 
+@redrawable
 def render_with_charts(
     request: HttpRequest,
     template: str,

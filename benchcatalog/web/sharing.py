@@ -17,11 +17,14 @@ from django.views.decorators.http import require_safe
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.renderers.picture import Imprint, as_png, chart_image, preview_image
 from benchcatalog.web.errors import plain_error
+from benchcatalog.web.exporting import is_export, published_url
 from benchcatalog.web.identity import SiteIdentity
 from benchcatalog.web.permissions import PublicRateThrottle
 
 # A visitor's check is private, so it is not among these.
 SHARED_PAGES = {"home", "drive", "compare", "value", "run", "article"}
+# A PNG takes ten times as long as an SVG, so on the most numerous pages an export has only these.
+EXPORTED_PNGS = {"drive": ("write-cliff",), "compare": ("write-cliff",), "run": ()}
 PREVIEW = "preview"
 KEEP_SECONDS = 600
 WAIT_SECONDS = 0.5
@@ -78,10 +81,11 @@ def picture_response(
     asked = request.resolver_match.kwargs if request.resolver_match else {}
     if asked["slug"] == PREVIEW and (preview := sharing.preview):
         first = next(iter(charts.values()), None)
-        imprint = _imprint(sharing.url, simulated=simulated)
+        imprint = _imprint(published_url(request, sharing.url), simulated=simulated)
         image = preview_image(preview.title, preview.summary, first, imprint)
     elif chart := charts.get(asked["slug"]):
-        image = chart_image(chart, _imprint(sharing.url_of(chart), simulated=simulated))
+        address = published_url(request, sharing.url_of(chart))
+        image = chart_image(chart, _imprint(address, simulated=simulated))
     else:
         raise Http404
     if asked["ending"] == "svg":
@@ -141,6 +145,8 @@ class Sharing:
     preview: Preview | None
     # The page that will still have these charts tomorrow, if that is another.
     lasting: "Sharing | None" = None
+    # The charts that come as PNG as well as SVG, if not all do.
+    png_slugs: tuple[str, ...] | None = None
 
     @classmethod
     def of(
@@ -152,7 +158,8 @@ class Sharing:
         path = f"/{match.kwargs['page']}" if wants_picture(request) else request.path
         page_url = request.build_absolute_uri(path)
         if not lasting_path:
-            return cls(page_url, query, preview)
+            png_slugs = EXPORTED_PNGS.get(match.view_name) if is_export(request) else None
+            return cls(page_url, query, preview, png_slugs=png_slugs)
         return cls(
             page_url, "", preview, cls(request.build_absolute_uri(lasting_path), query, None)
         )
@@ -171,15 +178,17 @@ class Sharing:
 
     def of_chart(self, chart: Chart) -> dict[str, str]:
         png, svg = ((self.lasting or self)._picture_url(chart.slug, end) for end in ("png", "svg"))
+        has_png = self.png_slugs is None or chart.slug in self.png_slugs
+        image = png if has_png else svg
         url = self.url_of(chart)
         # Pasted elsewhere, these signs in a drive's name would be read as markup.
         alt = re.sub(r"""[][<>"&\\`]""", "", chart.title)
         return {
-            "png": png,
+            "png": png if has_png else "",
             "svg": svg,
-            "markdown": f"[![{alt}]({png})]({url})",
-            "bbcode": f"[url={url}][img]{png}[/img][/url]",
-            "html": f'<a href="{url}"><img src="{png}" alt="{alt}" width="800"></a>'.replace(
+            "markdown": f"[![{alt}]({image})]({url})",
+            "bbcode": f"[url={url}][img]{image}[/img][/url]",
+            "html": f'<a href="{url}"><img src="{image}" alt="{alt}" width="800"></a>'.replace(
                 "&", "&amp;"
             ),
         }

@@ -17,8 +17,8 @@ MAX_OWNERS_SHOWN = 20
 MAX_OVERLAID = 7
 
 
-@register.inclusion_tag("visitors/parts/owner_results.html")
-def owner_results(drive: Drive) -> dict[str, Any]:
+@register.inclusion_tag("visitors/parts/owner_results.html", takes_context=True)
+def owner_results(context: template.Context, drive: Drive) -> dict[str, Any]:
     """The measurement that each owner's run was judged by, below the site's own."""
     found = Measurement.objects.filter(
         run__drive=drive,
@@ -36,7 +36,12 @@ def owner_results(drive: Drive) -> dict[str, Any]:
         for each in [*own, *owners[:MAX_OVERLAID]]
         if each.figures["curve"] and not doubts_of(each.figures)
     ]
-    return {"rows": [*own, *owners], "has_own": bool(own), "overlaid_ids": curves}
+    return {
+        "request": context.get("request"),
+        "rows": [*own, *owners],
+        "has_own": bool(own),
+        "overlaid_ids": curves,
+    }
 
 
 @register.simple_tag
