@@ -27,6 +27,7 @@ DJANGO_CHECK_FLAGS = {
 MIGRATING_COMMANDS = {
     "create_token",
     "export_drives",
+    "export_site",
     "import_archive",
     "import_drives",
     "import_runs",
@@ -46,6 +47,7 @@ usage: benchcatalog COMMAND [--help]
   import_archive  store a tree of many drives' results, each under its own drive
   import_drives   add or update drives and prices from CSV or XLSX
   export_drives   write drives and prices to CSV or XLSX
+  export_site     write the public site as static files, for any file host
   create_token    print a new API token for a maintainer
   reanalyse       recompute figures from the raw files
   remove_demo     remove the simulated drives and nothing else
