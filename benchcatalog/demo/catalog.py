@@ -1,6 +1,7 @@
 """Putting the demo into the catalog by the same road as real files, and taking it out again."""
 
 import io
+import json
 from datetime import timedelta
 from decimal import Decimal
 from functools import partial
@@ -10,10 +11,12 @@ from django.utils import timezone
 
 from benchcatalog.demo.article import remove_article, write_article
 from benchcatalog.demo.drives import DEMO_DRIVES, FAKE_DRIVE, DemoDrive
-from benchcatalog.demo.simulation import SETTINGS, simulate
+from benchcatalog.demo.simulation import NOTICE, SETTINGS, simulate
+from benchcatalog.demo.temperatures import heat_readings
 from drives.actors import NOBODY, acting_as
 from drives.models import Drive
 from drives.units import GB
+from runs.fio import temperature_log
 from runs.fio.sources import Source
 from runs.ingest.corrections import delete_runs
 from runs.ingest.intake import import_run
@@ -38,11 +41,11 @@ def load_demo() -> None:
         drive = _drive(demo)
         if demo.model == "Steady":
             slowed = simulate(demo, "sustained-write", seed, RAID_SLOWDOWN)
-            _run(drive, behind_raid, WORKLOADS["sustained-write"], slowed)
+            _run(demo, drive, behind_raid, WORKLOADS["sustained-write"], slowed)
         # The sustained write goes last, so that it leads the list of newest runs.
         for workload in reversed(WORKLOADS.values()):
             if _is_run_on(workload, demo):
-                _run(drive, plain, workload, simulate(demo, workload.name, seed))
+                _run(demo, drive, plain, workload, simulate(demo, workload.name, seed))
     write_article()
 
 
@@ -61,6 +64,8 @@ def remove_demo() -> int:
 def _is_run_on(workload: Workload, demo: DemoDrive) -> bool:
     if demo is FAKE_DRIVE:
         return workload.name in FAKE_DRIVE_WORKLOADS
+    if demo.throttles_at_celsius:
+        return workload.name == "sustained-write"
     return demo.model in FULL_SUITE_MODELS or not workload.known_by_job_names
 
 
@@ -83,7 +88,9 @@ def _drive(demo: DemoDrive) -> Drive:
     return drive
 
 
-def _run(drive: Drive, host: Host, workload: Workload, files: dict[str, bytes]) -> None:
+def _run(
+    demo: DemoDrive, drive: Drive, host: Host, workload: Workload, files: dict[str, bytes]
+) -> None:
     run = Run(
         drive=drive,
         host=host,
@@ -98,4 +105,14 @@ def _run(drive: Drive, host: Host, workload: Workload, files: dict[str, bytes]) 
         controller=host.controller,
         behind_raid="RAID" in host.controller,
     )
+    if workload.name == "sustained-write":
+        _add_temperatures(demo, run, files)
     import_run(run, [Source(n, len(text), partial(io.BytesIO, text)) for n, text in files.items()])
+
+
+def _add_temperatures(demo: DemoDrive, run: Run, files: dict[str, bytes]) -> None:
+    report = json.loads(files[f"{run.workload}.json"].decode().removeprefix(NOTICE))
+    readings = heat_readings(demo, report["jobs"][0]["write"]["runtime"] / 1000)
+    rows = temperature_log.rows_text(run.workload, readings)
+    files[temperature_log.FILE_NAME] = (NOTICE + temperature_log.HEADER + rows).encode()
+    run.temperatures = [(seconds, heat.celsius) for seconds, heat in readings]

@@ -42,6 +42,8 @@ class DemoDrive:
     cache: Cache | None = None
     # A fake drive keeps less than it claims to hold.
     kept_bytes: int | None = None
+    # Its first stretch ends not with a cache, but when it gets this hot.
+    throttles_at_celsius: int | None = None
 
 
 def _ssd(
@@ -227,6 +229,19 @@ DEMO_DRIVES = (
         (75_000, 800_000),
         flush_milliseconds=0.3,
         cache=Cache(10, 900),
+    ),
+    DemoDrive(
+        "Imaginel",
+        "Ember",
+        500 * GB,
+        _ssd("nvme", "tlc", "own", 3300),
+        ("58.00", "54.00"),
+        (Stretch(3200, 130), Stretch(640, None, 0.12)),
+        3500,
+        (15_000, 420_000),
+        (52_000, 380_000),
+        flush_milliseconds=1.2,
+        throttles_at_celsius=78,
     ),
 )
 

@@ -9,7 +9,8 @@ from benchcatalog.charts.builders.prices import format_date, format_price
 from benchcatalog.charts.builders.tables import longest_stall
 from benchcatalog.web.template_tags import format_money
 from drives.units import UNKNOWN, format_bytes, format_number, format_seconds, format_speed
-from runs.analysis.descriptions import TOOL_NAMES, describe_cache
+from runs.analysis.descriptions import TOOL_NAMES, cache_cell
+from runs.analysis.figures import cache_bytes
 from runs.analysis.rules.uses import RULES, WORST_FIRST, Rating
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.rankings.comparison import Contender
@@ -113,7 +114,7 @@ def _rows(
             by_tool(cell_of(each), each), is_doubtful=has_full_write and each.is_provisional
         )
 
-    yield "Sustained write", "once the cache is full", highest(of_write(_sustained))
+    yield "Sustained write", "past any cliff", highest(of_write(_sustained))
     # A price is exact, unlike a measurement, so only equal ones tie.
     yield "Price", "", lowest(_price, tie_share=0)
     yield "Per sustained MB/s", "", lowest(lambda each: by_tool(_price_per_speed(each), each))
@@ -212,8 +213,8 @@ def _use(rated: RatedUse) -> Cell:
 def _cache(each: Contender) -> Cell:
     if not (curve := each.curve):
         return Cell()
-    # After a ramp there is a cliff, but no size to judge.
-    return Cell(describe_cache(curve), curve["cliff"]["at_bytes"] if curve["cliff"] else inf)
+    # After a ramp, or in the heat, there is a cliff but no size to judge.
+    return Cell(cache_cell(curve), cache_bytes(curve) if curve["cliff"] else inf)
 
 
 def _copy(each: Contender, size_bytes: float) -> Cell:

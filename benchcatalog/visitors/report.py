@@ -27,7 +27,12 @@ from runs.analysis.figures import (
 from runs.analysis.findings import NO_FIGURE, doubts_of, find, kept_data_verdict, lost_data_verdict
 from runs.analysis.measured import Measured, Provenance
 from runs.analysis.rules.against_catalog import Judgement, against_catalog, is_fair_write
-from runs.analysis.rules.own_uses import UNKNOWN_CAPACITY_BYTES, rate_own_uses, size_to_try_bytes
+from runs.analysis.rules.own_uses import (
+    UNKNOWN_CAPACITY_BYTES,
+    rate_own_uses,
+    size_to_try_bytes,
+    sustained_curve,
+)
 from runs.analysis.rules.ranking import MIN_COVERAGE, SHORT, coverage
 from runs.analysis.rules.uses import Uses
 from runs.analysis.rules.validity import (
@@ -83,7 +88,10 @@ class Report:
 
     @property
     def _evidence(self) -> Evidence:
-        return Evidence(self.measurements, self.capacity_bytes, interface=self.interface)
+        evidence = Evidence(self.measurements, self.capacity_bytes, interface=self.interface)
+        if self.drive and self.drive.kind == Kind.HDD:
+            return replace(evidence, is_hard_drive=True, recording=self.drive.recording)
+        return evidence
 
     @cached_property
     def _write_index(self) -> int | None:
@@ -126,7 +134,7 @@ class Report:
     def may_be_all_cache(self) -> bool:
         if not (self.write and self.curve):
             return False
-        return not (self.curve["cliff"] or self.covered_drive or comes_in_waves(self.write))
+        return not (self.covered_drive or sustained_curve(self.write))
 
     @property
     def size_to_try_bytes(self) -> int | None:

@@ -1,6 +1,6 @@
 """The filters and tags that every template has."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from operator import attrgetter
 from typing import Any
@@ -22,8 +22,16 @@ from benchcatalog.web.rendering import Toggle
 from drives import units
 from drives.models import Drive, site_currency
 from drives.offers import shop_link
-from runs.analysis.descriptions import describe_cache, describe_percentile, describe_workload
+from runs.analysis.descriptions import (
+    cache_remark,
+    cache_title,
+    describe_cache,
+    describe_cause,
+    describe_percentile,
+    describe_workload,
+)
 from runs.analysis.figures import (
+    CurveFigures,
     DirectionFigures,
     MeasurementFigures,
     SyncFigures,
@@ -31,8 +39,10 @@ from runs.analysis.figures import (
     main_direction,
 )
 from runs.analysis.findings import Findings
+from runs.analysis.rules.caveats import SHINGLED, SHINGLED_MESSAGES
 from runs.analysis.rules.ranking import MIN_COVERAGE
 from runs.analysis.rules.uses import Rating, Use
+from runs.fio.records import Note
 from runs.models import Standing
 from runs.workloads.definitions import WORKLOADS
 
@@ -46,6 +56,8 @@ register.filter("price", prices.format_price)
 register.filter("price_date", prices.format_date)
 register.filter("workload", describe_workload)
 register.filter("cache", describe_cache)
+register.filter("cache_title", cache_title)
+register.filter("cause", describe_cause)
 register.filter("percentile", describe_percentile)
 register.filter("main_direction", main_direction)
 register.filter("iops_with_latency", tables.iops_with_latency)
@@ -69,6 +81,17 @@ def format_money(amount: Decimal | float | None, currency: str | None = None) ->
 @register.filter
 def remarks_on(standing: Standing, test: str) -> str:
     return standing.remarks_on(test)
+
+
+@register.filter
+def under_cache(curve: CurveFigures, caveats: Sequence[Note] = ()) -> str:
+    """The few words under a cache's size. On a hard drive, they are what the cliff gives away."""
+    said = next((each["message"] for each in caveats if each["code"] == SHINGLED), None)
+    if said == SHINGLED_MESSAGES["cmr"]:
+        return "probably shingled, not CMR"
+    if said:
+        return "shingled" if said == SHINGLED_MESSAGES["smr"] else "probably shingled"
+    return cache_remark(curve)
 
 
 @register.filter

@@ -2,10 +2,15 @@
 
 from drives.units import format_block, format_bytes, format_number, format_seconds, format_speed
 from runs.analysis.figures import (
+    Cause,
+    CliffFigures,
     CurveFigures,
     LatencyFigures,
     MeasurementFigures,
+    cache_bytes,
     is_sequential_write,
+    left_cache,
+    may_be_heat,
 )
 from runs.fio.records import Tool
 
@@ -42,6 +47,7 @@ FRACTIONS = {
 CLOSE = 0.05
 # A phase this much slower than the sustained speed is worth a warning.
 NOTABLY_SLOWER = 0.8
+COOLING_MAY_HELP = "Cooling may help."
 
 
 def describe_workload(figures: MeasurementFigures, *, with_depth: bool = True) -> str:
@@ -71,7 +77,48 @@ def describe_tool(figures: MeasurementFigures) -> str:
 def describe_cache(curve: CurveFigures) -> str:
     if not (cliff := curve["cliff"]):
         return "No cliff"
+    if may_be_heat(cliff):
+        return "Unknown"
     return "Not recorded" if cliff["at_bytes"] is None else format_bytes(cliff["at_bytes"])
+
+
+def cache_title(curve: CurveFigures) -> str:
+    """What `describe_cache` gives the size of."""
+    return "Likely cache" if _is_presumed(curve) else "Cache"
+
+
+def cache_cell(curve: CurveFigures) -> str:
+    """For a column of several drives, under the one heading “Cache”."""
+    return describe_cache(curve) + (" (likely)" if _is_presumed(curve) else "")
+
+
+def _is_presumed(curve: CurveFigures) -> bool:
+    return bool(cache_bytes(curve) and curve["cliff"] and curve["cliff"]["cause"] != Cause.CACHE)
+
+
+def cache_remark(curve: CurveFigures) -> str:
+    """A few words to go with `describe_cache`."""
+    if not (cliff := curve["cliff"]):
+        return ""
+    if may_be_heat(cliff):
+        return "heat came first" if cliff["cause"] == Cause.HEAT else "it may have been heat"
+    if cliff["at_bytes"] is None:
+        return "the test skipped its start"
+    return f"lasts {format_seconds(cliff['at_seconds'])}"
+
+
+def describe_cause(cliff: CliffFigures) -> str:
+    if cliff["celsius"] is None:
+        return "The cause is unknown without a usable temperature, but is likely a full cache."
+    at = f"at {cliff['celsius']:.0f} °C"
+    if cliff["cause"] == Cause.HEAT:
+        return f"Heat caused the cliff: the drive began to throttle there, {at}."
+    if cliff["cause"] == Cause.CACHE:
+        why = "but heat does not explain the fall" if cliff["was_hot"] else "too cool to throttle"
+        return f"Its cache ended: the drive was {at}, {why}."
+    if cliff["was_hot"]:
+        return f"The cause is unknown: {at}, the cliff may be heat or the end of a cache."
+    return f"The cause is unknown: the drive was cool, {at}, but its speed came back."
 
 
 def describe_percentile(latency: LatencyFigures) -> str:
@@ -103,7 +150,7 @@ def verdict(
     speed = curve["mean_bytes_per_second"] if waves else curve["sustained_bytes_per_second"]
     sentence = f"{'When empty, writes' if from_empty else 'Writes'} {_course(curve, waves=waves)}"
     # Such a run says nothing about sustained speed, so it is not held against the hard drive.
-    may_be_cache = not (covered_drive or waves or curve["cliff"])
+    may_be_cache = not (covered_drive or left_cache(curve) or (waves and not curve["cliff"]))
     if baseline_bytes_per_second and not may_be_cache:
         sentence += f": {relative_speed(speed / baseline_bytes_per_second)}"
     if curve["stall_count"]:
@@ -112,7 +159,8 @@ def verdict(
         sentence += ", but may never have left its cache"
     if (slowest := curve["slowest_phase_bytes_per_second"]) < NOTABLY_SLOWER * speed:
         sentence += f"; its slowest stretch runs at {format_speed(slowest)}"
-    return f"{sentence}."
+    is_heat = curve["cliff"] and curve["cliff"]["cause"] == Cause.HEAT
+    return f"{sentence}. {COOLING_MAY_HELP}" if is_heat else f"{sentence}."
 
 
 def _course(curve: CurveFigures, *, waves: bool) -> str:
@@ -122,10 +170,14 @@ def _course(curve: CurveFigures, *, waves: bool) -> str:
         return f"{written} in waves, at {format_speed(curve['mean_bytes_per_second'])} on average"
     if not (cliff := curve["cliff"]):
         return f"{written} at {sustained} with no cliff"
+    burst = curve["burst_bytes_per_second"]
+    if cliff["cause"] == Cause.HEAT:
+        opening = f"at {format_speed(burst)} " if burst else ""
+        return f"{opening}until it overheats, then {sustained}"
     if not cliff["at_bytes"]:
-        return f"at {sustained} past its cache, whose size was not recorded"
-    if not (burst := curve["burst_bytes_per_second"]):
-        return f"{format_bytes(cliff['at_bytes'])} to its cache, then at {sustained}"
+        return f"at {sustained} past a cliff, whose place was not recorded"
+    if not burst:
+        return f"{format_bytes(cliff['at_bytes'])} before a cliff, then at {sustained}"
     # The burst is the fastest phase, and there may have been slower ones before the cliff.
     steady = cliff["at_bytes"] / cliff["at_seconds"] > (1 - CLOSE) * burst
     opening = format_speed(burst) if steady else f"up to {format_speed(burst)}"

@@ -1,6 +1,7 @@
 """The figures of one measurement, as `analyze --json`, the database and the API all hold them."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import Any, NotRequired, TypedDict, cast
 
 from runs.fio.records import Note, Tool
@@ -10,6 +11,10 @@ from runs.fio.warnings import Effect, WarningCode
 ANALYSIS_VERSION = 3
 EFFECTS = {code.value: code.effect for code in WarningCode}
 LINK_BOUND = "link_bound"
+# A fall from above this is the end of a buffer, as no platter is so fast.
+FASTEST_PLATTER_BYTES_PER_SECOND = 320e6
+# A file that goes on at a platter's inner tracks loses up to this share of its speed.
+INNER_TRACKS_FALL = 0.6
 
 
 class WorkloadFigures(TypedDict):
@@ -72,12 +77,36 @@ class PhaseFigures(TypedDict):
     bytes_per_second: float
 
 
+class Cause(StrEnum):
+    """Why a drive fell off its cliff. Stored and printed as plain strings."""
+
+    CACHE = "cache"
+    HEAT = "heat"
+    UNKNOWN = "unknown"
+
+
 class CliffFigures(TypedDict):
-    """`at_bytes` is the cache's size. It is unknown after a ramp, which fio leaves unrecorded."""
+    """`at_bytes` was written before the fall. It is null after a ramp, and if heat was the cause.
+
+    `cause` is cache, heat or unknown. If it is unknown and `was_hot`, `at_bytes` is no cache size.
+    """
 
     at_bytes: int | None
     at_seconds: float
     fall_fraction: float
+    cause: str
+    # The highest reading around the fall.
+    celsius: float | None
+    # Whether the drive was then throttling, or hot enough to.
+    was_hot: bool
+
+
+class TemperatureFigures(TypedDict):
+    """`overheated` is the drive's own word: it throttled, or passed its warning temperature."""
+
+    start_celsius: float
+    highest_celsius: float
+    overheated: bool
 
 
 class StallFigures(TypedDict):
@@ -139,6 +168,7 @@ class MeasurementFigures(TypedDict):
     # What f3read or H2testw counted.
     verified: VerifyFigures | None
     curve: CurveFigures | None
+    temperature: TemperatureFigures | None
     latency_histogram: list[HistogramBar]
     warnings: list[Note]
 
@@ -172,7 +202,24 @@ def phases_past_cliff(curve: CurveFigures) -> list[PhaseFigures]:
 
 
 def cache_bytes(curve: CurveFigures) -> int | None:
-    return curve["cliff"]["at_bytes"] if curve["cliff"] else None
+    """None unless the cliff is, or probably is, the end of a cache."""
+    return cliff["at_bytes"] if (cliff := curve["cliff"]) and not may_be_heat(cliff) else None
+
+
+def may_be_heat(cliff: CliffFigures) -> bool:
+    return cliff["was_hot"] and cliff["cause"] != Cause.CACHE
+
+
+def left_cache(curve: CurveFigures | None) -> bool:
+    """A drive that heat has slowed may still be writing to its cache."""
+    return bool(curve and curve["cliff"] and curve["cliff"]["cause"] != Cause.HEAT)
+
+
+def heat_hides_cache(figures: MeasurementFigures) -> bool:
+    """Whether heat may have set the speeds from which a cache's size would be read."""
+    if (curve := figures["curve"]) and curve["cliff"]:
+        return may_be_heat(curve["cliff"])
+    return bool(figures["temperature"] and figures["temperature"]["overheated"])
 
 
 def sustained_latency(figures: MeasurementFigures) -> LatencyFigures | None:
@@ -186,6 +233,7 @@ UNKNOWN_FIGURES, UNKNOWN_WORKLOAD, UNKNOWN_CURVE = (
     dict.fromkeys(each.__annotations__)
     for each in (MeasurementFigures, WorkloadFigures, CurveFigures)
 )
+UNKNOWN_CAUSE = {"cause": Cause.UNKNOWN.value, "celsius": None, "was_hot": False}
 
 
 def with_every_key(stored: Mapping[str, Any]) -> MeasurementFigures:
@@ -194,6 +242,8 @@ def with_every_key(stored: Mapping[str, Any]) -> MeasurementFigures:
     figures["workload"] = UNKNOWN_WORKLOAD | stored["workload"]
     if stored["curve"]:
         figures["curve"] = UNKNOWN_CURVE | stored["curve"]
+        if cliff := stored["curve"]["cliff"]:
+            figures["curve"]["cliff"] = UNKNOWN_CAUSE | cliff
     return cast(MeasurementFigures, figures)
 
 
@@ -214,9 +264,23 @@ def comes_in_waves(figures: MeasurementFigures) -> bool:
     return has_warning(figures, WarningCode.WAVES)
 
 
+def falls_as_if_shingled(figures: MeasurementFigures, target: str = "") -> bool:
+    """Whether a hard drive with this write is probably shingled."""
+    curve = as_hard_drive(figures)["curve"]
+    if not curve or not (cliff := curve["cliff"]) or may_be_heat(cliff):
+        return False
+    is_file = (target or figures["workload"]["target"]) == "file"
+    return (
+        figures["test"] == "sustained-write"
+        and all(_effect(each) is Effect.CUT_SHORT for each in faults_of(figures))
+        and 0 < (curve["burst_bytes_per_second"] or 0) <= FASTEST_PLATTER_BYTES_PER_SECOND
+        and (not is_file or cliff["fall_fraction"] > INNER_TRACKS_FALL)
+    )
+
+
 def as_hard_drive(figures: MeasurementFigures) -> MeasurementFigures:
     """A hard drive's waves come from its platters, so their first fall ends no cache."""
-    if not (comes_in_waves(figures) and (curve := figures["curve"])):
+    if not (comes_in_waves(figures) and (curve := figures["curve"]) and left_cache(curve)):
         return figures
     return figures | {
         "curve": curve

@@ -12,6 +12,7 @@ from runs.analysis.figures import (
     VerifyFigures,
     faults_of,
     has_warning,
+    heat_hides_cache,
     moved_bytes,
 )
 from runs.fio.doubts import MESSAGES
@@ -144,6 +145,7 @@ def _is_usable(part: MeasurementFigures) -> bool:
         and not workload["writes_zeros"]
         and not workload["ramp"]
         and not faults_of(part)
+        and not heat_hides_cache(part)
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import cast
 
 from runs.analysis.ceilings import ceiling_faults
+from runs.analysis.curves.cause import temperature_figures
 from runs.analysis.curves.curve import measure_curve
 from runs.analysis.curves.latency import histogram_bars, whole_latency
 from runs.analysis.figures import (
@@ -23,7 +24,7 @@ from runs.workloads.identify import identify
 
 
 def measure(recording: Recording) -> MeasurementFigures:
-    trace, totals = recording.trace, recording.totals
+    trace, totals, workload = recording.trace, recording.totals, recording.workload
     main_totals = totals.get("write") or next(iter(totals.values()))
     figures = MeasurementFigures(
         name=recording.job_name if workload_naming(recording.job_name) else recording.name,
@@ -32,7 +33,7 @@ def measure(recording: Recording) -> MeasurementFigures:
         file=recording.file,
         drive_label=recording.drive_label,
         fio_version=recording.fio_version,
-        workload=cast(WorkloadFigures, asdict(recording.workload)),
+        workload=cast(WorkloadFigures, asdict(workload)),
         read=_direction(recording, "read"),
         write=_direction(recording, "write"),
         mixed=_direction(recording, "mixed"),
@@ -42,16 +43,21 @@ def measure(recording: Recording) -> MeasurementFigures:
         if (found := recording.verified)
         else None,
         curve=None,
+        temperature=temperature_figures(recording.heat),
         latency_histogram=histogram_bars(main_totals.latency, trace),
         warnings=list(recording.warnings),
     )
     if trace:
         logged = Totals(round(trace.bytes[-1]), float(trace.seconds[-1]), None, Latency())
         figures["curve"], warnings = measure_curve(
-            trace, totals.get(trace.direction, logged), may_have_cliff=is_sequential_write(figures)
+            trace,
+            totals.get(trace.direction, logged),
+            may_have_cliff=is_sequential_write(figures),
+            # A buffered write's cliff may be the computer's, and a ramp shifts the log's clock.
+            heat=() if workload.direct is False or workload.ramp else recording.heat,
         )
         figures["warnings"] += warnings
-    if recording.workload.ramp and (curve := figures["curve"]) and curve["cliff"]:
+    if workload.ramp and (curve := figures["curve"]) and curve["cliff"]:
         # The ramp took an unknown share of the cache, and may have taken all its fastest part.
         curve["cliff"]["at_bytes"] = curve["burst_bytes_per_second"] = None
     if has_warning(figures, WarningCode.SLOW_SOURCE) and (curve := figures["curve"]):

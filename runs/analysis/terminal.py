@@ -13,17 +13,20 @@ from rich.table import Table
 
 from drives.units import GB, format_bytes, format_number, format_seconds, format_speed
 from runs.analysis.descriptions import (
+    describe_cause,
     describe_percentile,
     describe_tool,
     describe_workload,
     verdict,
 )
 from runs.analysis.figures import (
+    Cause,
     CurveFigures,
     DirectionFigures,
     LatencyFigures,
     MeasurementFigures,
     SyncFigures,
+    falls_as_if_shingled,
     is_sequential_write,
     moved_bytes,
 )
@@ -136,6 +139,11 @@ def _details(figures: MeasurementFigures, trace: Trace | None, width: int) -> Ta
         )
         for row in _curve_rows(figures["curve"], sequential_write=_shows_cache(figures)):
             table.add_row(*row)
+    if falls_as_if_shingled(figures):
+        table.add_row("Hard drive?", "If it is one, it is probably shingled (SMR).")
+    if heat := figures["temperature"]:
+        span = f"{heat['start_celsius']:.0f} °C at first, at most {heat['highest_celsius']:.0f} °C"
+        table.add_row("Temperature", f"{span}; it overheated" if heat["overheated"] else span)
     return table
 
 
@@ -161,11 +169,15 @@ def _total_rows(figures: MeasurementFigures) -> Iterator[tuple[str, str]]:
 
 def _curve_rows(curve: CurveFigures, *, sequential_write: bool) -> Iterator[tuple[str, str]]:
     if cliff := curve["cliff"]:
-        if cliff["at_bytes"] is None:
-            yield "Cliff", "yes, but ramp_time hides the cache's size and speed"
+        if cliff["cause"] == Cause.HEAT:
+            after = format_seconds(cliff["at_seconds"])
+            yield "Cliff", f"after {after}, a fall of {cliff['fall_fraction']:.0%}"
+        elif cliff["at_bytes"] is None:
+            yield "Cliff", "yes, but ramp_time hides its place and the speed before it"
         else:
             after = f"{format_bytes(cliff['at_bytes'])} ({format_seconds(cliff['at_seconds'])})"
             yield "Cliff", f"after {after}, a fall of {cliff['fall_fraction']:.0%}"
+        yield "Cause", describe_cause(cliff)
         if burst := curve["burst_bytes_per_second"]:
             yield "Burst", format_speed(burst)
     elif sequential_write:

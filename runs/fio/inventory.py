@@ -17,6 +17,7 @@ from runs.fio.reports.formats import parse_reports
 from runs.fio.reports.json_report import SIGNAL_LINE
 from runs.fio.run_note import is_run_note
 from runs.fio.sources import HEAD_BYTES, ZIP_START, Source, printable, visit_files
+from runs.fio.temperature_log import TemperatureLog, is_temperature_log, parse_temperature_log
 
 MAX_JOB_FILE_CHARACTERS = 2**16
 PIECE_CHARACTERS = 2**18
@@ -52,6 +53,7 @@ class Inventory:
     # fio leaves empty logs in good runs too, so they matter only if nothing else can be read.
     empty_logs: list[Skipped] = field(default_factory=list)
     check_notes: dict[str, CheckNote] = field(default_factory=dict)
+    temperature_logs: dict[str, TemperatureLog] = field(default_factory=dict)
     # The files that made a folder one of `interrupted_folders`.
     interruptions: list[str] = field(default_factory=list)
     # The recordings in each file of another tool.
@@ -65,6 +67,7 @@ class Inventory:
         self.skipped += other.skipped
         self.empty_logs += other.empty_logs
         self.check_notes |= other.check_notes
+        self.temperature_logs |= other.temperature_logs
         self.interruptions += other.interruptions
         self.of_other_tools |= other.of_other_tools
 
@@ -141,7 +144,10 @@ class _Sorter:
         raw_head = stream.peek(HEAD_BYTES)
         head = _decoded(raw_head)
         log_name = parse_log_name(file)
-        if (layout := find_layout(head)) and not TERSE_START.search(head):
+        if is_temperature_log(file):
+            text = read_text(stream, self.limits)
+            self.found.temperature_logs[file] = parse_temperature_log(text)
+        elif (layout := find_layout(head)) and not TERSE_START.search(head):
             # A table of whole numbers looks like a log with a title.
             may_be_table = layout.title_lines and not log_name
             if not (may_be_table and self._add_other(file, read_content(stream, self.limits))):

@@ -17,6 +17,7 @@ from runs.fio.recordings.labels import with_distinct_names, with_drive_labels
 from runs.fio.recordings.log_set import LogSet
 from runs.fio.records import BadFileError, InputError, Reading, Skipped, Workload
 from runs.fio.sources import Source, visit_files
+from runs.fio.temperature_log import with_temperatures
 
 MAX_FILES_NAMED = 50
 SORTED_DIGITS = 12
@@ -49,6 +50,7 @@ def read_fio(
     recordings.sort(key=lambda recording: natural_order(recording.name.partition(": ")[0]))
     recordings = with_distinct_names(with_drive_labels(recordings + others))
     recordings = with_notes(recordings, inventory.check_notes)
+    recordings = with_temperatures(recordings, inventory.temperature_logs)
     # Several checks in one input name no one drive.
     notes = list(inventory.check_notes.values())
     note = notes[0] if len(notes) == 1 else None

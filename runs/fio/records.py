@@ -1,5 +1,6 @@
 """What reading result files yields. Sizes are bytes, times are seconds, unknown is None."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, TypedDict
@@ -44,6 +45,27 @@ class Verified(NamedTuple):
 
     good_bytes: int | None
     bad_bytes: int
+
+
+class Heat(NamedTuple):
+    """What a drive says of its heat. The counters are NVMe's, and run over the drive's life."""
+
+    celsius: float
+    # The drive's own limit.
+    warning_celsius: float | None = None
+    # Time spent above that limit, and above the critical one.
+    warning_minutes: float | None = None
+    critical_minutes: float | None = None
+    # How often it entered each of its two levels of thermal management, and how long it stayed.
+    light_throttles: float | None = None
+    light_throttle_seconds: float | None = None
+    heavy_throttles: float | None = None
+    heavy_throttle_seconds: float | None = None
+
+
+class HeatReading(NamedTuple):
+    seconds: float
+    heat: Heat
 
 
 class Note(TypedDict):
@@ -245,6 +267,8 @@ class Recording:
     slow_link: str = ""
     tool: Tool = Tool.FIO
     verified: Verified | None = None
+    # Timed from the job's start.
+    heat: Sequence[HeatReading] = ()
 
 
 @dataclass(frozen=True)

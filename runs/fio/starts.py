@@ -69,6 +69,7 @@ def _add_companions(starts: list[Start], inventory: Inventory, files: list[str])
     """Files without results that change how the others are read."""
     shared = defaultdict(set)
     notes = [file for file in files if is_check_note(file) or is_run_note(file)]
+    notes += inventory.temperature_logs
     for file in [*inventory.job_files, *inventory.interruptions, *notes]:
         shared[dirname(file)].add(file)
     empty_logs = defaultdict(set)

@@ -103,11 +103,12 @@ class Measurement(models.Model):
     def provenance(self) -> Provenance:
         run = self.run
         conditions = run.known_conditions
+        recording = run.drive.recording if run.drive.kind == Kind.HDD else None
         return Provenance(
             host=run.host.name if run.host else "",
             measured_on=run.measured_at.date(),
             began_empty=conditions.began_empty,
-            caveats=caveats_of(self.figures, run.drive.capacity_bytes, conditions),
+            caveats=caveats_of(self.figures, run.drive.capacity_bytes, conditions, recording),
             credit=run.credit_line,
         )
 

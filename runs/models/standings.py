@@ -48,6 +48,9 @@ class Standing(models.Model):
         null=True, help_text="What its uses are rated on. For an unranked drive, an upper bound."
     )
     has_cliff = models.BooleanField(default=False)
+    cliff_cause = models.CharField(
+        max_length=10, blank=True, help_text="cache, heat or unknown. Empty without a cliff."
+    )
     cache_bytes = models.PositiveBigIntegerField(null=True)
     latency_seconds = models.FloatField(null=True)
     latency_source = models.CharField(max_length=10, blank=True)

@@ -49,6 +49,7 @@ def evidence_of(run: Run, measurements: Sequence[Measurement]) -> Evidence:
         picked=run.picked_measurement,
         interface=run.drive.interface,
         is_hard_drive=run.drive.kind == Kind.HDD,
+        recording=run.drive.recording,
         misfiling=misfiling(run),
     )
 

@@ -51,6 +51,7 @@ def _set_sustained_write(standing: Standing, measurement: Measurement) -> None:
     standing.longest_stall_seconds = curve["longest_stall_seconds"]
     standing.rated_bytes_per_second = LongWrite.of(curve).bytes_per_second
     standing.has_cliff, standing.cache_bytes = bool(curve["cliff"]), cache_bytes(curve)
+    standing.cliff_cause = curve["cliff"]["cause"] if curve["cliff"] else ""
     standing.burst_bytes_per_second = curve["burst_bytes_per_second"]
     if latency := sustained_latency(measurement.shown_figures):
         standing.latency_seconds = latency["mean"]

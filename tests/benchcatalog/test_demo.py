@@ -20,7 +20,11 @@ def test_the_demo_is_found_as_modelled_flagged_and_removed_alone(
     load_demo()
     for demo in DEMO_DRIVES:
         standing, first = Drive.objects.get(model=demo.model).standing, demo.stretches[0]
-        has_cache = 1 < len(demo.stretches) < 5
+        has_cache = bool(demo.cache)
+        cause = "heat" if demo.throttles_at_celsius else "cache" if has_cache else ""
+        assert standing.cliff_cause == cause
+        is_shingled = any(each["code"] == "shingled" for each in standing.run.caveats)
+        assert is_shingled == (demo.details.get("recording") == "smr")
         assert standing.status == "ranked"
         assert standing.cache_bytes == (
             pytest.approx(first.until_gb * GB, rel=0.15) if has_cache else None

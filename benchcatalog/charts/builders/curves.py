@@ -21,7 +21,7 @@ from benchcatalog.charts.description import Axis, Chart, Guide, Line
 from benchcatalog.charts.subjects import Subject
 from drives.units import MB, format_bytes, format_speed
 from runs.analysis.curves.series import OPENING_SECONDS
-from runs.analysis.figures import is_sequential_write
+from runs.analysis.figures import Cause, is_sequential_write
 from runs.analysis.rules import uses
 
 NETWORKS = {
@@ -152,6 +152,8 @@ def _cliff_guide(placed: Placed) -> list[Guide]:
     if not (cliff := placed.curve["cliff"]) or not (position := placed.cliff_position()):
         return []
     label = f"Cliff at {format_bytes(cliff['at_bytes'])}" if cliff["at_bytes"] else "Cliff"
+    if cliff["cause"] == Cause.HEAT:
+        label = f"Overheats at {cliff['celsius']:.0f} °C"
     return [Guide(label, description.CLIFF, "x", position)]
 
 

@@ -23,7 +23,7 @@ def advertised_chart(advertised: int | None, subject: Subject, baseline: Subject
     speeds: list[tuple[str, Style, float | None]] = [("Advertised", Style("muted"), advertised)]
     if curve := subject.curve:
         speeds += [
-            ("Burst, while the cache lasts", subject.style, curve["burst_bytes_per_second"]),
+            ("Burst, before the cliff", subject.style, curve["burst_bytes_per_second"]),
             ("Sustained", Style("accent"), curve["sustained_bytes_per_second"]),
         ]
     is_rival = baseline and baseline.drive != subject.drive

@@ -7,7 +7,7 @@ from dataclasses import replace
 from benchcatalog.charts.description import Table
 from benchcatalog.charts.subjects import Subject
 from drives.units import UNKNOWN, format_bytes, format_number, format_seconds, format_speed
-from runs.analysis.descriptions import describe_cache, describe_workload, leaves_out_submitting
+from runs.analysis.descriptions import cache_cell, describe_workload, leaves_out_submitting
 from runs.analysis.figures import (
     CurveFigures,
     DirectionFigures,
@@ -19,14 +19,14 @@ from runs.analysis.figures import (
 from runs.analysis.measured import Measured
 
 LATENCY_HEADINGS = ["Mean", "Median", "99th percentile", "Slowest"]
-BEFORE, AFTER, WHOLE = "In the cache", "After the cliff", "Whole run"
+BEFORE, AFTER, WHOLE = "Before the cliff", "After the cliff", "Whole run"
 
 
 def speed_table(subjects: Sequence[Subject]) -> Table:
     rows = [
         [
             subject.label,
-            describe_cache(curve),
+            cache_cell(curve),
             format_speed(curve["burst_bytes_per_second"]),
             format_speed(curve["sustained_bytes_per_second"]),
             format_speed(curve["slowest_phase_bytes_per_second"]),
@@ -69,7 +69,7 @@ def latency_table(subjects: Sequence[Subject]) -> Table:
             cells = _latency_cells(stretches[name])
             rows.append([subject.label, in_cache, *cells, longest_stall(subject.curve)])
             remarks.append(f"{name}. {_sources(stretches[name])}".strip())
-    headings = ["Drive", "Mean in cache", *LATENCY_HEADINGS, "Longest stall"]
+    headings = ["Drive", "Mean before the cliff", *LATENCY_HEADINGS, "Longest stall"]
     return replace(without_unknown_columns(headings, rows), remarks=remarks)
 
 

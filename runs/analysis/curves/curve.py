@@ -1,20 +1,23 @@
 """The figures of a curve: its phases, cliff and stalls."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from runs.analysis.curves.cliff import Cliff, find_cliff, steady_speed
+from runs.analysis.curves.cause import Fall, diagnose
+from runs.analysis.curves.cliff import LASTING_SPEED, Cliff, find_cliff, steady_speed
 from runs.analysis.curves.latency import latency_around_cliff
 from runs.analysis.curves.phases import Phase, find_phases
 from runs.analysis.figures import (
+    Cause,
     CliffFigures,
     CurveFigures,
     LatencyFigures,
     PhaseFigures,
     StallFigures,
 )
-from runs.fio.records import Note, Totals, Trace
+from runs.fio.records import HeatReading, Note, Totals, Trace
 from runs.fio.warnings import WarningCode, warning
 
 MAX_STALLS_LISTED = 50
@@ -28,7 +31,7 @@ WAVES_MESSAGE = (
 
 
 def measure_curve(
-    trace: Trace, totals: Totals, *, may_have_cliff: bool
+    trace: Trace, totals: Totals, *, may_have_cliff: bool, heat: Sequence[HeatReading] = ()
 ) -> tuple[CurveFigures, list[Note]]:
     """The figures, and warnings about the curve's shape."""
     phases = find_phases(trace)
@@ -44,7 +47,7 @@ def measure_curve(
     figures = CurveFigures(
         direction=trace.direction,
         window_seconds=trace.window_seconds,
-        cliff=_cliff(cliff, rest) if cliff else None,
+        cliff=_cliff(cliff, phases, heat) if cliff else None,
         burst_bytes_per_second=max(bursts, default=None),
         sustained_bytes_per_second=rest.bytes_per_second,
         slowest_phase_bytes_per_second=min(p.bytes_per_second for p in phases[first_slow:]),
@@ -62,11 +65,19 @@ def measure_curve(
     return figures, [waves] if cliff and cliff.in_waves else []
 
 
-def _cliff(cliff: Cliff, rest: Phase) -> CliffFigures:
+def _cliff(cliff: Cliff, phases: list[Phase], heat: Sequence[HeatReading]) -> CliffFigures:
+    fast, slow, *later = phases[cliff.first_slow_phase - 1 :]
+    comes_back = cliff.in_waves or any(
+        each.bytes_per_second >= LASTING_SPEED * fast.bytes_per_second for each in later
+    )
+    found = diagnose(heat, Fall(fast.level.end_seconds, slow.level.start_seconds, not comes_back))
     return CliffFigures(
-        at_bytes=round(rest.start_bytes),
-        at_seconds=rest.start_seconds,
+        at_bytes=None if found.cause == Cause.HEAT else round(slow.start_bytes),
+        at_seconds=slow.start_seconds,
         fall_fraction=cliff.fall_fraction,
+        cause=found.cause.value,
+        celsius=found.celsius,
+        was_hot=found.was_hot,
     )
 
 

@@ -8,12 +8,14 @@ import numpy as np
 from drives.units import format_bytes, format_speed
 from runs.analysis.descriptions import TOOL_NAMES
 from runs.analysis.figures import (
+    Cause,
     CurveFigures,
     MeasurementFigures,
     as_hard_drive,
     cache_bytes,
     faults_of,
     has_warning,
+    left_cache,
     main_direction,
     moved_bytes,
     phases_past_cliff,
@@ -54,6 +56,10 @@ def against_catalog(
         return _of_unlike_tools(own, published["tool"], theirs)
     if (totals["seconds"] or 0) < SHORTEST_SECONDS:
         return not_comparable(f"your write lasted under {SHORTEST_SECONDS} s")
+    if ours and ours["cliff"] and not left_cache(ours):
+        return not_comparable("heat slowed your drive, so cool it and measure again")
+    if theirs["cliff"] and not left_cache(theirs):
+        return not_comparable("heat slowed the drive in the catalog's run")
     if ours and ours["cliff"]:
         return _past_the_cliff(ours, theirs)
     if own["workload"]["ramp"] or published["workload"]["ramp"]:
@@ -88,13 +94,14 @@ def _burst_beside(own: MeasurementFigures, theirs: CurveFigures) -> Judgement:
     elif speed <= sustained:
         sentence = (
             f"Your {burst} is a burst of a few seconds, yet this model keeps up "
-            f"{format_speed(sustained)} even past its cache. "
+            f"{format_speed(sustained)} even past its cliff. "
             "A slow link or a full drive can do that."
         )
     else:
         after = f", after {format_bytes(size)}" if (size := cache_bytes(theirs)) else ""
+        what = "the cache" if theirs["cliff"]["cause"] == Cause.CACHE else "a burst"
         sentence = (
-            f"Your {burst} is the cache; this model then falls to {format_speed(sustained)}{after}."
+            f"Your {burst} is {what}; this model then falls to {format_speed(sustained)}{after}."
         )
     return _judgement(Outcome.NOT_COMPARABLE, sentence)
 
@@ -102,7 +109,7 @@ def _burst_beside(own: MeasurementFigures, theirs: CurveFigures) -> Judgement:
 def _of_unlike_tools(own: MeasurementFigures, their_tool: str, theirs: CurveFigures) -> Judgement:
     curve = as_hard_drive(own)["curve"]
     if curve and curve["cliff"]:
-        ours = f"{format_speed(curve['sustained_bytes_per_second'])} past its cache"
+        ours = f"{format_speed(curve['sustained_bytes_per_second'])} past its cliff"
     else:
         ours = f"{format_speed(main_direction(own)['bytes_per_second'])} on average"
     sentence = (
@@ -123,11 +130,11 @@ def _past_the_cliff(ours: CurveFigures, theirs: CurveFigures) -> Judgement:
     nearest = min(
         theirs["sustained_bytes_per_second"], early_speed, key=lambda each: abs(each - speed)
     )
-    judgement = _by_speed(speed, nearest, "past its cache")
+    judgement = _by_speed(speed, nearest, "past its cliff")
     our_cache, their_cache = cache_bytes(ours), cache_bytes(theirs)
     if our_cache and their_cache and our_cache < MUCH_SMALLER_CACHE * their_cache:
         judgement["sentence"] += (
-            f" Its cache took {format_bytes(our_cache)}, not "
+            f" It fell after {format_bytes(our_cache)}, not "
             f"{format_bytes(their_cache)}; many caches shrink as the drive fills."
         )
     return judgement
@@ -141,7 +148,7 @@ def _from_the_start(written_bytes: int, speed: float, theirs: CurveFigures) -> J
     if mostly_cache and speed >= MUCH_SLOWER * their_speed:
         return not_comparable(
             f"your write of {format_bytes(written_bytes)} may never have left the cache, "
-            f"which took {format_bytes(cache_bytes(theirs))} in the catalog's run"
+            f"as the catalog's run fell only after {format_bytes(_slow_from_bytes(theirs))}"
         )
     return _by_speed(speed, their_speed, f"over the first {format_bytes(written_bytes)}")
 

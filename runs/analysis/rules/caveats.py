@@ -3,14 +3,22 @@
 from collections.abc import Iterable, Iterator
 
 from drives.units import format_bytes
-from runs.analysis.descriptions import TOOL_NAMES
-from runs.analysis.figures import MeasurementFigures, is_sequential_write, moved_bytes, note
+from runs.analysis.curves.cause import HOT_CELSIUS
+from runs.analysis.descriptions import COOLING_MAY_HELP, TOOL_NAMES, describe_cause
+from runs.analysis.figures import (
+    Cause,
+    MeasurementFigures,
+    falls_as_if_shingled,
+    is_sequential_write,
+    may_be_heat,
+    moved_bytes,
+    note,
+)
 from runs.fio.records import Note, Tool
 from runs.fio.warnings import WarningCode
 from runs.workloads.conditions import Conditions
 from runs.workloads.definitions import WORKLOADS
 
-HOT_CELSIUS = 70
 # A drive sold as 120 GB may hold 128.
 OVER_CAPACITY = 1.15
 # A figure that is not fio's carries its tool along as a caveat, to wherever it is shown.
@@ -26,17 +34,28 @@ CAVEAT_LABELS = {
     "raid": "behind RAID",
     "slow_link": "slow link",
     "hot": "ran hot",
+    "heat": "slowed by heat",
     WarningCode.SLOW_SOURCE: "its source may be the limit",
     WarningCode.WAVES: "speed comes in waves",
 }
 # A run with one of these stands for its drive only if there is none without.
-HOST_HINDRANCES = {"raid", "slow_link", "hot"}
+HOST_HINDRANCES = {"raid", "slow_link", "hot", "heat"}
 NO_TRIM = "no_trim"
+SHINGLED = "shingled"
+SHINGLED_MESSAGES = {
+    "cmr": "Its specification says CMR, but it fell off a cliff, so it is probably shingled (SMR).",
+    "smr": "It fell off a cliff, as shingled (SMR) hard drives do.",
+    "unknown": "A hard drive that falls off a cliff like this is probably shingled (SMR).",
+}
 
 
 def caveats_of(
-    figures: MeasurementFigures, capacity_bytes: int, conditions: Conditions
+    figures: MeasurementFigures,
+    capacity_bytes: int,
+    conditions: Conditions,
+    recording: str | None = None,
 ) -> list[Note]:
+    """`recording` is what the specification says of a hard drive, and None for any other drive."""
     caveats = [each for each in figures["warnings"] if each["code"] in CAVEAT_LABELS]
     if (tool := figures["tool"]) != Tool.FIO:
         message = f"It was measured with {TOOL_NAMES[tool]}, whose figures can differ from fio's."
@@ -45,7 +64,13 @@ def caveats_of(
         caveats.append(note("file_target", "It used a file, so the file system is measured too."))
     if is_sequential_write(figures) and not figures["workload"]["flushes"]:
         caveats += _write_caveats(figures, capacity_bytes, conditions)
-    return [*caveats, *_host_caveats(conditions)]
+    if (
+        recording
+        and not conditions.behind_raid
+        and falls_as_if_shingled(figures, conditions.target)
+    ):
+        caveats.append(note(SHINGLED, SHINGLED_MESSAGES[recording]))
+    return [*caveats, *_host_caveats(conditions), *_heat_caveats(figures, conditions)]
 
 
 def _write_caveats(
@@ -73,7 +98,19 @@ def _host_caveats(conditions: Conditions) -> Iterator[Note]:
         yield note("raid", "The drive was behind a RAID controller, which can shape the curve.")
     if conditions.link_below_best:
         yield note("slow_link", "The link was slower than the drive's best.")
-    if (celsius := conditions.highest_celsius) and celsius >= HOT_CELSIUS:
+
+
+def _heat_caveats(figures: MeasurementFigures, conditions: Conditions) -> Iterator[Note]:
+    cliff, own = figures["curve"]["cliff"] if figures["curve"] else None, figures["temperature"]
+    celsius = max(conditions.highest_celsius or 0, own["highest_celsius"] if own else 0)
+    if cliff and may_be_heat(cliff):
+        message = f"{describe_cause(cliff)} No cache size is given. {COOLING_MAY_HELP}"
+        yield note("heat" if cliff["cause"] == Cause.HEAT else "hot", message)
+    elif own and own["overheated"]:
+        yield note(
+            "hot", f"The drive reported overheating, at {celsius:.0f} °C. {COOLING_MAY_HELP}"
+        )
+    elif celsius >= HOT_CELSIUS:
         yield note("hot", f"The drive reached {celsius:.0f} °C and may have throttled.")
 
 

@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 
 from drives.units import GB
-from runs.analysis.figures import CurveFigures, MeasurementFigures, as_hard_drive, comes_in_waves
+from runs.analysis.figures import (
+    CurveFigures,
+    MeasurementFigures,
+    as_hard_drive,
+    comes_in_waves,
+    left_cache,
+)
 from runs.analysis.findings import doubts_of
 from runs.analysis.rules.uses import LongWrite, Rating, Uses, rate_uses
 from runs.analysis.rules.validity import Evidence, Status, findings_of, judge_run
@@ -63,10 +69,10 @@ def _with_doubts_said(uses: Uses, measurements: Sequence[MeasurementFigures]) ->
 
 def sustained_curve(write: MeasurementFigures) -> CurveFigures | None:
     """The curve, if it shows that the write got past any cache."""
-    curve = write["curve"]
+    curve = as_hard_drive(write)["curve"]
     return (
-        as_hard_drive(write)["curve"]
-        if curve and (curve["cliff"] or comes_in_waves(write))
+        curve
+        if curve and (left_cache(curve) if curve["cliff"] else comes_in_waves(write))
         else None
     )
 

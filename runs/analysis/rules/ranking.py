@@ -9,6 +9,7 @@ from runs.analysis.figures import (
     _effect,
     faults_of,
     has_warning,
+    left_cache,
     moved_bytes,
     note,
     phases_past_cliff,
@@ -61,7 +62,7 @@ def _size_reasons(figures: MeasurementFigures, capacity_bytes: int) -> Iterator[
         share = f"{int(covered * 100)}%" if covered >= 0.01 else "under 1%"
         outlook = (
             "The drive may fall again later."
-            if cliff
+            if left_cache(figures["curve"])
             else "It may never have left the cache, so it says nothing about sustained speed."
         )
         yield note(SHORT, f"It covered {share} of the drive; ranking needs 90%. {outlook}")

@@ -12,6 +12,7 @@ from runs.analysis.figures import (
     MeasurementFigures,
     faults_of,
     is_sequential_write,
+    left_cache,
     main_direction,
     moved_bytes,
     note,
@@ -75,6 +76,8 @@ class Evidence:
     picked: str = ""
     interface: str = ""
     is_hard_drive: bool = False
+    # What a hard drive's specification says: cmr, smr or unknown.
+    recording: str = "unknown"
     # Why the disk that was measured is not known to be this drive.
     misfiling: Note | None = None
 
@@ -95,6 +98,10 @@ class Evidence:
     @property
     def is_of_one_drive(self) -> bool:
         return len({each["drive_label"] for each in self.own.values()}) <= 1
+
+    def caveats_of(self, figures: MeasurementFigures) -> list[Note]:
+        recording = self.recording if self.is_hard_drive else None
+        return caveats_of(figures, self.capacity_bytes, self.conditions, recording)
 
     @cached_property
     def conditions_of_writes(self) -> Conditions:
@@ -149,11 +156,7 @@ def judge_run(run: Evidence) -> Validity:
         (_judge_write(index, run) for index, each in own.items() if _is_plain_write(each)),
         key=lambda each: _preference(each, run),
     )
-    caveats = _distinct(
-        caveat
-        for figures in own.values()
-        for caveat in caveats_of(figures, run.capacity_bytes, run.conditions)
-    )
+    caveats = _distinct(caveat for figures in own.values() for caveat in run.caveats_of(figures))
     best = writes[0] if writes else Validity(Status.UNRANKED, [NO_SEQUENTIAL_WRITE], caveats)
     if obstacles := _obstacles(run, writes):
         said = {NO_SEQUENTIAL_WRITE["code"], TOO_FAST}
@@ -277,13 +280,9 @@ def _judge_write(index: int, run: Evidence) -> Validity:
     if figures["test"] == OTHER and all(map(is_only_short, reasons)):
         reasons.append(NO_SEQUENTIAL_WRITE)
     status = Status.UNRANKED if reasons else Status.RANKED
-    passed_cliff = figures["curve"] and figures["curve"]["cliff"]
-    if reasons and passed_cliff and all(map(is_only_short, reasons)):
+    if reasons and left_cache(figures["curve"]) and all(map(is_only_short, reasons)):
         status = Status.PROVISIONAL
-    caveats, totals = (
-        caveats_of(figures, run.capacity_bytes, run.conditions),
-        main_direction(figures),
-    )
+    caveats, totals = run.caveats_of(figures), main_direction(figures)
     is_bound = (
         status == Status.UNRANKED
         and figures["test"] == RANKED_TEST

@@ -24,6 +24,7 @@ from runs.fio.jobs.targets import DRIVE_LETTER, drive_letter, drive_of
 from runs.fio.pairing import LOG_FOLDER
 from runs.fio.recordings.labels import SETTING_FOLDER, without_occasion
 from runs.fio.reports.terse_report import SUM_OF_SERVERS
+from runs.fio.temperature_log import is_temperature_log
 from runs.workloads.definitions import workload_naming
 
 WORD = (
@@ -126,6 +127,8 @@ class Aliases:
         """Of any file but a log."""
         if is_check_note(file):
             return NOTE_NAME
+        if is_temperature_log(file):
+            return basename(file)
         if file.endswith(".fio"):
             return f"{self.name(basename(file).removesuffix('.fio'))}.fio"
         suffix = basename(file).removeprefix(stem(file))

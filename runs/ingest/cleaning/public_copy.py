@@ -25,6 +25,7 @@ from runs.fio.reader import natural_order
 from runs.fio.recordings.log_set import LogSet
 from runs.fio.records import Note, Reading, Recording, Report, Tool, Workload
 from runs.fio.sources import Source, sources_in, visit_files
+from runs.fio.temperature_log import HEADER, rows_text
 from runs.ingest.cleaning.aliases import Aliases, is_setting_folder
 from runs.ingest.cleaning.json_report import STOPPED, clean_json
 from runs.ingest.cleaning.logs import clean_log
@@ -164,6 +165,10 @@ class _Cleaner:
             note = parse_check_note(read_text(stream, self.limits))
             # These two are free text.
             return [note_text(replace(note, model="", doubts=()))]
+        if jobs := self.inventory.temperature_logs.get(file):
+            ran = {job.name for report in self.inventory.reports for job in report.jobs}
+            kept = (name for name in jobs if name in ran)
+            return [HEADER, *(rows_text(self.aliases.name(name), jobs[name]) for name in kept)]
         return [] if file in self.empty_logs else None
 
     def _reports(self, reports: list[Report], text: str) -> Iterator[str]:

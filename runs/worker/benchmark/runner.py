@@ -3,23 +3,25 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
-from runs.fio import check_note
+from runs.fio import check_note, temperature_log
 from runs.fio.records import CheckNote
 from runs.worker.benchmark import fio
-from runs.worker.benchmark.progress import Progress, repeating, samples, thin
+from runs.worker.benchmark.progress import Progress, samples, thin
+from runs.worker.benchmark.thermometer import Thermometer
 from runs.worker.benchmark.tuning import Tuning, tune
 from runs.worker.claim import Claim
 from runs.worker.config import DeviceConfig, DirectoryConfig, DiskConfig
-from runs.worker.devices import disks, smart
+from runs.worker.devices import disks
 from runs.worker.devices.controllers import Controller, find_controller
 from runs.worker.devices.fills import Fill, Fills
 from runs.worker.devices.scratch import Target, scratch_files
+from runs.worker.devices.sensors import kernel_sensor, smartctl_sensor
 from runs.worker.devices.survey import identified_storage
+from runs.worker.devices.system import find_tool
 from runs.worker.devices.targets import LockedDisk, check_directory, locked_disk
 from runs.worker.errors import Refusal, RunError
 from runs.workloads.conditions import Conditions
@@ -29,8 +31,6 @@ from runs.workloads.steps import LAYOUT_JOB, MIB, Discard, Job, Rest, Settings, 
 logger = logging.getLogger(__name__)
 
 STOP_CHECK_SECONDS = 0.5
-# A SMART command makes a SATA drive drain its queue, so ask seldom.
-TEMPERATURE_SECONDS = 60
 # Small enough that a cancel is noticed between two of them.
 DISCARD_BYTES = 4096 * MIB
 PLANNED_BYTES_PER_SECOND = 200e6
@@ -74,6 +74,7 @@ class Benchmark:
     files: list[Path] = field(default_factory=list)
     # Set by the first job that counts.
     _clock_start: float = 0
+    _thermometer: Thermometer = field(default_factory=Thermometer)
     # Asked while a job fills a test file. Once true, that job ends there and is no failure.
     has_written_enough: Callable[[], bool] = lambda: False
     # Given what a job has filled, before the next job can write over it.
@@ -83,7 +84,7 @@ class Benchmark:
 
     @property
     def conditions_to_publish(self) -> Conditions:
-        temperatures = thin(self.conditions.temperatures, MAX_TEMPERATURES)
+        temperatures = thin(self._thermometer.temperatures(self._clock_start), MAX_TEMPERATURES)
         return replace(self.conditions, temperatures=temperatures)
 
     def run(self, claim: Claim, device: DeviceConfig) -> None:
@@ -120,13 +121,14 @@ class Benchmark:
             controller = find_controller(sysfs)
             self._note_connection(controller, controller)
             tuning = tune(sysfs, controller.link_speed, writes=_writes(steps))
-            for step in steps:
-                if isinstance(step, Rest):
-                    self._rest(step)
-                elif isinstance(step, Job):
-                    target = self._run_on_files(step, target, tuning)
-                if step is LAYOUT_JOB:
-                    self.conditions.filled_first = True
+            with self._thermometer.running(kernel_sensor(sysfs)):
+                for step in steps:
+                    if isinstance(step, Rest):
+                        self._rest(step)
+                    elif isinstance(step, Job):
+                        target = self._run_on_files(step, target, tuning)
+                    if step is LAYOUT_JOB:
+                        self.conditions.filled_first = True
 
     def _run_on_files(self, job: Job, target: Target, tuning: Tuning) -> Target:
         """Returns as much of the target as is written, since a read of the rest skips the drive."""
@@ -163,7 +165,9 @@ class Benchmark:
     def _walk_disk(self, steps: Sequence[Step], target: LockedDisk, fill: Fill) -> None:
         disk = target.disk
         tuning = tune(target.sysfs, disk.link_speed, writes=_writes(steps))
-        with ExitStack() as thermometer:
+        has_smartctl = target.config.smartctl and find_tool("smartctl")
+        sensor = smartctl_sensor(disk.node) if has_smartctl else kernel_sensor(target.sysfs)
+        with self._thermometer.running(sensor):
             for step in steps:
                 self._check_stop()
                 if isinstance(step, Discard):
@@ -172,10 +176,6 @@ class Benchmark:
                     self._rest(step)
                 else:
                     target.verify()
-                    if not self._clock_start and target.config.smartctl:
-                        self._clock_start = time.monotonic()
-                        note = partial(self._note_temperature, disk.node)
-                        thermometer.enter_context(repeating(note, TEMPERATURE_SECONDS))
                     fill.begin(step)
                     if fill.written and fill.filled is False:
                         self.fills.remember_unfilled_from_now(target)
@@ -257,8 +257,12 @@ class Benchmark:
             self._clock_start = time.monotonic()
         may_end_early = job.fills and target.is_folder
         ended_early = False
+        heat_log = self.folder / temperature_log.FILE_NAME
         try:
-            with fio.running(job, target, self.folder, tuning) as process:
+            with (
+                self._thermometer.recording(job, heat_log) if counts else nullcontext(),
+                fio.running(job, target, self.folder, tuning) as process,
+            ):
                 for sample in samples(process, job, job.span_bytes(size_bytes)):
                     self._check_stop()
                     self.progress.advance(sample.fraction, sample.seconds_left)
@@ -269,6 +273,8 @@ class Benchmark:
         finally:
             if counts:
                 self.files += fio.published_files(job, self.folder)
+            if self.files and heat_log not in self.files and heat_log.exists():
+                self.files.append(heat_log)
         if ended_early:
             return fio.judge_ended_early(job, self.folder)
         fio.judge(job, size_bytes, self.folder, process.returncode, tuning)
@@ -278,11 +284,6 @@ class Benchmark:
     def _plot(self, bytes_per_second: float) -> None:
         seconds = round(time.monotonic() - self._clock_start, 1)
         self.progress.curve.append((seconds, round(bytes_per_second)))
-
-    def _note_temperature(self, node: Path) -> None:
-        if (celsius := smart.read_celsius(node)) is not None:
-            seconds = round(time.monotonic() - self._clock_start, 1)
-            self.conditions.temperatures.append((seconds, celsius))
 
     def _check_stop(self) -> None:
         if reason := self.stop_reason():

@@ -33,7 +33,7 @@ STYLES: dict[str, str] = {
 ROWS: dict[str, tuple[str, Callable[[float | None], str]]] = {
     "sustained_bytes_per_second": ("Sustained", format_speed),
     "burst_bytes_per_second": ("Burst", format_speed),
-    "cache_bytes": ("Cache", format_bytes),
+    "cache_bytes": ("Before cliff", format_bytes),
     "longest_stall_seconds": ("Longest stall", lambda s: "none" if s == 0 else format_seconds(s)),
     "sync_p99_seconds": ("Sync, p99", format_seconds),
     "random_read_latency_seconds": ("Random read", format_seconds),

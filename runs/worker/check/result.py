@@ -11,6 +11,7 @@ from runs.analysis.figures import (
     ANALYSIS_VERSION,
     MeasurementFigures,
     as_hard_drive,
+    cache_bytes,
     comes_in_waves,
     main_direction,
     note,
@@ -149,14 +150,13 @@ class Result:
     def figures(self) -> Figures:
         uses = self.uses
         curve = as_hard_drive(self.write)["curve"] if is_fair_write(self.write) else None
-        cliff = curve["cliff"] if curve else None
         past_cache = sustained_curve(self.write) if curve else None
         return Figures(
             sustained_bytes_per_second=past_cache["sustained_bytes_per_second"]
             if past_cache
             else None,
             burst_bytes_per_second=curve["burst_bytes_per_second"] if curve else None,
-            cache_bytes=cliff["at_bytes"] if cliff else None,
+            cache_bytes=cache_bytes(curve) if curve else None,
             longest_stall_seconds=curve["longest_stall_seconds"] if curve else None,
             sync_p99_seconds=uses["databases"]["figure"],
             random_read_latency_seconds=uses["system_disk"]["figure"],

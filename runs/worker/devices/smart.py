@@ -26,12 +26,6 @@ def read_identity(node: Path) -> Smart:
     return parse_smartctl(run_tool("smartctl", "--json", "--info", str(node)).stdout)
 
 
-def read_celsius(node: Path) -> float | None:
-    """None for a drive that is asleep, which is left so."""
-    reading = run_tool("smartctl", "--json", "--attributes", "-n", "standby", str(node))
-    return parse_smartctl(reading.stdout).celsius
-
-
 def parse_smartctl(output: str) -> Smart:
     # The exit status is no guide: most of its bits describe the drive's health.
     try:

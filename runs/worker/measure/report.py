@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.text import Text
 
 from drives.units import format_bytes, format_seconds, format_speed
-from runs.analysis.descriptions import verdict
-from runs.analysis.figures import ANALYSIS_VERSION, comes_in_waves
+from runs.analysis.descriptions import describe_cause, verdict
+from runs.analysis.figures import ANALYSIS_VERSION, comes_in_waves, may_be_heat
 from runs.analysis.measure import measure
 from runs.analysis.rules.own_uses import rate_run
 from runs.analysis.rules.uses import Use, Uses
@@ -191,6 +191,9 @@ def _print_write(console: Console, summary: Summary) -> None:
             waves=comes_in_waves(figures),
         )
         console.print(sentence, style="bold")
+        # Where heat may be the cause, a note below says so.
+        if (cliff := curve["cliff"]) and not may_be_heat(cliff):
+            console.print(describe_cause(cliff))
 
 
 def _findings(evidence: Evidence) -> Iterator[str]:

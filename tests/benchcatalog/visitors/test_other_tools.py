@@ -16,7 +16,7 @@ def beside_the_catalog(name):
 
 def test_a_burst_is_put_beside_what_the_model_sustains(client):
     check = beside_the_catalog("crystal-8.txt")
-    sentence = "Your 480 MB/s is the cache; this model then falls to 50 MB/s, after 10 GB."
+    sentence = "Your 480 MB/s is a burst; this model then falls to 50 MB/s, after 10 GB."
     assert sentence in text_of(client.get(check["page_url"]))
     assert {use["rating"] for use in check["uses"].values()} == {"not_measured"}
 
@@ -26,7 +26,7 @@ def test_dd_is_shown_beside_fio_without_a_verdict_or_a_place(client):
     assert "#neighbours" not in client.get(check["page_url"]).text
     judgement = check["against_catalog"]
     assert judgement["outcome"] == "not_comparable"
-    assert "50 MB/s past its cache with dd" in judgement["sentence"]
+    assert "50 MB/s past its cliff with dd" in judgement["sentence"]
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def test_the_outcome(own, published, outcome):
 def test_a_smaller_cache_is_named_but_is_no_slower_drive():
     judgement = against_catalog(write((6, 500), (30, 100)), CHEAP)
     assert judgement["outcome"] == "as_measured"
-    assert "Its cache took 3 GB, not 10 GB" in judgement["sentence"]
+    assert "It fell after 3 GB, not 10 GB" in judgement["sentence"]
 
 
 def test_only_a_write_that_left_the_cache_is_rated():

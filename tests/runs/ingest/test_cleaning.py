@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from runs.analysis.measure import measure
+from runs.fio import temperature_log
 from runs.fio.check_note import FILE_NAME, note_text
 from runs.fio.limits import Limits
 from runs.fio.reader import read_fio
@@ -13,6 +14,7 @@ from runs.ingest.cleaning import public_copy as cleaning
 from tests.invented_reports import one_job, verify
 from tests.logs import LOG_NAME, cliff_log, sources_of
 from tests.private_files import DIGITS, HOST, PROMPT, SERIAL, USER, files_in, leaks, planted
+from tests.temperatures import overheating
 
 FIO_OUTPUT = Path(__file__).parents[2] / "fio_output"
 FOLDERS = [each for each in sorted(FIO_OUTPUT.glob("*/")) if each.name != "trim-only"]
@@ -93,6 +95,18 @@ def test_the_note_of_check_loses_its_free_text():
     note = CheckNote(model=f"Testco {SERIAL}", doubts=(f"A loop device of {USER}",))
     files = {LOG_NAME: cliff_log(), FILE_NAME: note_text(note).encode()}
     assert FILE_NAME in require_a_true_copy(files)
+
+
+@pytest.mark.parametrize("job_name", ["sustained-write", SERIAL])
+def test_a_temperature_log_keeps_only_numbers(job_name):
+    files = overheating(name=job_name)
+    log = files[temperature_log.FILE_NAME]
+    files[temperature_log.FILE_NAME] = (
+        f"{SERIAL}\n{log.decode()}{HOST},0,40,,,,,,,\n{USER}".encode()
+    )
+    public = require_a_true_copy(files)
+    assert public[temperature_log.FILE_NAME].count(b"\n") == log.count(b"\n")
+    assert copied(files)[1][0]["curve"]["cliff"]["cause"] == "heat"
 
 
 def test_a_copy_with_other_figures_is_not_published(monkeypatch):

@@ -92,12 +92,12 @@ def test_a_slow_source_gives_no_burst_and_no_copy_time(client):
     (row,) = client.get(f"/api/v1/compare/?drive={drive.slug}&copy_bytes={GB}").json()["results"]
     assert row["sustained_write"] and not row["copy_time"]
     assert standing(drive).cache_bytes and not standing(drive).burst_bytes_per_second
-    assert "to its cache, then at 50" in client.get(drive.get_absolute_url()).text
+    assert "before a cliff, then at 50" in client.get(drive.get_absolute_url()).text
 
 
 def test_a_bursts_page_says_what_its_drive_falls_to(client):
     page = client.get(run_of(CRYSTAL_8, make_run(make_drive()).drive).get_absolute_url())
-    assert "480 MB/s is the cache; this model then falls to 50 MB/s" in page.text
+    assert "480 MB/s is a burst; this model then falls to 50 MB/s" in page.text
 
 
 def test_figures_stored_without_a_tool_are_fios(client):

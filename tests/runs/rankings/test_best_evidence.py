@@ -123,7 +123,7 @@ def test_after_a_ramp_there_is_no_cache_size_burst_or_copy_time(client):
     for text in (page.text, client.get(drive.get_absolute_url()).text, client.get("/drives/").text):
         assert "No cliff" not in text
         assert "Cliff at" not in text
-    assert "whose size was not recorded" in client.get(drive.get_absolute_url()).text
+    assert "whose place was not recorded" in client.get(drive.get_absolute_url()).text
 
 
 def test_a_short_slow_write_makes_a_drive_poor_until_there_is_better_evidence(client):
