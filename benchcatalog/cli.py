@@ -12,7 +12,7 @@ from drives.actors import note_command
 
 # These run before Django loads, so they need no settings and start fast.
 STANDALONE_COMMANDS = {
-    "analyze": "runs.analysis.command",
+    "analyze": "benchcatalog.operations.analyze",
     "check": "runs.worker.check.command",
     "measure": "benchcatalog.operations.measure.command",
     "worker": "runs.worker.command",

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 MAX_MEGAPIXELS = 65
 LONGEST_SIDE_PIXELS = 2000
@@ -37,7 +37,7 @@ def clean_photo(stream: IO[bytes]) -> CleanPhoto:
             pixels = _pixels_of(image)
     except Image.DecompressionBombError as error:
         raise PhotoError(TOO_MANY_PIXELS) from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise PhotoError("is not a JPEG, PNG or WebP picture") from error
     except (OSError, SyntaxError, ValueError) as error:
         raise PhotoError("is damaged or cut short") from error

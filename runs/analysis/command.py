@@ -1,18 +1,19 @@
-"""`benchcatalog analyze`: figures for result files, with no database and nothing written."""
+"""`benchcatalog analyze`: figures for result files, with no database."""
 
 import argparse
 import codecs
 import io
 import json
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from runs.analysis.figures import ANALYSIS_VERSION
+from runs.analysis.figures import ANALYSIS_VERSION, MeasurementFigures
 from runs.analysis.findings import find
 from runs.analysis.measure import measure
 from runs.fio.limits import Limits
-from runs.fio.records import InputError, Reading, Skipped
+from runs.fio.records import InputError, Reading, Skipped, Trace
 from runs.fio.sources import sources_at
 from runs.other_tools.reader import read_results
 
@@ -20,18 +21,43 @@ ERROR_HANDLER = "benchcatalog.stand_in"
 # One character for one, so that the columns of a table stay straight.
 STAND_INS = dict(zip("▁▂▃▄▅▆▇█µ–…“”°", '_.:-=+*#u-.""o', strict=True))
 
+Results = list[tuple[MeasurementFigures, Trace | None]]
+# Makes a picture from the results, the paths that they are from, a title and a file's ending.
+Draw = Callable[[Results, list[Path], str | None, str], bytes]
 
-def main(argv: list[str]) -> int:
+
+def _parse(argv: list[str], *, can_draw: bool) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="benchcatalog analyze",
         description="Print the write cliff, sustained speed, stalls and latency in the results "
         "of fio, CrystalDiskMark, dd, f3 or H2testw, or in a table of speeds.",
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    if can_draw:
+        parser.add_argument(
+            "--chart",
+            type=_picture_path,
+            metavar="FILE",
+            help="also draw the write cliff of up to 8 results, to this .svg or .png file",
+        )
+        parser.add_argument("--title", help="the chart's title")
     parser.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="file, folder or archive"
     )
     arguments = parser.parse_args(argv)
+    if can_draw and arguments.title and not arguments.chart:
+        parser.error("--title needs --chart")
+    return arguments
+
+
+def _picture_path(name: str) -> Path:
+    if Path(name).suffix.lower() not in (".svg", ".png"):
+        raise argparse.ArgumentTypeError(f"{name} must end in .svg or .png")
+    return Path(name)
+
+
+def main(argv: list[str], draw: Draw | None = None) -> int:
+    arguments = _parse(argv, can_draw=draw is not None)
     allow_any_encoding()
     try:
         reading = _read(arguments.paths)
@@ -54,6 +80,17 @@ def main(argv: list[str]) -> int:
         from runs.analysis.terminal import print_measurements
 
         print_measurements(results)
+    return _write_chart(draw, results, arguments) if draw and arguments.chart else 0
+
+
+def _write_chart(draw: Draw, results: Results, arguments: argparse.Namespace) -> int:
+    file: Path = arguments.chart
+    try:
+        file.write_bytes(draw(results, arguments.paths, arguments.title, file.suffix.lower()))
+    except (InputError, OSError) as error:
+        print(f"{file} was not written: {getattr(error, 'strerror', error)}.", file=sys.stderr)
+        return 1
+    print(f"Wrote {file}.", file=sys.stderr)
     return 0
 
 

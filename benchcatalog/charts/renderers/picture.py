@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from html import escape
 from importlib.metadata import distribution
 from itertools import accumulate
-
-from django.utils.html import escape
 
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.renderers import svg

@@ -33,7 +33,8 @@ class Command(BaseCommand):
             photos = list(Photo.objects.all()) if has_photos else []
         except DatabaseError as error:
             raise CommandError(f"The catalog cannot be read: {error}") from error
-        bad = sum(not self._is_intact(each) for each in [*raw_files, *photos])
+        stored: list[RawFile | Photo] = [*raw_files, *photos]
+        bad = sum(not self._is_intact(each) for each in stored)
         # Either may mean the wrong database, to which every file would be an orphan.
         doubtful = bad > 0 or not raw_files
         for name in sorted(set(orphans()) - {photo.file for photo in photos}):
