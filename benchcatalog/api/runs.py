@@ -27,6 +27,7 @@ from benchcatalog.web.errors import RefusalError
 from benchcatalog.web.uploads import sources_of
 from runs.hosts import orders
 from runs.ingest.analysis_jobs import ask_for_analysis
+from runs.ingest.archive.matching import runs_holding
 from runs.ingest.corrections import unsaved_details
 from runs.ingest.downloads import zipped
 from runs.ingest.intake import accept_upload
@@ -61,7 +62,8 @@ class RunViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Run]):
         stated = validated(UploadSerializer, request)
         sources, host_name = sources_of(stated.pop("files")), stated.pop("host", "")
         sent = Run(**stated, date_stated="measured_at" in stated)
-        run, created = accept_upload(sent, sources, host_name)
+        held = runs_holding(sources, sent)
+        run, created = (held[0], False) if held else accept_upload(sent, sources, host_name)
         context = {"request": request, "unsaved": unsaved_details(sent, host_name, run)}
         reply = UploadedRunSerializer(run, context=context)
         return Response(reply.data, status=202 if created else 200)

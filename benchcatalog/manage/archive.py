@@ -1,9 +1,8 @@
 """The plan for an upload of several drives, as a form."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any, cast
-from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import messages
@@ -19,13 +18,19 @@ from drives.models import Drive
 from drives.names.matching import DriveNames, Match
 from runs.fio.records import InputError
 from runs.ingest.archive import matching, staging
+from runs.ingest.archive.folder_dates import date_in
 from runs.ingest.archive.splitting import PlannedRun
 from runs.ingest.corrections import twin_warnings
 from runs.ingest.forms import MeasuredOnField, StatedForm
 from runs.ingest.intake import accept_upload
-from runs.models import Run
+from runs.ingest.results import storable
+from runs.models import Run, Upload
 from runs.models.runs import validate_measured_at
 
+UNDATED_REPEAT = (
+    "Another folder has the same test of this drive, and the newest is published. "
+    "Give this one's date, or leave it out."
+)
 GONE = "That upload has been discarded or is over a day old. Runs that were stored from it stay."
 
 
@@ -43,12 +48,19 @@ class Row:
     folder: staging.StagedFolder
     match: Match[Drive]
     form: FolderForm
+    # What the form's fields hold until someone changes them.
+    suggested: dict[str, str]
     # Each planned run, with the stored run that has its files.
     runs: list[tuple[PlannedRun, Run | None]]
 
     @property
     def waiting(self) -> list[PlannedRun]:
         return [planned for planned, stored in self.runs if not stored]
+
+    @property
+    def listed(self) -> list[tuple[PlannedRun, str, Run | None]]:
+        shown = self.folder.part or self.folder.path
+        return [(each, each.folder_in(shown), stored) for each, stored in self.runs]
 
     @property
     def needs_date(self) -> bool:
@@ -67,10 +79,14 @@ def review_plan(request: HttpRequest, key: str) -> HttpResponse:
             messages.warning(request, GONE)
             return redirect("manage-upload")
         names = matching.real_drive_names()
-        rows = [_row(request, *each, names, staged.stated) for each in enumerate(staged.folders)]
-        if request.method == "POST" and all(row.form.is_valid() for row in rows):
-            _store(request, rows, staged, stated)
-            return redirect(f"{request.path}?{_left_out(rows)}".removesuffix("?"))
+        upload = Upload.objects.filter(key=key)
+        typed = upload.values_list("typed", flat=True).first() or staged.stated
+        rows = [_row(request, *each, names, typed) for each in enumerate(staged.folders)]
+        if request.method == "POST":
+            upload.update(typed=storable(staged.stated | _choices_in(rows)))
+            if all(row.form.is_valid() for row in rows) and _repeats_have_dates(rows):
+                _store(request, rows, staged, stated)
+                return redirect(request.path)
     context = {
         "rows": rows,
         "skipped": staged.skipped,
@@ -85,15 +101,19 @@ def _row(
     number: int,
     folder: staging.StagedFolder,
     names: DriveNames[Drive],
-    stated: dict[str, Any],
+    typed: dict[str, Any],
 ) -> Row:
     """Matched anew each time, so that a drive which has been added meanwhile is found."""
     match, prefix = names.match_folder(folder.path), f"f{number}"
-    initial = {"drive": match.drive and match.drive.slug, "measured_at": stated["measured_at"]}
-    # Back from "Add a drive", the address holds what the form held.
-    initial |= {
-        name: request.GET[key] for name in initial if (key := f"{prefix}-{name}") in request.GET
+    named_dates = {date_in(each.folder, match.drive) for each in folder.runs if not each.dated}
+    named = named_dates.pop() if len(named_dates) == 1 else None
+    suggested = {
+        "drive": match.drive.slug if match.drive else "",
+        "measured_at": typed["measured_at"] or (f"{named:%Y-%m-%d}" if named else ""),
     }
+    # Back from "Add a drive", the address holds what the form held.
+    earlier = typed | request.GET.dict()
+    initial = {name: earlier.get(f"{prefix}-{name}", value) for name, value in suggested.items()}
     if request.GET.get("for") == prefix and "drive" in request.GET:
         initial["drive"] = request.GET["drive"]
     form = FolderForm(request.POST or None, prefix=prefix, initial=initial)
@@ -101,20 +121,36 @@ def _row(
         form["drive"].value(), match.candidates
     )
     runs = [(each, matching.stored_before(folder.path, match.drive, each)) for each in folder.runs]
-    return Row(folder, match, form, runs)
+    return Row(folder, match, form, suggested, runs)
 
 
-def _left_out(rows: list[Row]) -> str:
-    """As a query, so that the page does not choose these folders' drives again."""
-    forms_left = [row.form for row in rows if row.waiting and not row.form.cleaned_data["drive"]]
-    return urlencode(
-        {
-            field.html_name: field.data or ""
-            for form in forms_left
-            for field in form
-            if field.name in form.changed_data
-        }
-    )
+def _choices_in(rows: list[Row]) -> dict[str, str]:
+    """What the maintainer has changed, to be shown whenever the page is opened again."""
+    return {
+        field.html_name: field.data
+        for row in rows
+        for field in row.form
+        if field.data not in (None, row.suggested[field.name])
+    }
+
+
+def _repeats_have_dates(rows: list[Row]) -> bool:
+    """Otherwise the order of their folders' names would decide which one is published."""
+    by_drive = defaultdict(list)
+    for row in rows:
+        for planned, stored in row.runs:
+            if drive := stored.drive if stored else row.form.cleaned_data["drive"]:
+                by_drive[drive].append(planned)
+    repeats = [each for runs in by_drive.values() for each in matching.repeats_among(runs)]
+    lacking = [
+        row
+        for row in rows
+        if not row.form.cleaned_data["measured_at"]
+        and any(planned is repeat for planned in row.waiting for repeat in repeats)
+    ]
+    for row in lacking:
+        row.form.add_error("measured_at", UNDATED_REPEAT)
+    return not lacking
 
 
 def _store(

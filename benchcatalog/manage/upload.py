@@ -21,6 +21,7 @@ from drives.forms import SizeField
 from drives.models import Drive, Kind
 from runs.fio.records import InputError
 from runs.fio.sources import Source
+from runs.ingest.archive.matching import in_words, runs_holding
 from runs.ingest.corrections import STATED_FIELDS, unsaved_details
 from runs.ingest.forms import StatedForm
 from runs.ingest.intake import accept_upload
@@ -141,9 +142,11 @@ def _store(request: HttpRequest, form: UploadForm) -> str | None:
 
 def _store_run(request: HttpRequest, form: UploadForm, sources: list[Source]) -> Run:
     sent, host_name = form.instance, form.cleaned_data["host_name"]
-    run, created = accept_upload(sent, sources, host_name)
+    held = runs_holding(sources, sent)
+    run, created = (held[0], False) if held else accept_upload(sent, sources, host_name)
     if not created:
-        messages.info(request, "These files were uploaded before. This is their run.")
+        where = f"They are {in_words(held)}." if len(held) > 1 else "This is their run."
+        messages.info(request, f"These files were uploaded before. {where}")
         if unsaved := unsaved_details(sent, host_name, run):
             warning = format_html(
                 'The new details were not saved ({}). <a href="{}">Correct the run</a> instead.',

@@ -22,6 +22,7 @@ from runs.fio.records import InputError
 from runs.fio.sources import Source
 from runs.ingest.analysis_jobs import CRASHED, DIED, MAX_ATTEMPTS
 from runs.ingest.archive import staging
+from runs.ingest.archive.matching import runs_holding
 from runs.ingest.forms import StatedForm
 from runs.ingest.intake import import_run, survey
 from runs.ingest.leases import is_not_the_files_fault, leased, unleased
@@ -102,6 +103,8 @@ def _import(upload: Upload, sources: Sequence[Source]) -> Run:
     stated = StatedForm(upload.typed)
     stated.full_clean()
     stated.instance.drive = stored_or_new_drive(upload.new_drive)
+    if stated.instance.drive.pk and (held := runs_holding(sources, stated.instance)):
+        return held[0]
     return import_run(stated.instance, sources, stated.cleaned_data["host_name"])[0]
 
 

@@ -1,10 +1,12 @@
 """Which folder of a tree is which drive's, and the runs that it holds. Nothing here writes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from posixpath import basename, dirname
+
+from django.db.models import QuerySet
 
 from drives.models import Drive
 from drives.names.matching import AMBIGUOUS, DriveNames, Match
@@ -15,7 +17,9 @@ from runs.fio.sources import Source
 from runs.ingest.archive.splitting import PlannedRun, split_by_test, with_parents
 from runs.ingest.archive.unpacking import unpacked
 from runs.ingest.corrections import STATED_FIELDS
-from runs.models import Run
+from runs.ingest.intake import survey
+from runs.ingest.raw_files import checksum
+from runs.models import RawFile, Run
 
 SKIPPED_BY_MAP = "the map says to skip it"
 
@@ -115,15 +119,49 @@ def _came_from(run: Run, path: str) -> bool:
     return bool(run.archive_folder) and longer[-len(tail) :] == tail
 
 
-def runs_holding(sources: Sequence[Source], drive: Drive, stated: Workload) -> list[Run]:
-    """The runs into which an archive's import has split all of these results, if it has."""
-    split_runs = drive.runs.exclude(archive_folder="").order_by("id")
+def runs_holding(sources: Sequence[Source], run: Run) -> list[Run]:
+    """The runs into which an archive's import has split these results, for `run`'s drive.
+
+    Results of which only some are stored are refused: the rest would come with second copies.
+    """
+    split_runs = Run.objects.filter(drive=run.drive.pk).exclude(archive_folder="").order_by("id")
     if not split_runs.exists():
         return []
     with unpacked(sources) as tree:
-        wanted = {each.fingerprint for each in split_by_test([*tree.files.values()], stated)[0]}
+        files = list(tree.files.values())
+        # Reading the results takes far longer than this, and is seldom needed.
+        if not _has_all_files_of_one(files, split_runs):
+            return []
+        planned = split_by_test(files, run.stated_workload())[0]
+    wanted = {each.fingerprint for each in planned}
     found = list(split_runs.filter(fingerprint__in=wanted))
-    return found if len(found) == len(wanted) else []
+    if 0 < len(found) < len(wanted):
+        if whole := run.drive.runs.filter(fingerprint=survey(sources).fingerprint).first():
+            return [whole]
+        raise InputError(
+            f"Some of these results are already {in_words(found)}. Send only the others, or "
+            "import the folder as an archive of several drives, which skips what is stored."
+        )
+    return found
+
+
+def _has_all_files_of_one(files: Sequence[Source], runs: QuerySet[Run]) -> bool:
+    sent, stored = set(map(checksum, files)), defaultdict(set)
+    raw_files = RawFile.objects.filter(run__in=runs, size_bytes__gt=0)
+    for run_id, sha256 in raw_files.values_list("run", "sha256"):
+        stored[run_id].add(sha256)
+    return any(each <= sent for each in stored.values())
+
+
+def in_words(runs: Sequence[Run]) -> str:
+    return " and ".join(map(str, runs)).lower()
+
+
+def repeats_among(runs: Iterable[PlannedRun]) -> list[PlannedRun]:
+    """Those of one drive's runs that repeat a test, and whose files do not say when."""
+    runs = list(runs)
+    counts = Counter(each.title for each in runs)
+    return [each for each in runs if counts[each.title] > 1 and not each.dated]
 
 
 def run_for(path: str, drive: Drive, stated: Run, measured_at: datetime | None) -> Run:

@@ -29,6 +29,11 @@ class PlannedRun:
     wholes: list[str]
     # Whether a report says when it ran.
     dated: bool
+    # The one that holds all of its results.
+    folder: str = ""
+
+    def folder_in(self, parent: str) -> str:
+        return self.folder.removeprefix(parent).strip("/")
 
 
 def with_parents(path: str) -> list[str]:
@@ -95,4 +100,5 @@ def _planned(
         fingerprint=survey([by_name[file] for file in files]).fingerprint,
         wholes=[wholes[each] for each in with_parents(commonpath(files)) if each in wholes],
         dated=any(each.unix_seconds for start in starts for each in start.recordings),
+        folder=commonpath([dirname(start.recordings[0].file) for start in starts]),
     )

@@ -16,14 +16,15 @@ from django.conf import settings
 from runs.fio.reader import explain_skipped
 from runs.fio.records import InputError, Workload
 from runs.fio.sources import Source
-from runs.ingest.archive.matching import contents_of, folders_of
+from runs.ingest.archive.matching import contents_of, folders_of, repeats_among
 from runs.ingest.archive.splitting import PlannedRun
 from runs.ingest.archive.unpacking import unpacked
 from runs.ingest.intake import survey
 from runs.ingest.raw_files import sync
 
 KEEP_SECONDS = 86_400
-MAX_FOLDERS = 100
+# Each is two inputs, and Django refuses a request of over 1,000.
+MAX_FOLDERS = 300
 MAX_SKIPPED_KEPT = 200
 PLAN_ENTRY = "plan.json"
 
@@ -32,6 +33,8 @@ PLAN_ENTRY = "plan.json"
 class StagedFolder:
     path: str
     runs: list[PlannedRun]
+    # Set if these are only the runs of one folder inside it.
+    part: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def stage(
             contents = contents_of(folder, workload)
             skipped += contents.skipped
             if contents.runs:
-                folders.append(StagedFolder(folder.match.folder, contents.runs))
+                folders += _parts_of(folder.match.folder, contents.runs)
             if len(folders) > MAX_FOLDERS:
                 raise InputError(
                     f"There are results in over {MAX_FOLDERS} folders. "
@@ -72,6 +75,16 @@ def stage(
         }
         needed = {file for folder in folders for run in folder.runs for file in run.files}
         save(key, [tree.files[file] for file in sorted(needed)], plan)
+
+
+def _parts_of(path: str, runs: list[PlannedRun]) -> list[StagedFolder]:
+    """Repeats without dates are listed by their own folders, so that each can be given one."""
+    if not repeats_among(runs):
+        return [StagedFolder(path, runs)]
+    return [
+        StagedFolder(path, [run for run in runs if run.folder == folder], folder)
+        for folder in sorted({run.folder for run in runs})
+    ]
 
 
 def save(key: str, files: Sequence[Source], plan: Mapping[str, Any] | None = None) -> None:
@@ -122,10 +135,16 @@ def opened(key: str) -> Iterator[Staged | None]:
     with archive:
         plan = json.loads(archive.read(PLAN_ENTRY))
         folders = [
-            StagedFolder(each["path"], [PlannedRun(**run) for run in each["runs"]])
+            StagedFolder(
+                each["path"], [PlannedRun(**run) for run in each["runs"]], each.get("part", "")
+            )
             for each in plan["folders"]
         ]
         yield Staged(plan["stated"], folders, plan["skipped"], _files_in(archive))
+
+
+def is_kept(key: str) -> bool:
+    return (_folder() / f"{key}.zip").exists()
 
 
 def discard(key: str) -> None:

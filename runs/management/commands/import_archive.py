@@ -14,6 +14,7 @@ from drives.spreadsheet.sheets import MAX_FILE_BYTES
 from runs.fio.records import InputError, Skipped
 from runs.fio.sources import sources_at
 from runs.ingest.archive import matching
+from runs.ingest.archive.folder_dates import date_in
 from runs.ingest.archive.map_file import read_map, write_map
 from runs.ingest.archive.splitting import PlannedRun
 from runs.ingest.archive.unpacking import Tree, unpacked
@@ -68,8 +69,10 @@ class Command(BaseCommand):
                 continue
             contents = matching.contents_of(folder, self.stated.instance.stated_workload())
             if match.drive:
+                titles = Counter(each.title for each in contents.runs)
                 for planned in contents.runs:
-                    self._import_run(folder, match.drive, planned)
+                    inside = planned.folder_in(match.folder) if titles[planned.title] > 1 else ""
+                    self._import_run(folder, match.drive, planned, inside)
             elif contents.runs:
                 unmatched.append(match)
                 similar = ", ".join(each.slug for each in match.candidates)
@@ -77,11 +80,16 @@ class Command(BaseCommand):
             self._name_skipped(contents.skipped)
         self._sum_up(choices, unmatched)
 
-    def _import_run(self, folder: matching.Folder, drive: Drive, planned: PlannedRun) -> None:
-        path, start = folder.match.folder, f"  {planned.title}, {len(planned.files):,} file(s):"
-        run = matching.run_for(path, drive, self.stated.instance, folder.measured_at)
+    def _import_run(
+        self, folder: matching.Folder, drive: Drive, planned: PlannedRun, inside: str
+    ) -> None:
+        """`inside` is the folder that tells a repeated test from the others."""
+        path = folder.match.folder
+        start = f"  {planned.title}{inside and f' in {inside}'}, {len(planned.files):,} file(s):"
         host_name = self.stated.cleaned_data["host_name"]
         has_stated_date = bool(folder.measured_at) or self.stated.instance.date_stated
+        named = None if has_stated_date or planned.dated else date_in(planned.folder, drive)
+        run = matching.run_for(path, drive, self.stated.instance, folder.measured_at or named)
         if stored := matching.stored_before(path, drive, planned):
             self.tally["stored before"] += 1
             self._say(f"{start} already run {stored.pk} of {stored.drive}.")
@@ -108,8 +116,12 @@ class Command(BaseCommand):
                 return
             self._say(f"{start} run {run.pk} of {drive} ({verdict_of(run)}).")
         self.tally["new" if is_new else "stored before"] += 1
-        is_dated = planned.dated or has_stated_date
-        for remark in [*twin_warnings(run), *([] if is_dated else [UNDATED])]:
+        remarks = twin_warnings(run)
+        if named:
+            remarks.append(f"Its files have no date, so its folder's counts: {named:%Y-%m-%d}.")
+        elif not (planned.dated or has_stated_date):
+            remarks.append(UNDATED)
+        for remark in remarks:
             self._say(f"    {remark}")
 
     def _name_skipped(self, skipped: list[Skipped]) -> None:

@@ -8,7 +8,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from drives.models import Drive
 from runs.fio.records import InputError, Skipped
 from runs.fio.sources import Source, sources_at
-from runs.ingest.archive.matching import runs_holding
+from runs.ingest.archive.matching import in_words, runs_holding
 from runs.ingest.corrections import twin_warnings, unsaved_details
 from runs.ingest.intake import import_run
 from runs.management.console import add_condition_options, conditions_in, not_saved, verdict_of
@@ -39,7 +39,7 @@ class Command(BaseCommand):
         try:
             sent.clean()
             sources = self._sources(options["paths"])
-            stored = runs_holding(sources, drive, sent.stated_workload())
+            stored = runs_holding(sources, sent)
             run, created = (stored[0], False) if stored else import_run(sent, sources, host_name)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from error
@@ -49,7 +49,7 @@ class Command(BaseCommand):
             self._describe(run)
             return
         stored = stored or [run]
-        self.stdout.write(f"These files are already {' and '.join(map(str, stored)).lower()}.")
+        self.stdout.write(f"These files are already {in_words(stored)}.")
         for run in stored:
             if unsaved := unsaved_details(sent, host_name, run):
                 self.stderr.write(not_saved(unsaved, run))

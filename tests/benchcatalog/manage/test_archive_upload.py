@@ -11,6 +11,7 @@ from runs.tasks import run_periodic_tasks
 from tests.archives import zipped
 from tests.catalog import make_drive, standing
 from tests.forms import inputs_of, upload_and_wait
+from tests.invented_reports import sweep
 from tests.logs import LOG_NAME, cliff_log
 
 TREE = {
@@ -75,7 +76,49 @@ def test_an_archive_without_results_is_refused(maintainer, settings):
 
 def test_a_folder_that_was_left_out_stays_so(maintainer, plan):
     form = inputs_of(maintainer.get(plan)) | {"f1-drive": ""}
-    assert inputs_of(maintainer.post(plan, form, follow=True))["f1-drive"] == ""
+    maintainer.post(plan, form | {"f0-measured_at": "0026-01-01"})
+    assert inputs_of(maintainer.get(plan))["f1-drive"] == ""
+    maintainer.post(plan, form)
+    assert inputs_of(maintainer.get(plan)).items() >= {"f1-drive": "", "f0-measured_at": ""}.items()
+
+
+def test_repeats_are_listed_by_folder_and_need_their_dates(maintainer):
+    drive, speeds = make_drive("A100"), {"2021-05": 40, "new": 50, "old": 25}
+    files = {
+        f"A100/{name}/{LOG_NAME}": cliff_log(slow=n, slow_seconds=10_000 // n)
+        for name, n in speeds.items()
+    }
+    plan = upload(maintainer, files).url
+    page = maintainer.get(plan)
+    form = inputs_of(page)
+    assert ("all.zip/A100/old</legend>" in page.text, form["f0-measured_at"]) == (
+        True,
+        "2021-05-01",
+    )
+    assert (maintainer.post(plan, form).text.count("the same test"), Run.objects.count()) == (2, 0)
+    maintainer.post(plan, form | {"f1-measured_at": "2023-01-01", "f2-measured_at": "2019-01-01"})
+    for run in Run.objects.all():
+        analyse_run(run.pk)
+    assert standing(drive).sustained_bytes_per_second == pytest.approx(50e6, rel=0.001)
+
+
+def test_what_a_plan_has_stored_is_not_stored_again_on_another_road(maintainer, api):
+    drive = make_drive("A100")
+    folder = {LOG_NAME: cliff_log(), "notes.txt": b"Warm"} | sweep(depths=[1])
+    plan = upload(maintainer, {f"A100/{name}": each for name, each in folder.items()}).url
+    maintainer.post(plan, inputs_of(maintainer.get(plan)))
+    first, second = drive.runs.order_by("id")
+
+    def form(files=folder):
+        return {"drive": drive.slug, "files": SimpleUploadedFile("A100.zip", zipped(files))}
+
+    said = maintainer.post("/manage/upload/", form(), follow=True).text
+    assert f"They are run {first.pk} and run {second.pk}." in said
+    reply = api.post("/api/v1/runs/", form(), format="multipart")
+    assert (reply.status_code, reply.json()["id"]) == (200, first.pk)
+    more = form(folder | sweep("randwrite", depths=[3]))
+    assert "Send only the others" in api.post("/api/v1/runs/", more, format="multipart").text
+    assert drive.runs.count() == 2
 
 
 def test_a_cleared_date_is_today_and_an_old_slug_still_counts(maintainer):

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 
+from drives.models import Drive
+from runs.ingest.archive.folder_dates import date_in
 from runs.ingest.corrections import save_correction
 from runs.management.commands import import_archive
 from runs.models import Run
@@ -110,6 +112,28 @@ def test_a_repeated_test_is_another_run_and_a_spread_sweep_is_one():
     imported()
     assert sorted(run.measurements.count() for run in drive.runs.all()) == [1, 1, 3]
     assert standing(drive).runs_disagree
+
+
+def test_logs_take_the_date_in_their_folders_name():
+    drive = make_drive("A100")
+    write(log(50), "tree/A100/before-2023")
+    write(log(25), "tree/A100/repeat-2021")
+    assert "its folder's counts: 2021-01-01" in imported()
+    assert standing(drive).run.measured_at.year == 2023
+
+
+@pytest.mark.parametrize(
+    ("folder", "day"),
+    [
+        ("2019/A/20230326T1400/sdb", "2023-03-26"),
+        ("a400_2023_03", "2023-03-01"),
+        ("26.03.2023", "2023-01-01"),
+        *((each, None) for each in ("KC2020", "2048", "2000", "2024 GB", "2024k", "Model 2022")),
+    ],
+)
+def test_only_a_date_is_taken_for_one(folder, day):
+    found = date_in(folder, Drive(model="Model 2022"))
+    assert (found and str(found.date())) == day
 
 
 def test_split_files_give_the_figures_that_they_give_together():
