@@ -1,29 +1,18 @@
-"""The maintainer's overview, and what can be done to a run."""
+"""What can be done to a run."""
 
-from datetime import timedelta
 from typing import cast
 
 from django.contrib import messages
-from django.db.models import Q
-from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils import timezone
-from django.views.decorators.cache import never_cache
 
 from benchcatalog.manage.run_actions import ACTIONS, LOGGED_OUT
 from benchcatalog.web.forms import DriveChoiceField, is_own_path
 from benchcatalog.web.permissions import maintainer_required
-from benchcatalog.web.rendering import PAGE_SIZE
-from runs.hosts.placed import orders_of
-from runs.hosts.waiting import obstacle
 from runs.ingest.corrections import STATED_FIELDS, save_correction
 from runs.ingest.forms import LABELS, CorrectionForm
-from runs.models import Host, Run, State
-from runs.models.runs import HOLDING_STATES
-
-STUCK_AFTER = timedelta(minutes=5)
+from runs.models import Run
 
 
 class RunForm(CorrectionForm):
@@ -33,50 +22,6 @@ class RunForm(CorrectionForm):
         model = Run
         fields = ["drive", "host", *STATED_FIELDS]
         labels = LABELS
-
-
-@maintainer_required
-@never_cache
-def overview(request: HttpRequest) -> HttpResponse:
-    runs = Run.objects.listed()
-    waiting_hosts = Host.objects.filter(runs__state=State.QUEUED).distinct()
-    obstacles = {host: found for host in waiting_hosts if (found := obstacle(host))}
-    # A test host's files arrive with its last heartbeat, hours after the run was made.
-    analysing = runs.filter(state=State.ANALYSING).alias(
-        arrived_at=Coalesce("heartbeat_at", "created_at")
-    )
-    stuck = Q(analysis_attempts__gt=1) | Q(
-        analysis_attempts=0, analysis_version=None, arrived_at__lt=timezone.now() - STUCK_AFTER
-    )
-    context = {
-        "obstacles": obstacles.items(),
-        "orders": orders_of(runs.filter(state__in=[State.QUEUED, *HOLDING_STATES])),
-        "sections": [
-            (
-                "Lost",
-                "Their workers fell silent. Each holds its host until it is cancelled.",
-                runs.filter(state=State.LOST),
-            ),
-            (
-                "Stuck",
-                "The analyser is not taking them. Check that it and the broker run.",
-                analysing.filter(stuck)[:PAGE_SIZE],
-            ),
-            (
-                "Under way",
-                "Being analysed.",
-                analysing.exclude(stuck)[:PAGE_SIZE],
-            ),
-            (
-                "Failed",
-                "The newest. Withdraw one to clear it from here.",
-                runs.filter(Q(published=True) | Q(publish_when_read=True), state=State.FAILED)[
-                    :PAGE_SIZE
-                ],
-            ),
-        ],
-    }
-    return render(request, "manage/overview.html", context)
 
 
 @maintainer_required

@@ -8,6 +8,7 @@ from benchcatalog.manage import (
     drives,
     host_tokens,
     hosts,
+    overview,
     prices,
     run_actions,
     runs,
@@ -18,7 +19,7 @@ from benchcatalog.manage import (
 login = LoginView.as_view(template_name="manage/login.html", form_class=login_views.LoginForm)
 
 urlpatterns = [
-    path("", runs.overview, name="manage"),
+    path("", overview.overview, name="manage"),
     path("login/", login, name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("setup/", login_views.setup, name="setup"),

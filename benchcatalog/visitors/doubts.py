@@ -63,6 +63,6 @@ def _about_the_files(offer: Offer) -> Iterator[str]:
         yield f"The catalog has the same files already, as run {run.pk} of {run.drive}."
     twins = Offer.objects.waiting().filter(parent__fingerprint=check.fingerprint)
     if twin := twins.exclude(pk=offer.pk).first():
-        yield f"Offer {twin.pk} holds the same files."
+        yield f"{twin} holds the same files."
     if not check.files:
         yield "No file would be published, as a cleaned copy does not give the same figures."

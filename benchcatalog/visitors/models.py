@@ -128,7 +128,7 @@ class Offer(models.Model):
         constraints = [one_of("state", OfferState)]
 
     def __str__(self) -> str:
-        return f"Offer {self.pk}"
+        return f"Result {self.pk}"
 
     @property
     def offered_drive(self) -> Drive:

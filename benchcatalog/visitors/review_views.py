@@ -104,10 +104,12 @@ def _too_late(request: HttpRequest, pk: int) -> HttpResponse:
     elif offer and offer.state != OfferState.WAITING:
         messages.info(request, f"{offer} has been accepted already.")
     elif _waiting().filter(pk=pk).exists():
-        messages.info(request, f"Nothing was done: the visitor has changed offer {pk}. Look again.")
+        messages.info(
+            request, f"Nothing was done: the visitor has changed result {pk}. Look again."
+        )
         return redirect("manage-offer", pk)
     else:
-        messages.info(request, f"Nothing was done: offer {pk} has been withdrawn or has lapsed.")
+        messages.info(request, f"Nothing was done: result {pk} has been withdrawn or has lapsed.")
     return redirect("manage-offers")
 
 

@@ -62,7 +62,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
-    message = "You may not do this. Accounts are managed by owners, under Manage, Maintainers."
+    message = "You may not do this. Accounts are managed by owners, under Manage, Accounts."
     return plain_error(request, 403, "permission_denied", message)
 
 

@@ -17,7 +17,7 @@ from benchcatalog.charts.subjects import without_simulated_mark
 from benchcatalog.web.assets import asset_url, plotly_url
 from benchcatalog.web.identity import SiteIdentity
 from benchcatalog.web.markup import opening_of, render_markdown
-from benchcatalog.web.menu import menu
+from benchcatalog.web.menu import desk_menu, menu
 from benchcatalog.web.rendering import Toggle
 from drives import units
 from drives.models import Drive, site_currency
@@ -70,6 +70,7 @@ register.filter("markdown", render_markdown)
 register.filter("opening", opening_of)
 register.simple_tag(asset_url, name="asset")
 register.simple_tag(menu, takes_context=True)
+register.simple_tag(desk_menu)
 register.simple_tag(plotly_url, name="plotly_url")
 
 

@@ -115,7 +115,7 @@ def test_from_the_commands_archive_to_the_drives_page_on_a_phone(open_page, logi
 
     desk = open_page(storage_state=login)
     desk.goto("/manage/")
-    desk.get_by_role("link", name="Offers (1)").click()
+    desk.get_by_role("link", name="1 result from a visitor").click()
     expect(desk.locator(".doubts")).to_contain_text("ranking needs 90%")
     expect(desk.locator("[data-chart] .plot")).to_be_visible()
     inspect(desk)

@@ -99,7 +99,7 @@ def test_after_seven_days_it_is_gone_even_before_upkeep(
     assert client.get(page).status_code == 200
     Check.objects.update(expires_at=timezone.now())
     assert {client.get(each).status_code for each in addresses_of(page)} == {404}
-    assert "No offer is waiting" in maintainer.get("/manage/offers/").text
+    assert "None is waiting" in maintainer.get("/manage/offers/").text
     with django_capture_on_commit_callbacks(execute=True):
         delete_expired()
     assert (check_files(), Check.objects.count(), Offer.objects.count()) == ([], 0, 0)
