@@ -133,6 +133,7 @@ class OrderedRunSerializer(serializers.Serializer[Any]):
 class PlacedOrderSerializer(serializers.Serializer[Any]):
     title = serializers.CharField()
     order_key = serializers.CharField(source="first.order_key")
+    estimated_written_bytes = serializers.IntegerField(source="written_bytes", allow_null=True)
     runs = OrderedRunSerializer(many=True)
     rest = serializers.SerializerMethodField(help_text="The workloads that `resume/` would queue.")
 

@@ -11,7 +11,7 @@ from runs.models import Measurement, Run, Standing
 from runs.models.measurements import with_runs
 from runs.rankings.comparison import Comparison, Contender, line_up, line_up_runs
 from runs.rankings.filters import drives_with_standings
-from runs.rankings.like_for_like import like_for_like
+from runs.rankings.like_for_like import compared_in, like_for_like
 from runs.rankings.prices import set_price
 from runs.rankings.published_figures import set_figures
 from runs.rankings.standings import TIERS
@@ -95,7 +95,7 @@ def _load_drives(entries: Sequence[ArticleEntry]) -> SavedComparison:
         results = {
             test: steps
             for test, run_id in kept.items()
-            if (steps := _still_valid(measurements[run_id or 0, test], drive))
+            if (steps := _still_valid(measurements[run_id or 0, test], drive, test))
         }
         gone = kept.keys() - results.keys()
         has_gaps = has_gaps or bool(gone)
@@ -123,18 +123,19 @@ def _measurements_by_run_and_test(
     found = Measurement.objects.filter(run__in=run_ids, run__published=True).in_bulk()
     grouped = defaultdict(list)
     for each in with_runs(found).values():
-        grouped[each.run_id, each.test].append(each)
+        for test in {each.test} | compared_in(each, each.run.findings.get("block_sizes")):
+            grouped[each.run_id, test].append(each)
     return grouped
 
 
-def _still_valid(measurements: Sequence[Measurement], drive: Drive) -> list[Measurement]:
+def _still_valid(measurements: Sequence[Measurement], drive: Drive, test: str) -> list[Measurement]:
     own = [each for each in measurements if each.run.drive_id == drive.pk]
-    if own and own[0].test == RANKED_TEST:
+    if own and test == RANKED_TEST:
         run = own[0].run
         rated = run.status != Status.UNRANKED
         return [each for each in own if rated and each.position == run.judged_position]
     sound = [each for each in own if each.comparable]
-    return like_for_like(sound) if sound else []
+    return like_for_like(sound, test) if sound else []
 
 
 def _standing(drive: Drive, entry: ArticleEntry, results: dict[str, list[Measurement]]) -> Standing:

@@ -27,9 +27,13 @@ class Axis:
     log: bool = False
     # Ticks such as "10 min" or "1 ms", for values in seconds.
     durations: bool = False
+    # Ticks such as "4 KiB" or "1 MiB", for values in KiB on a log axis.
+    blocks: bool = False
 
     def __str__(self) -> str:
-        notes = ([] if self.durations else [self.unit]) + (["log scale"] if self.log else [])
+        notes = ([] if self.durations or self.blocks else [self.unit]) + (
+            ["log scale"] if self.log else []
+        )
         notes = [note for note in notes if note not in ("", self.title)]
         return f"{self.title} ({', '.join(notes)})" if notes else self.title
 

@@ -19,6 +19,12 @@ WANDER_SECONDS = 40
 WANDER_SHARE = 0.4
 LOWEST_SPEED_SHARE = 0.08
 SHORTEST_STALL_SECONDS = 2
+# Without spare flash, a drive moves this many bytes for each that a small random write brings.
+WRITE_AMPLIFICATION = 4
+# With each round, this share is left of its lead over the settled speed.
+LEAD_KEPT = 0.45
+# Its rounds differ by this share of the noise of its slowest stretch.
+ROUND_NOISE_SHARE = 0.6
 
 
 class DriveInUse:
@@ -30,7 +36,7 @@ class DriveInUse:
         self.discard()
 
     def discard(self) -> None:
-        self.used_bytes = 0
+        self.used_bytes = self.round_count = 0
         self.cache_room_bytes = self._cache_bytes()
 
     def rest(self, seconds: int) -> None:
@@ -44,11 +50,19 @@ class DriveInUse:
         if job.flushes:
             each_seconds = self.drive.flush_milliseconds / 1000 + 1 / self._iops(job, "write")
             return {"write": self._noisy(job.block_bytes / each_seconds, FLUSH_NOISE, seconds)}
+        if job.is_round:
+            return {"write": self._noisy(self._round_speed(job), RANDOM_NOISE, seconds)}
+        if job.pattern == "write" and job.repeats and not self.cache_room_bytes:
+            speed = self._in_blocks(job, self._slowest_speed, self.drive.write_iops[0])
+            return {"write": self._noisy(speed, RANDOM_NOISE, seconds)}
         if job.pattern == "write":
             speeds = self._write(job)
             return {"write": speeds[:seconds] if job.limit_seconds else speeds}
         if job.pattern == "read":
             speed = self.drive.read_mb_per_second * MB
+            if job.queue_depth == 1:
+                # Reading ahead makes a read in sequence as quick to start as a write.
+                speed = self._in_blocks(job, speed, self.drive.write_iops[0])
             if not job.limit_seconds:
                 seconds = int(job.span_bytes(self.drive.capacity_bytes) / speed)
             return {"read": self._noisy(speed, READ_NOISE, seconds)}
@@ -60,6 +74,22 @@ class DriveInUse:
         direction = job.pattern.removeprefix("rand")
         speed = self._iops(job, direction) * job.block_bytes
         return {direction: self._noisy(speed, RANDOM_NOISE, seconds)}
+
+    @property
+    def _slowest_speed(self) -> float:
+        return self.drive.stretches[-1].mb_per_second * MB * self.slowdown
+
+    def _in_blocks(self, job: Job, best_speed: float, single_iops: float) -> float:
+        """Each block takes a fixed time to start, and then its time at the best speed."""
+        return job.block_bytes / (1 / single_iops + job.block_bytes / best_speed)
+
+    def _round_speed(self, job: Job) -> float:
+        fresh = min(self._iops(job, "write") * job.block_bytes, self._slowest_speed)
+        settled = min(fresh, self._slowest_speed / WRITE_AMPLIFICATION)
+        speed = settled + (fresh - settled) * LEAD_KEPT**self.round_count
+        self.round_count += 1
+        noise = ROUND_NOISE_SHARE * self.drive.stretches[-1].noise
+        return float(speed * self.generator.lognormal(0, noise))
 
     def _cache_bytes(self) -> float:
         drive = self.drive

@@ -10,7 +10,8 @@ from benchcatalog.demo.behaviour import DriveInUse
 from benchcatalog.demo.drives import DemoDrive
 from runs.fio.jobs.observed import BAD_BLOCK_ERROR
 from runs.fio.records import Floats, Integers
-from runs.workloads.definitions import WORKLOADS
+from runs.workloads.definitions import BLOCK_SIZES, STEADY_STATE, WORKLOADS
+from runs.workloads.rounds import is_steady
 from runs.workloads.steps import Discard, Job, Rest, Settings
 
 NOTICE = "Simulated by the benchcatalog demo. Nothing here was measured.\n"
@@ -40,13 +41,19 @@ class Simulated:
 def simulate(drive: DemoDrive, workload: str, seed: int, slowdown: float = 1) -> dict[str, bytes]:
     in_use = DriveInUse(drive, seed, slowdown)
     files: dict[str, str] = {}
+    round_speeds: list[float] = []
     for step in WORKLOADS[workload].steps(SETTINGS):
         if isinstance(step, Discard):
             in_use.discard()
         elif isinstance(step, Rest):
             in_use.rest(step.seconds)
         else:
-            files |= _files(drive, step, in_use.run(step))
+            speeds = in_use.run(step)
+            files |= _files(drive, step, speeds)
+            if step.is_round:
+                round_speeds.append(float(speeds["write"].mean()))
+            if is_steady(round_speeds):
+                break
     return {name: (NOTICE + text).encode() for name, text in files.items()}
 
 
@@ -55,7 +62,8 @@ def _files(drive: DemoDrive, job: Job, speeds: dict[str, Floats]) -> dict[str, s
     directions = {name: _with_latency(each, job, depth) for name, each in speeds.items()}
     files = {f"{job.name}.json": _report(drive, job, directions)}
     # Logs take most of the demo's time to load, so only jobs whose curves matter have them.
-    if job.pattern in ("randread", "randwrite") or job.flushes or job.verifies:
+    is_step = job.name.startswith((STEADY_STATE, BLOCK_SIZES))
+    if job.pattern in ("randread", "randwrite") or job.flushes or job.verifies or is_step:
         return files
     logs = _window_logs(directions)
     if job.span_bytes(drive.capacity_bytes) > drive.capacity_bytes - job.block_bytes:

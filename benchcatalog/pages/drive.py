@@ -46,6 +46,8 @@ OWN_FOLDS = (
     "sync-write",
     "cache-by-fill",
     "cache-recovery",
+    "steady-state",
+    "block-sizes",
 )
 COPY_SIZES = {
     1 * GB: "a day's photos",

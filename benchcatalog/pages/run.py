@@ -1,6 +1,7 @@
 """A run's page."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import inf
 
 from django.http import HttpRequest, HttpResponse
@@ -8,9 +9,11 @@ from django.shortcuts import get_object_or_404
 from django.utils.cache import add_never_cache_headers
 
 from benchcatalog.charts import description
+from benchcatalog.charts.builders.block_sizes import block_sizes_chart
 from benchcatalog.charts.builders.caches import cache_by_fill_chart, cache_recovery_chart
 from benchcatalog.charts.builders.curves import annotated_speed_chart, latency_chart
 from benchcatalog.charts.builders.details import histogram_chart, live_chart, temperature_chart
+from benchcatalog.charts.builders.steady_state import steady_state_chart
 from benchcatalog.charts.builders.tables import caveats_and_credits
 from benchcatalog.charts.subjects import Subject, label_of
 from benchcatalog.history.models import Edit
@@ -23,6 +26,7 @@ from benchcatalog.web.rendering import (
     page_of,
     render_with_charts,
 )
+from runs.analysis.block_sizes import indexes_in
 from runs.analysis.curves.series import OPENING_SECONDS
 from runs.analysis.figures import (
     DirectionFigures,
@@ -31,13 +35,16 @@ from runs.analysis.figures import (
     is_sequential_write,
     main_direction,
 )
+from runs.analysis.findings import Findings, find
 from runs.analysis.measured import Measured
 from runs.analysis.rules.against_catalog import against_catalog
 from runs.analysis.rules.validity import NO_SEQUENTIAL_WRITE, RANKED_TEST
+from runs.analysis.steady_state import describe_steady_state
 from runs.fio.warnings import WarningCode
 from runs.ingest.corrections import twins_of
 from runs.models import Measurement, Run
-from runs.workloads.definitions import WORKLOADS
+from runs.rankings.like_for_like import compared_in
+from runs.workloads.definitions import BLOCK_SIZES, STEADY_STATE, WORKLOADS
 
 SWEPT_TESTS = ("random-read", "random-write")
 CACHE_TESTS = ("cache-by-fill", "cache-recovery")
@@ -54,9 +61,10 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     view, toggles = curve_view(request)
     drive = run.drive
     plain = shown.plain() if shown else None
-    subject = Subject(
-        label_of(drive), description.PLAIN, drive, plain, _cache_steps(measurements), run.findings
-    )
+    # A finding that is newer than the run's analysis reads as unknown.
+    findings = find([]) | run.findings
+    steps = _staged_steps(measurements, findings)
+    subject = Subject(label_of(drive), description.PLAIN, drive, plain, steps, findings)
     charts = [
         annotated_speed_chart([subject], view),
         latency_chart([subject], view),
@@ -66,6 +74,8 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         *(run_sweep_chart(drive, measurements, test) for test in SWEPT_TESTS),
         cache_by_fill_chart([subject]),
         cache_recovery_chart([subject]),
+        steady_state_chart([subject]),
+        block_sizes_chart([replace(subject, measurement=None)]),
     ]
     figures = plain.figures if plain else None
     is_write = figures and is_sequential_write(figures) and not figures["workload"]["flushes"]
@@ -83,7 +93,8 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "figures": figures,
         "is_write": is_write,
         "directions": _directions(shown) if shown else [],
-        "compared_tests": _compared_tests(measurements),
+        "compared_tests": _compared_tests(measurements, findings),
+        "settling": _settling(measurements, findings),
         "unrecorded": _unrecorded(run, figures),
         "reasons": _reasons(run),
         "warnings": [*_burst_beside_catalog(run, measurements), *_warnings(run, measurements)],
@@ -125,10 +136,24 @@ def _chosen(request: HttpRequest, run: Run, measurements: list[Measurement]) -> 
     return run.measurements.defer(None).filter(pk=chosen.pk).first() if chosen else None
 
 
-def _cache_steps(measurements: Sequence[Measurement]) -> dict[str, list[Measured]]:
-    """A cache chart takes its workload, date, caveats and credit from its test's first step."""
+def _staged_steps(
+    measurements: Sequence[Measurement], findings: Findings
+) -> dict[str, list[Measured]]:
+    """A chart of findings takes its workload, date, caveats and credit from its first step."""
     first = {each.test: each for each in reversed(measurements)}
-    return {test: [first[test].plain()] for test in CACHE_TESTS if test in first}
+    steps = {test: [first[test].plain()] for test in CACHE_TESTS if test in first}
+    if swept := indexes_in(findings["block_sizes"]):
+        steps[BLOCK_SIZES] = [each.plain() for each in measurements if each.position == min(swept)]
+    if findings["steady_state"]:
+        steps[STEADY_STATE] = [each.plain() for each in measurements if each.test == STEADY_STATE]
+    return steps
+
+
+def _settling(measurements: Sequence[Measurement], findings: Findings) -> str:
+    if not (found := findings["steady_state"]):
+        return ""
+    jobs = (each for each in measurements if each.position == found["measurement_index"])
+    return describe_steady_state(found, next((each.figures for each in jobs), None))
 
 
 def _directions(measurement: Measurement) -> list[tuple[str, DirectionFigures]]:
@@ -137,8 +162,8 @@ def _directions(measurement: Measurement) -> list[tuple[str, DirectionFigures]]:
     return [(name, totals) for name, totals in named.items() if totals]
 
 
-def _compared_tests(measurements: Sequence[Measurement]) -> list[str]:
-    tests = {each.test for each in measurements if each.comparable}
+def _compared_tests(measurements: Sequence[Measurement], findings: Findings) -> list[str]:
+    tests = {test for each in measurements for test in compared_in(each, findings["block_sizes"])}
     return [workload.title.lower() for test, workload in WORKLOADS.items() if test in tests]
 
 

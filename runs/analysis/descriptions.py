@@ -50,13 +50,17 @@ NOTABLY_SLOWER = 0.8
 COOLING_MAY_HELP = "Cooling may help."
 
 
-def describe_workload(figures: MeasurementFigures, *, with_depth: bool = True) -> str:
+def describe_workload(
+    figures: MeasurementFigures, *, with_depth: bool = True, with_block: bool = True
+) -> str:
     workload = figures["workload"]
     # Only a log is taken to be sequential. A report that gives no pattern could be of any.
     is_assumed = is_sequential_write(figures) and figures["curve"]
     assumed = "sequential write (assumed)" if is_assumed else "unknown pattern"
     parts = [PATTERN_NAMES.get(workload["pattern"] or "", assumed)]
-    if workload["block_bytes"]:
+    if not with_block:
+        parts = ["sequential"]
+    elif workload["block_bytes"]:
         parts.append(format_block(workload["block_bytes"]))
     if workload["queue_depth"] and with_depth:
         parts.append(f"queue depth {workload['queue_depth']}")

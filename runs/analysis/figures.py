@@ -148,6 +148,14 @@ class VerifyFigures(TypedDict):
     bad_bytes: int
 
 
+class SteadyFigures(TypedDict):
+    """By the rule that the job gave fio. The figures are None unless it was met."""
+
+    reached: bool
+    iops: float | None
+    latency_seconds: float | None
+
+
 class MeasurementFigures(TypedDict):
     name: str
     # A workload's name, or "other".
@@ -167,6 +175,8 @@ class MeasurementFigures(TypedDict):
     bad_blocks: int | None
     # What f3read or H2testw counted.
     verified: VerifyFigures | None
+    # Set only for a job with fio's `steadystate` option.
+    steady_state: SteadyFigures | None
     curve: CurveFigures | None
     temperature: TemperatureFigures | None
     latency_histogram: list[HistogramBar]

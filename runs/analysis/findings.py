@@ -1,10 +1,11 @@
-"""What a run of several parts shows as a whole: how its cache changes, and if it keeps its data."""
+"""What a run of several parts shows as a whole, such as how its cache changes."""
 
 from collections.abc import Iterator, Sequence
 from math import inf
 from typing import TypedDict
 
-from drives.units import format_bytes
+from drives.units import format_bytes, format_seconds
+from runs.analysis.block_sizes import BlockSizeFinding, describe_block_sizes, find_block_sizes
 from runs.analysis.curves.part_cache import Bound, part_cache, two_speeds
 from runs.analysis.figures import (
     LINK_BOUND,
@@ -15,6 +16,7 @@ from runs.analysis.figures import (
     heat_hides_cache,
     moved_bytes,
 )
+from runs.analysis.steady_state import SteadyFinding, describe_steady_state, find_steady_state
 from runs.fio.doubts import MESSAGES
 from runs.fio.records import Note, Tool
 from runs.fio.warnings import WarningCode
@@ -23,6 +25,7 @@ from runs.workloads.definitions import (
     RECOVERY_START_JOB,
     VERIFY_READ_JOB,
     VERIFY_WRITE_JOB,
+    began_over_half_full,
     fill_fraction_of,
     pause_of,
 )
@@ -57,6 +60,8 @@ class Findings(TypedDict):
     cache_by_fill: list[FillFinding] | None
     cache_recovery: list[RecoveryFinding] | None
     verify: VerifyFigures | None
+    steady_state: SteadyFinding | None
+    block_sizes: list[BlockSizeFinding] | None
 
 
 def find(measurements: Sequence[MeasurementFigures]) -> Findings:
@@ -66,7 +71,27 @@ def find(measurements: Sequence[MeasurementFigures]) -> Findings:
         verify=_worst(
             [_lost_in_check(measurements), _verify(measurements), *_counted_by_tools(measurements)]
         ),
+        steady_state=find_steady_state(measurements),
+        block_sizes=find_block_sizes(measurements),
     )
+
+
+def speed_sentences(findings: Findings) -> Iterator[str]:
+    """All findings but `verify`, in words."""
+    caches = [
+        *((f"at {p['fill_fraction']:.0%} full", p) for p in findings["cache_by_fill"] or []),
+        *(
+            (f"after a pause of {format_seconds(p['pause_seconds'])}", p)
+            for p in findings["cache_recovery"] or []
+        ),
+    ]
+    for when, part in caches:
+        bound = f"{part['bound'].replace('_', ' ')} " if part["bound"] else ""
+        yield f"Cache {when}: {bound}{format_bytes(part['cache_bytes'])}."
+    if steady := findings["steady_state"]:
+        yield describe_steady_state(steady)
+    if sizes := findings["block_sizes"]:
+        yield describe_block_sizes(sizes)
 
 
 def _cache_by_fill(measurements: Sequence[MeasurementFigures]) -> list[FillFinding] | None:
@@ -91,7 +116,13 @@ def _cache_recovery(measurements: Sequence[MeasurementFigures]) -> list[Recovery
     starts = [i for i, figures in enumerate(measurements) if figures["name"] == RECOVERY_START_JOB]
     order = [*starts, *sorted(pauses, key=pauses.__getitem__)]
     if parts := _read_parts(measurements, order):
-        return list(_recoveries(parts, {i: each[1] for i, each in pauses.items()})) or None
+        # On a fuller drive the cache may be smaller, which is no effect of the pause.
+        seconds = {
+            index: pause[1]
+            for index, pause in pauses.items()
+            if not began_over_half_full(measurements[index]["name"])
+        }
+        return list(_recoveries(parts, seconds)) or None
     whole = starts and pauses and all(_is_usable(measurements[index]) for index in order)
     return [] if whole else None
 

@@ -10,6 +10,7 @@ from runs.analysis.curves.latency import histogram_bars, whole_latency
 from runs.analysis.figures import (
     DirectionFigures,
     MeasurementFigures,
+    SteadyFigures,
     SyncFigures,
     VerifyFigures,
     WorkloadFigures,
@@ -42,6 +43,7 @@ def measure(recording: Recording) -> MeasurementFigures:
         verified=VerifyFigures(good_bytes=found.good_bytes, bad_bytes=found.bad_bytes)
         if (found := recording.verified)
         else None,
+        steady_state=_steady_state(recording),
         curve=None,
         temperature=temperature_figures(recording.heat),
         latency_histogram=histogram_bars(main_totals.latency, trace),
@@ -67,6 +69,20 @@ def measure(recording: Recording) -> MeasurementFigures:
         link = Conditions(link_speed=recording.slow_link, link_below_best=True)
         figures["warnings"] += ceiling_faults(figures, "", link)
     return figures
+
+
+def _steady_state(recording: Recording) -> SteadyFigures | None:
+    if not (found := recording.steady_state):
+        return None
+    if not (found.attained and found.iops):
+        return SteadyFigures(reached=False, iops=None, latency_seconds=None)
+    # fio gives no latency for its window. It follows by Little's law, as the queue stays as full.
+    in_flight = sum(
+        (each.io_count or 0) * (each.latency.mean or 0) / each.seconds
+        for each in recording.totals.values()
+    )
+    latency_seconds = in_flight / found.iops or None
+    return SteadyFigures(reached=True, iops=found.iops, latency_seconds=latency_seconds)
 
 
 def _sync(flushes: Totals) -> SyncFigures:

@@ -30,11 +30,20 @@ from runs.analysis.figures import (
     is_sequential_write,
     moved_bytes,
 )
-from runs.analysis.findings import doubts_of, find, kept_data_verdict, lost_data_verdict
+from runs.analysis.findings import (
+    Findings,
+    doubts_of,
+    find,
+    kept_data_verdict,
+    lost_data_verdict,
+    speed_sentences,
+)
+from runs.analysis.steady_state import describe_pace
 from runs.fio.reader import with_progress
 from runs.fio.records import Trace
 from runs.fio.sources import Source
 from runs.fio.warnings import WarningCode
+from runs.workloads.definitions import BLOCK_SIZES, STEADY_STATE
 from runs.workloads.identify import OTHER
 
 BARS = "▁▂▃▄▅▆▇█"
@@ -60,7 +69,10 @@ def showing_progress(sources: Sequence[Source]) -> Iterator[list[Source]]:
         yield [with_progress(source, advance) for source in sources]
 
 
-def print_measurements(results: list[tuple[MeasurementFigures, Trace | None]]) -> None:
+def print_measurements(
+    results: list[tuple[MeasurementFigures, Trace | None]], findings: Findings | None = None
+) -> None:
+    """`findings` is for a caller that knows more of the run than its files."""
     console = Console(markup=False, emoji=False, highlight=False)
     measurements = [figures for figures, _ in results]
     results = [each for each in results if not doubts_of(each[0])]
@@ -79,7 +91,9 @@ def print_measurements(results: list[tuple[MeasurementFigures, Trace | None]]) -
         console.print(f"{figures['name']}: no figures. The warnings say why.", style="bold")
     for line in _warning_lines(measurements):
         console.print(line, style="yellow")
-    findings = find(measurements)
+    findings = findings or find(measurements)
+    for line in speed_sentences(findings):
+        console.print(line, style="bold")
     if sentence := lost_data_verdict(findings):
         console.print(sentence, style="bold red")
     elif sentence := kept_data_verdict(findings):
@@ -105,6 +119,8 @@ def sparkline(trace: Trace, width: int) -> str:
 
 def _shows_cache(figures: MeasurementFigures) -> bool:
     """A write that waits for each block to be safe measures the flush, not the cache."""
+    if figures["test"] in (STEADY_STATE, BLOCK_SIZES):
+        return False
     return is_sequential_write(figures) and not figures["workload"].get("flushes")
 
 
@@ -163,6 +179,9 @@ def _total_rows(figures: MeasurementFigures) -> Iterator[tuple[str, str]]:
             yield name.capitalize(), ", ".join(parts)
             if latency:
                 yield "Latency", latency
+    if steady := figures["steady_state"]:
+        pace = describe_pace(steady["iops"], steady["latency_seconds"])
+        yield "Steady state", pace if steady["reached"] else "not reached"
     if figures["bad_blocks"] is not None:
         yield "Bad blocks", f"{figures['bad_blocks']:,}"
 

@@ -68,6 +68,13 @@ class HeatReading(NamedTuple):
     heat: Heat
 
 
+class SteadyState(NamedTuple):
+    """The result of fio's `steadystate` option. `iops` is of its last window, in all directions."""
+
+    attained: bool
+    iops: float
+
+
 class Note(TypedDict):
     """A warning, a caveat or a reason, in the form in which it is stored and printed."""
 
@@ -155,6 +162,7 @@ class Job:
     is_incomplete: bool = False
     # Its counts betray a ramp_time, whether or not its options are known.
     shows_ramp: bool = False
+    steady_state: SteadyState | None = None
 
     @property
     def all_options(self) -> list[Options]:
@@ -269,6 +277,7 @@ class Recording:
     verified: Verified | None = None
     # Timed from the job's start.
     heat: Sequence[HeatReading] = ()
+    steady_state: SteadyState | None = None
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ COLUMNS = (
     *("workload", "pause_seconds", "state", "outcome", "target", "trimmed", "filled_first"),
     "progress__step",
 )
-TRIMMING = ("sustained-write", "cache-by-fill", "cache-recovery")
+TRIMMING = ("sustained-write", "cache-by-fill", "cache-recovery", "steady-state", "block-sizes")
 FILLING = (*TRIMMING, "verify")
+# True only of those workers: now `cache-recovery` leaves the disk half full.
 PAUSES_THAT_FILL = 5
 
 
@@ -41,7 +42,7 @@ def ends_unfilled(runs: QuerySet[Any]) -> bool:
     """Whether a disk's runs leave it trimmed and not filled since."""
     newest_first = runs.filter(heartbeat_at__isnull=False).order_by("-id").values(*COLUMNS)
     last = next((run for run in newest_first if _filled(run) or _trimmed(run)), None)
-    return last is not None and not _filled(last)
+    return last is not None and (last["workload"] == "cache-recovery" or not _filled(last))
 
 
 def _filled(run: dict[str, Any]) -> bool:

@@ -56,9 +56,12 @@ class Order:
 
 
 def workloads_in(choice: str, device: Device | None = None) -> list[str]:
-    """On a directory, a suite leaves out what needs a whole disk."""
+    """A suite leaves out what its device cannot run, as long as more than `suite` is left."""
     if choice not in SUITES:
         return [choice]
+    known = [name for name in SUITES[choice] if device and name in device.workloads]
+    if len(known) > len(SUITES["suite"]):
+        return known
     on_disk = device is None or device.is_disk
     return [name for name in SUITES[choice] if on_disk or WORKLOADS[name].on_directory]
 

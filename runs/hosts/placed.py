@@ -7,6 +7,7 @@ from itertools import groupby
 from django.db.models import Q
 
 from runs.hosts.orders import SUITE_TITLES, workloads_in
+from runs.hosts.review import estimate_order
 from runs.models import Run, State
 
 
@@ -35,6 +36,18 @@ class PlacedOrder:
     @property
     def ended_count(self) -> int:
         return sum(not run.is_open for run in self.runs)
+
+    @property
+    def written_bytes(self) -> int | None:
+        """About how much the whole order writes. None if its device is gone."""
+        first = self.first
+        if not first.device:
+            return None
+        pauses = next((run.pause_seconds for run in self.runs if run.pause_seconds), ())
+        workloads = [run.workload for run in self.runs]
+        return estimate_order(
+            first.device, first.drive, workloads, 0, first.duration_seconds, pauses
+        ).written_bytes
 
     @property
     def left(self) -> list[Run]:

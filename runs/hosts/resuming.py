@@ -10,6 +10,7 @@ from drives.models import Kind
 from runs.hosts import orders
 from runs.hosts.fills import ends_unfilled
 from runs.hosts.placed import PlacedOrder
+from runs.hosts.review import estimate_order
 from runs.models import Host, Run, State
 from runs.workloads.definitions import WORKLOADS
 
@@ -37,6 +38,10 @@ class Remainder:
     @property
     def erases(self) -> bool:
         return orders.erases(self.order.device, self.order.workloads)
+
+    @property
+    def written_bytes(self) -> int:
+        return estimate_order(**vars(self.order)).written_bytes
 
     @property
     def titles(self) -> list[str]:

@@ -9,11 +9,10 @@ from django.utils.text import Truncator
 from drives.models import Drive
 from runs.analysis.rules.validity import RANKED_TEST, Status
 from runs.models import Measurement, Run, Standing
-from runs.rankings.like_for_like import like_for_like
+from runs.rankings.like_for_like import compared_in, like_for_like
 from runs.rankings.prices import set_price
 from runs.rankings.published_figures import set_figures
 from runs.rankings.standings import TIERS
-from runs.workloads.definitions import WORKLOADS
 
 MAX_ID_DIGITS = 18
 MAX_LABEL_CHARACTERS = 32
@@ -40,9 +39,10 @@ def _drive_as_in(run: Run, measurements: Sequence[Measurement]) -> Drive:
     sound = defaultdict(list)
     for each in measurements:
         each.run = run
-        is_rated = each.position == run.judged_position and run.status != Status.UNRANKED
-        if is_rated or (each.comparable and each.test in WORKLOADS):
-            sound[RANKED_TEST if is_rated else each.test].append(each)
+        if each.position == run.judged_position and run.status != Status.UNRANKED:
+            sound[RANKED_TEST].append(each)
+        for test in compared_in(each, run.findings.get("block_sizes")):
+            sound[test].append(each)
     drive, published = copy(run.drive), run.drive.standing
     drive.standing = standing = Standing(
         drive=drive,
@@ -51,7 +51,7 @@ def _drive_as_in(run: Run, measurements: Sequence[Measurement]) -> Drive:
         rated_bytes_per_second=run.at_most_bytes_per_second,
         failed_units=published.failed_units,
     )
-    set_figures(standing, {test: like_for_like(steps) for test, steps in sound.items()})
+    set_figures(standing, {test: like_for_like(steps, test) for test, steps in sound.items()})
     set_price(standing, published.price, published.site_price)
     return drive
 

@@ -9,7 +9,7 @@ from runs.analysis.copy_time import CopyTime, break_even_bytes, copy_time, part_
 from runs.analysis.curves.series import Series
 from runs.analysis.descriptions import verdict
 from runs.analysis.figures import CurveFigures, comes_in_waves, has_warning
-from runs.analysis.findings import Findings
+from runs.analysis.findings import Findings, find
 from runs.analysis.measured import Copy
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.fio.warnings import WarningCode
@@ -22,6 +22,7 @@ from runs.workloads.definitions import fill_fraction_of
 
 MAX_COMPARED = 8
 MAX_REFERENCES = 7
+NO_FINDINGS = find([])
 # Only these are drawn along time, so only their curves are loaded.
 TESTS_WITH_CURVES = (RANKED_TEST, "mixed-consistency")
 
@@ -69,13 +70,16 @@ class Contender:
     @property
     def findings(self) -> Findings:
         """Each comes from the run that stands for the drive in its test."""
-        by_fill, recovery, verify = (
-            self.results.get(test) for test in ("cache-by-fill", "cache-recovery", "verify")
-        )
+
+        def of(test: str) -> Findings:
+            return steps[0].run.findings if (steps := self.results.get(test)) else NO_FINDINGS
+
         return Findings(
-            cache_by_fill=by_fill[0].run.findings["cache_by_fill"] if by_fill else None,
-            cache_recovery=recovery[0].run.findings["cache_recovery"] if recovery else None,
-            verify=verify[0].run.findings["verify"] if verify else None,
+            cache_by_fill=of("cache-by-fill")["cache_by_fill"],
+            cache_recovery=of("cache-recovery")["cache_recovery"],
+            verify=of("verify")["verify"],
+            steady_state=of("steady-state")["steady_state"],
+            block_sizes=of("block-sizes")["block_sizes"],
         )
 
     @property

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from django.db.models import F
 
+from runs.analysis.block_sizes import BlockSizeFinding, indexes_in
 from runs.analysis.figures import main_direction
 from runs.analysis.rules.caveats import is_hindered
-from runs.models import Measurement, Origin
+from runs.analysis.rules.validity import RANKED_TEST
+from runs.models import Measurement, Origin, Run
 from runs.models.measurements import with_runs
-from runs.workloads.definitions import WORKLOADS
+from runs.workloads.definitions import BLOCK_SIZES, STEADY_STATE, WORKLOADS
 
 
 class _Rival(NamedTuple):
@@ -26,6 +28,8 @@ def published_results(drive_ids: Sequence[int]) -> dict[int, dict[str, list[Meas
     comparable = Measurement.objects.filter(
         run__drive__in=drive_ids, run__published=True, comparable=True, test__in=WORKLOADS
     )
+    runs = Run.objects.filter(drive__in=drive_ids, published=True, comparable=True)
+    block_sizes = dict(runs.values_list("pk", "findings__block_sizes"))
     rivals: dict[tuple[int, str], dict[_Rival, list[Measurement]]]
     rivals = defaultdict(lambda: defaultdict(list))
     for each in comparable.defer("figures").annotate(
@@ -34,20 +38,33 @@ def published_results(drive_ids: Sequence[int]) -> dict[int, dict[str, list[Meas
         measured_at=F("run__measured_at"),
         caveats=F("run__caveats"),
     ):
-        is_unhindered = not is_hindered(each.caveats, each.test)
-        run = _Rival(each.origin != Origin.OWNER, is_unhindered, each.measured_at, each.run_id)
-        rivals[each.drive_id, each.test][run].append(each)
-    chosen = {key: _best_run(by_run) for key, by_run in rivals.items()}
+        for test in compared_in(each, block_sizes.get(each.run_id)):
+            is_unhindered = not is_hindered(each.caveats, test)
+            run = _Rival(each.origin != Origin.OWNER, is_unhindered, each.measured_at, each.run_id)
+            rivals[each.drive_id, test][run].append(each)
+    chosen = {key: _best_run(by_run, key[1]) for key, by_run in rivals.items()}
     chosen_ids = [each.pk for steps in chosen.values() for each in steps]
     whole = with_runs(Measurement.objects.in_bulk(chosen_ids))
     results: dict[int, dict[str, list[Measurement]]] = defaultdict(dict)
     for (drive_id, test), steps in chosen.items():
-        results[drive_id][test] = like_for_like([whole[each.pk] for each in steps])
+        results[drive_id][test] = like_for_like([whole[each.pk] for each in steps], test)
     return results
 
 
-def like_for_like(measurements: Sequence[Measurement]) -> list[Measurement]:
+def compared_in(
+    measurement: Measurement, block_sizes: Sequence[BlockSizeFinding] | None
+) -> set[str]:
+    """Its own test, and `block-sizes` too if it is a step of its run's sweep over them."""
+    if not (measurement.comparable and measurement.test in WORKLOADS):
+        return set()
+    swept = {BLOCK_SIZES} if measurement.position in indexes_in(block_sizes) else set()
+    return {measurement.test, *swept} - {RANKED_TEST}
+
+
+def like_for_like(measurements: Sequence[Measurement], test: str) -> list[Measurement]:
     """Those of the most usual setup, one for each step: of repeats, the longest."""
+    if test == BLOCK_SIZES:
+        return sorted(measurements, key=lambda each: each.position)
     alike = sorted(
         _most_usual(measurements),
         key=lambda each: (_step(each), main_direction(each.figures)["seconds"] or 0),
@@ -60,8 +77,10 @@ def has_standard_blocks(measurement: Measurement) -> bool:
     return workload is not None and measurement.block_bytes == workload.jobs[0].block_bytes
 
 
-def _best_run(by_run: dict[_Rival, list[Measurement]]) -> list[Measurement]:
+def _best_run(by_run: dict[_Rival, list[Measurement]], test: str) -> list[Measurement]:
     """The site's own first; then unhindered, standard blocks, the fullest sweep, the newest."""
+    if test in (STEADY_STATE, BLOCK_SIZES):
+        return by_run[max(by_run, key=lambda run: _staged_merit(run, by_run[run], test))]
     usual = {run: _most_usual(measurements) for run, measurements in by_run.items()}
 
     def merit(run: _Rival) -> tuple[bool, bool, bool, int, _Rival]:
@@ -72,6 +91,14 @@ def _best_run(by_run: dict[_Rival, list[Measurement]]) -> list[Measurement]:
         return run.is_the_sites_own, run.is_unhindered, is_standard, step_count, run
 
     return usual[max(usual, key=merit)]
+
+
+def _staged_merit(
+    run: _Rival, steps: Sequence[Measurement], test: str
+) -> tuple[bool, bool, bool, int, _Rival]:
+    """Our workload goes before a sweep made by hand. More rounds are no better evidence."""
+    is_standard, step_count = steps[0].test == test, len(steps) if test == BLOCK_SIZES else 0
+    return run.is_the_sites_own, run.is_unhindered, is_standard, step_count, run
 
 
 def _most_usual(measurements: Sequence[Measurement]) -> list[Measurement]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from runs.workloads.rounds import MAX_ROUNDS, ROUND_SECONDS
 from runs.workloads.steps import (
     DEFAULT_PAUSE_SECONDS,
     KIB,
@@ -19,12 +20,18 @@ from runs.workloads.steps import (
 
 QUEUE_DEPTHS = (1, 2, 4, 8, 16, 32, 64)
 FILL_PERCENTS = (0, 50, 75, 90)
+BLOCK_BYTES = tuple(4 * KIB * 2**doublings for doublings in range(12))
 
+STEADY_STATE = "steady-state"
+BLOCK_SIZES = "block-sizes"
+BLOCK_SIZES_FILL_JOB = "block-sizes-fill"
 RECOVERY_START_JOB = "cache-recovery-start"
 VERIFY_WRITE_JOB = "verify-write"
 VERIFY_READ_JOB = "verify-read"
 _FILL_JOB = f"cache-by-fill-({'|'.join(map(str, FILL_PERCENTS))})"
-_PAUSE_JOB = f"cache-recovery-([1-{MAX_PAUSES}])-after-([0-9]{{1,6}})s"
+# Up to release 0.2.0, a part had no "rewrite" in its name, and wrote the next tenth of the drive.
+_PAUSE_JOB = f"cache-recovery-([1-{MAX_PAUSES}])(-rewrite)?-after-([0-9]{{1,6}})s"
+_ROUND_JOB = "steady-state-round-([1-9][0-9]?)"
 
 
 def _sustained_write(settings: Settings) -> Iterator[Step]:
@@ -72,15 +79,42 @@ def _cache_recovery(settings: Settings) -> Iterator[Step]:
     yield Rest(settings.rest_seconds)
     yield Job(RECOVERY_START_JOB, "write", MIB, 32, end_percent=50)
     for number, seconds in enumerate(settings.pause_seconds or DEFAULT_PAUSE_SECONDS, start=1):
-        name, end = f"cache-recovery-{number}-after-{seconds}s", 50 + 10 * number
         yield Rest(seconds, is_pause=True)
-        yield Job(name, "write", MIB, 32, start_percent=end - 10, end_percent=end)
+        # The same addresses again, so that the drive is half full at every pause.
+        name = f"cache-recovery-{number}-rewrite-after-{seconds}s"
+        yield Job(name, "write", MIB, 32, end_percent=20)
 
 
 def _verify(settings: Settings) -> Iterator[Step]:
     yield Rest(settings.rest_seconds)
     yield Job(VERIFY_WRITE_JOB, "write", MIB, 32, verifies=True)
     yield Job(VERIFY_READ_JOB, "read", MIB, 32, verifies=True)
+
+
+def _steady_state(settings: Settings) -> Iterator[Step]:
+    yield Discard()
+    yield Rest(settings.rest_seconds)
+    for number in (1, 2):
+        yield Job(f"steady-state-fill-{number}", "write", 128 * KIB, 32)
+    for number in range(1, MAX_ROUNDS + 1):
+        name = f"steady-state-round-{number}"
+        yield Job(name, "randwrite", 4 * KIB, 32, ROUND_SECONDS, repeats=True, is_round=True)
+
+
+def _block_sizes(settings: Settings) -> Iterator[Step]:
+    """At queue depth 1, since the kernel would merge a queue of small blocks into large ones."""
+    yield Discard()
+    yield Rest(settings.rest_seconds)
+    yield Job(BLOCK_SIZES_FILL_JOB, "write", MIB, 32)
+    # The fill has used up any cache. Small blocks come last, as they leave time to free it.
+    for size in reversed(BLOCK_BYTES):
+        name = f"block-sizes-write-{size // KIB}k"
+        yield Job(name, "write", size, 1, limit_seconds=30, repeats=True, end_percent=50)
+    # Reads go to the half that was not written again, once the cache has passed it on.
+    yield Rest(settings.rest_seconds)
+    for size in BLOCK_BYTES:
+        name = f"block-sizes-read-{size // KIB}k"
+        yield Job(name, "read", size, 1, limit_seconds=10, repeats=True, start_percent=50)
 
 
 # In the suites' order: reads of trimmed flash never touch it, so the fill comes first.
@@ -116,6 +150,21 @@ WORKLOADS: dict[str, Workload] = {
             on_directory=False,
             job_names=f"{VERIFY_WRITE_JOB}|{VERIFY_READ_JOB}",
         ),
+        # Only a write of the whole drive is sure to use up its cache and its spare flash.
+        Workload(
+            STEADY_STATE,
+            "Steady state",
+            recipe=_steady_state,
+            on_directory=False,
+            job_names=f"steady-state-fill-[12]|{_ROUND_JOB}",
+        ),
+        Workload(
+            BLOCK_SIZES,
+            "Block sizes",
+            recipe=_block_sizes,
+            on_directory=False,
+            job_names=f"{BLOCK_SIZES_FILL_JOB}|block-sizes-(read|write)-[0-9]{{1,4}}k",
+        ),
     )
 }
 
@@ -145,4 +194,16 @@ def fill_fraction_of(job_name: str) -> float | None:
 def pause_of(job_name: str) -> tuple[int, int] | None:
     """The number and the seconds of the pause before this part of `cache-recovery`."""
     found = re.fullmatch(_PAUSE_JOB, job_name)
-    return (int(found[1]), int(found[2])) if found else None
+    return (int(found[1]), int(found[3])) if found else None
+
+
+def began_over_half_full(job_name: str) -> bool:
+    """True of a part of `cache-recovery` that did not rewrite, unless it was the first."""
+    found = re.fullmatch(_PAUSE_JOB, job_name)
+    return bool(found and not found[2] and int(found[1]) > 1)
+
+
+def round_of(job_name: str) -> int | None:
+    """The number of this round of `steady-state`."""
+    found = re.fullmatch(_ROUND_JOB, job_name)
+    return int(found[1]) if found else None

@@ -13,7 +13,6 @@ MAX_REST_SECONDS = 6 * 3600
 MAX_DURATION_SECONDS = 24 * 3600
 DEFAULT_PAUSE_SECONDS = (10, 60, 300, 1800)
 MAX_PAUSE_SECONDS = 6 * 3600
-# Half the drive is left after the first write, and each pause is followed by a tenth.
 MAX_PAUSES = 5
 
 
@@ -64,6 +63,8 @@ class Job:
     stamps: bool = False
     # False only for a test file on a file system that has no O_DIRECT.
     direct: bool = True
+    # Once the rounds so far are steady, the workload ends.
+    is_round: bool = False
 
     @property
     def write_share(self) -> float:

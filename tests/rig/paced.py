@@ -12,6 +12,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,8 @@ CATCH_UP_SECONDS = 0.2
 # A shorter gap between writes is a busy machine, and no rest for the cache.
 LEAST_IDLE_SECONDS = 1.5
 PAGE_BYTES = 4096
+# fio takes longer than this to start.
+LEAST_START_SECONDS = 0.15
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,10 @@ class Pace:
     unreadable_mebibytes: tuple[int, ...] = ()
     # A worn-out card accepts writes and keeps its old data.
     worn_out_after_bytes: int | None = None
+    # Each write takes this much longer, which slows small blocks most.
+    request_seconds: float = 0
+    # Writes of one page go at each of these IOPS in turn, one for each start of fio, and again.
+    page_iops: tuple[float, ...] = ()
 
 
 @contextmanager
@@ -76,6 +83,8 @@ class Cache:
 
     def __init__(self, pace):
         self.pace = pace
+        self.written_bytes = 0
+        # Writing the same addresses again does not fill the drive.
         self.used_bytes = 0
         self.room_bytes = self.size_bytes()
 
@@ -89,10 +98,11 @@ class Cache:
         if freed_bytes:
             self.room_bytes = min(self.size_bytes(), self.room_bytes + freed_bytes)
 
-    def seconds_for(self, length):
+    def seconds_for(self, offset, length):
         cached = min(length, self.room_bytes)
         self.room_bytes -= cached
-        self.used_bytes += length
+        self.written_bytes += length
+        self.used_bytes = max(self.used_bytes, offset + length)
         return (
             cached / self.pace.burst_bytes_per_second
             + (length - cached) / self.pace.sustained_bytes_per_second
@@ -134,6 +144,7 @@ class PacedFile:
         self.pace = pace
         self.cache, self.flash = Cache(pace), Flash(pace)
         self.free_at = time.monotonic()
+        self.page_iops, self.iops, self.last_page_at = cycle(pace.page_iops), 0, 0
 
     def getattr(self, path, fh=None):
         if path == "/":
@@ -165,9 +176,19 @@ class PacedFile:
             self.free_at = now
         if not self._is_past(self.pace.worn_out_after_bytes):
             self.flash.write(offset, data)
-        self.free_at += self.cache.seconds_for(len(data))
+        seconds = self.pace.request_seconds + self.cache.seconds_for(offset, len(data))
+        if self.pace.page_iops and len(data) == PAGE_BYTES:
+            seconds = self._page_seconds(now)
+        self.free_at += seconds
         time.sleep(max(0, self.free_at - time.monotonic()))
         return len(data)
+
+    def _page_seconds(self, now):
+        if now - self.last_page_at > LEAST_START_SECONDS:
+            self.iops = next(self.page_iops)
+            self.free_at = now
+        self.last_page_at = now
+        return 1 / self.iops
 
     def fsync(self, path, datasync, fh):
         time.sleep(self.pace.flush_seconds)
@@ -180,7 +201,7 @@ class PacedFile:
         return 0
 
     def _is_past(self, limit_bytes):
-        return limit_bytes is not None and self.cache.used_bytes >= limit_bytes
+        return limit_bytes is not None and self.cache.written_bytes >= limit_bytes
 
 
 def _error(number):

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from benchcatalog.charts.builders.bars import sequential_read_chart, speed_bars, sync_chart
+from benchcatalog.charts.builders.block_sizes import block_sizes_chart
 from benchcatalog.charts.builders.caches import cache_by_fill_chart, cache_recovery_chart
 from benchcatalog.charts.builders.curves import consistency_chart
+from benchcatalog.charts.builders.steady_state import steady_state_chart
 from benchcatalog.charts.builders.sweeps import steps_in, sweep_chart
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.subjects import Subject
@@ -25,6 +27,8 @@ def charts_by_test(subjects: Sequence[Subject], budget_seconds: float | None = N
         sync_chart([each.in_test("sync-write") for each in subjects]),
         cache_by_fill_chart(subjects),
         cache_recovery_chart(subjects),
+        steady_state_chart(subjects),
+        block_sizes_chart(subjects),
     ]
 
 

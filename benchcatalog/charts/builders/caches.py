@@ -16,7 +16,7 @@ BOUND_NOTE = (
     "“At least” marks a part that ended inside the cache, and “at most” one that was slow "
     "from its start; the chart draws these limits."
 )
-RECOVERY_NOTE = "The drive is fuller at each pause, so a longer one can give back less cache."
+RECOVERY_NOTE = "The drive was half full at each pause."
 
 
 def cache_by_fill_chart(subjects: Sequence[Subject]) -> Chart:

@@ -147,10 +147,12 @@ def missing_note(what: str, labels: Iterable[str]) -> list[str]:
     return [f"No {what}: {names}."] if names else []
 
 
-def conditions_note(measurements: Mapping[str, Measured], *, by_depth: bool = True) -> list[str]:
+def conditions_note(
+    measurements: Mapping[str, Measured], *, by_depth: bool = True, by_block: bool = True
+) -> list[str]:
     """Names the workload and the host, and says so where one chart holds unlike ones."""
     workloads = {
-        label: describe_workload(each.figures, with_depth=by_depth)
+        label: describe_workload(each.figures, with_depth=by_depth, with_block=by_block)
         for label, each in measurements.items()
     }
     hosts = {label: each.provenance.host or "not recorded" for label, each in measurements.items()}

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from math import ceil, floor, inf, log10
+from math import ceil, floor, inf, log2, log10
 
 import numpy as np
 
 from benchcatalog.charts.description import Axis, Bar, Chart, Line, Numbers
-from drives.units import format_number, format_seconds
+from drives.units import format_block, format_number, format_seconds
 from runs.fio.records import Floats
 
 # As many labels as fit side by side on a phone.
@@ -89,7 +89,9 @@ def _scale(axis: Axis, values: Floats, most_ticks: int, *, padded: bool) -> Scal
         margin = LOG_MARGIN if padded or high < 3 * low else 1
         low, high = low / margin, high * margin
         ticks = _log_ticks(low, high, most_ticks, durations=axis.durations)
-        if len(ticks) < LEAST_TICKS and high < 10 * low:
+        if axis.blocks:
+            ticks = _block_ticks(low, high, most_ticks) or ticks
+        elif len(ticks) < LEAST_TICKS and high < 10 * low:
             ticks = _even_ticks(low, high, most_ticks)
     else:
         low, high = 0, high * (1.06 if padded else 1)
@@ -127,9 +129,16 @@ def _log_ticks(low: float, high: float, most: int, *, durations: bool) -> list[f
     return ticks[:: max(2, ceil(len(ticks) / most))]
 
 
+def _block_ticks(low: float, high: float, most: int) -> list[float]:
+    sizes = [2.0**power for power in range(ceil(log2(low)), floor(log2(high)) + 1)]
+    return sizes[:: ceil(len(sizes) / most) or 1]
+
+
 def _label(value: float, axis: Axis, ticks: list[float]) -> str:
     if not value:
         return "0"
+    if axis.blocks:
+        return format_block(round(1024 * value))
     if axis.durations:
         if not axis.log and 1 <= ticks[1] < 60:
             return f"{value:g} s"

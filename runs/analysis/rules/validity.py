@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import combinations
 from posixpath import dirname
 
+from runs.analysis.block_sizes import SWEPT_TESTS, indexes_in
 from runs.analysis.ceilings import TOO_FAST, ceiling_faults, fastest_interface
 from runs.analysis.figures import (
     MeasurementFigures,
@@ -28,10 +29,18 @@ from runs.analysis.rules.ranking import (
     larger_than_drive,
     reasons_not_to_rank,
 )
+from runs.analysis.steady_state import Method
 from runs.fio.records import Note, Tool
 from runs.fio.warnings import PARTIAL_VERIFY, WarningCode
 from runs.workloads.conditions import Conditions
-from runs.workloads.definitions import WORKLOADS, workload_naming
+from runs.workloads.definitions import (
+    BLOCK_SIZES,
+    STEADY_STATE,
+    WORKLOADS,
+    began_over_half_full,
+    round_of,
+    workload_naming,
+)
 from runs.workloads.identify import OTHER
 
 RANKED_TEST = "sustained-write"
@@ -143,7 +152,7 @@ class Validity:
     caveats: list[Note]
     # The sequential write that the status is about.
     measurement_index: int | None = None
-    # The measurements of other tests that may stand for the drive.
+    # The measurements that may stand for the drive in other tests.
     comparable_indexes: frozenset[int] = frozenset()
     # Of a write that is usable but may be all cache. The drive sustains no more than this.
     at_most_bytes_per_second: float | None = None
@@ -169,7 +178,7 @@ def judge_run(run: Evidence) -> Validity:
         for index, figures in run.usable.items()
         if run.completed and figures["test"] not in (RANKED_TEST, OTHER)
     }
-    comparable = frozenset(index for index, found in faults.items() if not found)
+    comparable = _comparable({index for index, found in faults.items() if not found}, run)
     why_not = _distinct(fault for found in faults.values() for fault in found)
     if why_not and not writes and not comparable:
         return replace(best, reasons=why_not)
@@ -184,11 +193,17 @@ def findings_of(run: Evidence) -> Findings:
     own = {
         index: figures
         for index, figures in run.usable.items()
-        if run.is_of_one_drive and not _ceiling_faults(figures, run)
+        if run.is_of_one_drive
+        and not _ceiling_faults(figures, run)
+        and not (figures["test"] in SWEPT_TESTS and _reads_trimmed_flash(figures, run))
     }
-    findings = find(list(own.values()))
+    findings, places = find(list(own.values())), list(own)
     for part in [*(findings["cache_by_fill"] or []), *(findings["cache_recovery"] or [])]:
-        part["measurement_index"] = list(own)[part["measurement_index"]]
+        part["measurement_index"] = places[part["measurement_index"]]
+    if steady := findings["steady_state"]:
+        steady["measurement_index"] = places[steady["measurement_index"]]
+    for row in findings["block_sizes"] or []:
+        row["measurement_indexes"] = [places[index] for index in row["measurement_indexes"]]
     if (verified := findings["verify"]) and not verified["bad_bytes"] and not _verified_all(run):
         findings["verify"] = None
     return findings
@@ -196,6 +211,23 @@ def findings_of(run: Evidence) -> Findings:
 
 def disagree(speeds: Sequence[float]) -> bool:
     return bool(speeds) and max(speeds) > (1 + DISAGREEMENT) * min(speeds)
+
+
+def _comparable(sound: set[int], run: Evidence) -> frozenset[int]:
+    """A step that adds nothing to its test's finding must not displace a run that has one."""
+    if not run.completed:
+        return frozenset()
+    findings = findings_of(run)
+    steady = findings["steady_state"]
+    has_rounds = steady is not None and steady["method"] == Method.SNIA
+
+    def counts(figures: MeasurementFigures) -> bool:
+        if figures["test"] == STEADY_STATE:
+            return has_rounds and round_of(figures["name"]) is not None
+        return figures["test"] != BLOCK_SIZES and not began_over_half_full(figures["name"])
+
+    kept = {index for index in sound if counts(run.measurements[index])}
+    return frozenset(kept | indexes_in(findings["block_sizes"]))
 
 
 def _faults_of_test(figures: MeasurementFigures, run: Evidence) -> list[Note]:
@@ -210,10 +242,12 @@ def _faults_of_test(figures: MeasurementFigures, run: Evidence) -> list[Note]:
     if figures["tool"] != Tool.FIO:
         return faults_of(figures) or [UNLIKE_TOOL]
     faults = [*faults_of(figures), *_ceiling_faults(figures, run)]
-    reads = figures["read"] or figures["mixed"]
-    if reads and run.reads_trimmed_flash and figures["workload"]["target"] != "file":
-        faults.append(NOT_FILLED)
-    return faults
+    return [*faults, NOT_FILLED] if _reads_trimmed_flash(figures, run) else faults
+
+
+def _reads_trimmed_flash(figures: MeasurementFigures, run: Evidence) -> bool:
+    reads = bool(figures["read"] or figures["mixed"])
+    return reads and run.reads_trimmed_flash and figures["workload"]["target"] != "file"
 
 
 def _ceiling_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
@@ -239,7 +273,7 @@ def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
     ]
     obstacles = [FAILED_UNIT] if run.unit_failed else []
     # A plain write is held to the drive's size as it is judged.
-    staged = (each for each in run.own.values() if each["test"] in ("verify", "cache-by-fill"))
+    staged = (each for each in run.own.values() if _is_staged_pass(each))
     oversized = filter(None, (larger_than_drive(each, run.capacity_bytes) for each in staged))
     if wrong_drive := run.misfiling or next(oversized, None):
         obstacles.append(wrong_drive)
@@ -247,6 +281,12 @@ def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
         obstacles.append(SEVERAL_DRIVES)
     faults = (fault for each in run.own.values() for fault in _ceiling_faults(each, run))
     return [*obstacles, *_distinct(fault for fault in faults if fault["code"] == TOO_FAST)]
+
+
+def _is_staged_pass(figures: MeasurementFigures) -> bool:
+    if figures["test"] in (STEADY_STATE, BLOCK_SIZES):
+        return "-fill" in figures["name"]
+    return figures["test"] in ("verify", "cache-by-fill")
 
 
 def _contradict(pair: Sequence[MeasurementFigures]) -> bool:

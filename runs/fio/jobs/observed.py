@@ -183,5 +183,7 @@ def _stopped_early(job: Job) -> bool:
     """The JSON has no marker for a signal, but a timed job that ends early was stopped."""
     planned_seconds = parse_seconds(job.options.get("runtime", "")) or 0
     may_end_early = {"steadystate", "exitall", "number_ios", "io_size"} & job.options.keys()
+    if job.steady_state and not job.steady_state.attained:
+        may_end_early -= {"steadystate"}
     ended_early = 0 < job.seconds < FULL_RUNTIME_SHARE * planned_seconds
     return is_on(job.options, "time_based") and ended_early and not may_end_early

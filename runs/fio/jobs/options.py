@@ -13,6 +13,7 @@ ALIASES = {
     "log_max_value": "log_window_value",
     "timeout": "runtime",
     "io_limit": "io_size",
+    "ss": "steadystate",
 }
 PATTERNS = {"read", "write", "randread", "randwrite", "rw", "randrw"}
 ONE_SIDED_MIXES = {

@@ -7,6 +7,7 @@ from runs.fio.jobs.groups import Group
 from runs.fio.jobs.observed import bad_blocks
 from runs.fio.jobs.options import fill_unknown
 from runs.fio.jobs.pacing import pacing_warnings
+from runs.fio.jobs.steady import steady_state
 from runs.fio.logs.tracks import Flow
 from runs.fio.pairing import Pairing
 from runs.fio.recordings.bare_logs import recording_from_logs, with_pattern_of_offsets
@@ -98,6 +99,7 @@ def _from_report(
         sync=sync_totals(group.jobs),
         flush_count=flush_count(group.jobs),
         bad_blocks=bad_blocks(group.jobs),
+        steady_state=steady_state(group.jobs),
     )
 
 

@@ -13,7 +13,16 @@ from runs.fio.histogram import count_into_bins
 from runs.fio.jobs.options import normalise, parse_seconds, whole_number
 from runs.fio.jobs.targets import DiskUse, drives_in_use
 from runs.fio.limits import Limits
-from runs.fio.records import MAX_COUNT, MAX_JOBS, BadFileError, Job, Latency, Report, Totals
+from runs.fio.records import (
+    MAX_COUNT,
+    MAX_JOBS,
+    BadFileError,
+    Job,
+    Latency,
+    Report,
+    SteadyState,
+    Totals,
+)
 
 Json = dict[str, Any]
 
@@ -169,8 +178,14 @@ def _job(entry: Json, shared: Json, version: tuple[int, ...], *, alone: bool) ->
         port=int(entry.get("port", 0)),
         cpu_percent=_number(entry.get("usr_cpu") or 0) + _number(entry.get("sys_cpu") or 0),
         trims=bool(entry.get("trim", {}).get("io_bytes")),
+        steady_state=_steady_state(entry.get("steadystate", {})),
     )
     return replace(job, members_ran_in_turn=_ran_in_turn(job, entry, alone=alone))
+
+
+def _steady_state(found: Json) -> SteadyState | None:
+    iops = found.get("data", {}).get("iops_mean")
+    return None if iops is None else SteadyState(bool(found["attained"]), _number(iops))
 
 
 def _ran_in_turn(job: Job, entry: Json, *, alone: bool) -> bool:

@@ -17,6 +17,7 @@ FIELDS = re.compile(
     r"|job_runtime|usr_cpu|sys_cpu|read|write|trim|mixed|sync|io_k?bytes|runtime"
     r"|(total|short|drop|read|write)_ios|(bw|iops)(_(bytes|min|max|agg|mean|dev|stddev|samples))?"
     r"|[cs]?lat(_ns)?|min|max|mean|stddev|N|percentile|bins|iodepth_level|(aggr_)?util"
+    r"|steadystate|attained|data"
 )
 # The keys of these are depths, percentages or latencies.
 TABLES = ("iodepth_level", "percentile", "bins")

@@ -34,6 +34,7 @@ JOB_LINES = [
     job.DEPTHS,
     job.ISSUED,
     job.ERRORS,
+    job.STEADY_STATE,
 ]
 # These go on after a direction's name.
 JOB_TOTALS = [job.NEW_TOTALS, job.OLD_TOTALS]
@@ -42,7 +43,7 @@ SUM_LINES = [summary.NEW_SUM, summary.OLD_SUM]
 FIO_WORD = re.compile(
     r"(?i)read|write|trim|mixed|iops|bw|io|runt?|[num]sec|[cs]?lat|f?(data)?sync|file|range|min|max"
     r"|avg|per|percentiles|th|cpu|usr|sys|depths|issued|rwts?|total|errors?|first|aggrb|min[bt]"
-    r"|max[bt]|[rwds]|[kmgtp]?i?(b|bit)?"
+    r"|max[bt]|steadystate|attained|yes|no|[rwds]|[kmgtp]?i?(b|bit)?"
 )
 TERSE_FIGURE = re.compile(r"[\d.]+(%(=\d+)?)?|slaves")
 

@@ -146,6 +146,11 @@ def judge_ended_early(job: Job, folder: Path) -> int:
     return max(int(report["write"]["io_bytes"]) - job.queue_depth * job.block_bytes, 0)
 
 
+def write_iops(job: Job, folder: Path) -> float:
+    report = _job_report(job, folder)
+    return float(report["write"]["iops"]) if report else 0
+
+
 def _found_bad_blocks(job: Job, report: dict[str, Any]) -> bool:
     """That is what the job is there to count, and no failure of it."""
     return job.verifies and not job.write_share and report["error"] == errno.EILSEQ

@@ -26,6 +26,7 @@ from runs.worker.devices.targets import LockedDisk, check_directory, locked_disk
 from runs.worker.errors import Refusal, RunError
 from runs.workloads.conditions import Conditions
 from runs.workloads.estimates import estimate_step
+from runs.workloads.rounds import is_steady
 from runs.workloads.steps import LAYOUT_JOB, MIB, Discard, Job, Rest, Settings, Step
 
 logger = logging.getLogger(__name__)
@@ -81,6 +82,11 @@ class Benchmark:
     after_fill: Callable[[Job, Target, Tuning], None] = lambda *_: None
     # Told when a job has finished well, and its files are among `files`.
     after_job: Callable[[], None] = lambda: None
+    _round_iops: list[float] = field(default_factory=list)
+
+    @property
+    def has_settled(self) -> bool:
+        return is_steady(self._round_iops)
 
     @property
     def conditions_to_publish(self) -> Conditions:
@@ -183,6 +189,8 @@ class Benchmark:
                     fill.finish(step)
                     if fill.filled:
                         self.fills.remember(target, True)
+                    if self.has_settled:
+                        return
 
     def _begin(self, target: str, steps: Sequence[Step], size_bytes: int) -> None:
         self.conditions.target, self.conditions.rest_seconds = target, 0
@@ -278,6 +286,8 @@ class Benchmark:
         if ended_early:
             return fio.judge_ended_early(job, self.folder)
         fio.judge(job, size_bytes, self.folder, process.returncode, tuning)
+        if job.is_round:
+            self._round_iops.append(fio.write_iops(job, self.folder))
         self.after_job()
         return size_bytes
 

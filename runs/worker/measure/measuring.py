@@ -47,7 +47,7 @@ class Measuring:
 
         def note_in_case_of_a_kill() -> None:
             self._jobs_done += 1
-            is_last = self._jobs_done == len(self.claim.workload.jobs)
+            is_last = self._jobs_done == len(self.claim.workload.jobs) or benchmark.has_settled
             outcome = ("done", "") if is_last else ("failed", KILLED)
             spool.note(self._result(benchmark, *outcome), folder)
 

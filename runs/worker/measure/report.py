@@ -110,7 +110,8 @@ def _steps(candidate: Candidate, claim: Claim) -> Iterator[str]:
     if claim.rest_seconds:
         yield f"a rest of {format_seconds(claim.rest_seconds)}"
     count = sum(isinstance(step, Job) for step in steps)
-    yield "one fio job" if count == 1 else f"{count} fio jobs"
+    up_to = "up to " if any(job.is_round for job in claim.workload.jobs) else ""
+    yield "one fio job" if count == 1 else f"{up_to}{count} fio jobs"
 
 
 @dataclass(frozen=True)
@@ -159,11 +160,10 @@ def print_summary(console: Console, summary: Summary) -> None:
     console.print()
     if validity.status == Status.UNRANKED:
         with redirect_stdout(console.file):
-            print_measurements(list(zip(evidence.measurements, summary.traces, strict=True)))
+            results = list(zip(evidence.measurements, summary.traces, strict=True))
+            print_measurements(results, findings_of(evidence))
     else:
         _print_write(console, summary)
-    for sentence in _findings(evidence):
-        console.print(sentence, style="bold")
     console.print()
     for use in (summary.uses or rate_run(evidence)).values():
         print_use(console, cast(Use, use))
@@ -194,19 +194,3 @@ def _print_write(console: Console, summary: Summary) -> None:
         # Where heat may be the cause, a note below says so.
         if (cliff := curve["cliff"]) and not may_be_heat(cliff):
             console.print(describe_cause(cliff))
-
-
-def _findings(evidence: Evidence) -> Iterator[str]:
-    findings = findings_of(evidence)
-    caches = [
-        *((f"at {p['fill_fraction']:.0%} full", p) for p in findings["cache_by_fill"] or []),
-        *(
-            (f"after a pause of {format_seconds(p['pause_seconds'])}", p)
-            for p in findings["cache_recovery"] or []
-        ),
-    ]
-    for when, part in caches:
-        bound = f"{part['bound'].replace('_', ' ')} " if part["bound"] else ""
-        yield f"Cache {when}: {bound}{format_bytes(part['cache_bytes'])}."
-    if (verified := findings["verify"]) and not verified["bad_bytes"]:
-        yield f"All {format_bytes(verified['good_bytes'])} read back as written."

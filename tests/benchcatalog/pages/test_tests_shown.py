@@ -97,7 +97,7 @@ def test_a_runs_cache_charts_say_how_and_by_whom_they_were_measured(client):
     files = simulate(next(d for d in DEMO_DRIVES if "Spark" in d.model), "cache-recovery", seed=0)
     run = make_run(make_drive(capacity_bytes=240 * GB), files, credit="Testco labs")
     chart = client.get(run.get_absolute_url()).context["charts"]["cache_recovery"]
-    for expected in ("fuller at each pause", "Workload: sequential write", "Testco labs"):
+    for expected in ("half full at each pause", "Workload: sequential write", "Testco labs"):
         assert expected in " ".join([*chart.notes, *chart.caveats])
 
 

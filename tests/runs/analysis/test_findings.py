@@ -10,7 +10,9 @@ from tests.logs import LOG_NAME, MB, analyse, bandwidth_log, read, steps
 
 MIB = 2**20
 FILL_PARTS = {0: 0.5, 50: 0.25, 75: 0.15, 90: 0.1}
-NOTHING = {"cache_by_fill": None, "cache_recovery": None, "verify": None}
+NOTHING = dict.fromkeys(
+    ["cache_by_fill", "cache_recovery", "verify", "steady_state", "block_sizes"]
+)
 seeds = st.integers(0, 2**32 - 1)
 
 
@@ -60,9 +62,9 @@ def test_a_part_without_a_fall_gives_a_bound():
     found = find(
         [
             part("cache-recovery-start", 10_000, 4000),
-            part("cache-recovery-1-after-10s", 2000, 0),
-            part("cache-recovery-2-after-60s", 2000, 600),
-            part("cache-recovery-3-after-300s", 2000, 3000),
+            part("cache-recovery-1-rewrite-after-10s", 2000, 0),
+            part("cache-recovery-2-rewrite-after-60s", 2000, 600),
+            part("cache-recovery-3-rewrite-after-300s", 2000, 3000),
         ]
     )["cache_recovery"]
     assert [each["pause_seconds"] for each in found] == [10, 60, 300]
@@ -74,21 +76,34 @@ def test_cache_left_over_from_a_longer_pause_is_not_credited_to_a_short_one():
     found = find(
         [
             part("cache-recovery-start", 10_000, 4000),
-            part("cache-recovery-1-after-300s", 2000, 3000),
-            part("cache-recovery-2-after-10s", 2000, 1100),
-            part("cache-recovery-3-after-60s", 2000, 600),
+            part("cache-recovery-1-rewrite-after-300s", 2000, 3000),
+            part("cache-recovery-2-rewrite-after-10s", 2000, 1100),
+            part("cache-recovery-3-rewrite-after-60s", 2000, 600),
         ]
     )["cache_recovery"]
     assert [each["pause_seconds"] for each in found] == [300, 60]
 
 
+def test_a_run_that_filled_the_drive_as_it_went_keeps_only_its_first_pause():
+    parts = [
+        part("cache-recovery-start", 10_000, 4000),
+        part("cache-recovery-1-after-60s", 2000, 600),
+        part("cache-recovery-2-after-1800s", 2000, 400),
+    ]
+    found = find(parts)["cache_recovery"]
+    assert ([each["pause_seconds"] for each in found], caches(found)) == ([60], [(600, None)])
+
+
 def test_cache_left_over_from_the_trim_is_no_recovery():
-    parts = [part("cache-recovery-start", 5000, 6000), part("cache-recovery-1-after-0s", 2000, 900)]
+    parts = [
+        part("cache-recovery-start", 5000, 6000),
+        part("cache-recovery-1-rewrite-after-0s", 2000, 900),
+    ]
     assert find(parts) == NOTHING
 
 
 def test_a_fall_in_the_last_queue_of_blocks_shows_in_the_totals():
-    last = named("cache-recovery-1-after-18s", [200] * 8, window_ms=100)
+    last = named("cache-recovery-1-rewrite-after-18s", [200] * 8, window_ms=100)
     last["curve"]["phases"][-1] |= {"end_bytes": 200 * MB, "end_seconds": 180 / 200 + 20 / 50}
     found = find([part("cache-recovery-start", 1000, 600), last])["cache_recovery"]
     assert caches(found) == [(180, None)]

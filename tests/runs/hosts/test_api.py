@@ -40,11 +40,20 @@ def test_a_worker_that_names_no_workloads_is_offered_the_first_five(worker, api,
     assert workloads_of(order()) == FIVE
 
 
-def test_the_full_suite_is_nine_on_a_disk_and_what_fits_on_a_directory(worker, api, order):
+def test_the_full_suite_is_what_an_older_worker_knows_and_says_what_it_writes(worker, api, order):
+    report(worker, [BAY1], workloads=list(WORKLOADS)[:9])
+    assert workloads_of(order("full-suite")) == list(WORKLOADS)[:9]
+    reply = order("cache-recovery", pause_seconds=[1, 2]).json()
+    placed = api.get(f"{HOST}orders/{reply['order_key']}/").json()
+    assert placed["estimated_written_bytes"] == reply["estimated_written_bytes"]
+    assert reply["estimated_written_bytes"] == pytest.approx(0.9 * BAY1["size_bytes"], rel=0.001)
+
+
+def test_the_full_suite_is_eleven_on_a_disk_and_what_fits_on_a_directory(worker, api, order):
     report(worker, [BAY1, SCRATCH], workloads=[*WORKLOADS, "from-a-later-release"])
     assert api.get(HOST).json()["workloads"] == list(WORKLOADS)
     assert workloads_of(order()) == FIVE
-    assert len(workloads_of(order("full-suite"))) == 9
+    assert len(workloads_of(order("full-suite"))) == 11
     assert workloads_of(order("full-suite", device="scratch")) == [*FIVE, "sync-write"]
     assert "needs a whole disk" in order("verify", device="scratch").text
 

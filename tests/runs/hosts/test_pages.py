@@ -130,7 +130,7 @@ def test_retry_selects_the_runs_own_disk_or_none(browser, device, drive, change)
 
 def test_the_form_offers_only_what_the_worker_knows(browser, worker):
     page = browser.get(HOST)
-    assert (len(options(page, "workload")), "pause_seconds" in page.text) == (11, True)
+    assert (len(options(page, "workload")), "pause_seconds" in page.text) == (13, True)
     report(worker)
     page = browser.get(HOST)
     assert (len(options(page, "workload")), "pause_seconds" in page.text) == (6, False)

@@ -56,8 +56,10 @@ def check_published(result, workload, settings):
             assert all(job.name + ending in result.files for ending in endings)
 
 
-@pytest.mark.parametrize("workload", WORKLOADS.values(), ids=WORKLOADS)
-def test_on_a_disk(workload, loop, run_on):
+# The two with dozens of timed jobs run on paced disks, in tests/site/test_findings.py.
+@pytest.mark.parametrize("name", [name for name, w in WORKLOADS.items() if len(w.jobs) < 20])
+def test_on_a_disk(name, loop, run_on):
+    workload = WORKLOADS[name]
     before = loop.checksum()
     result = run_on(loop.config(), workload.name, loop, pause_seconds=[0, 1])
     check_published(result, workload, Settings(pause_seconds=(0, 1)))
@@ -85,7 +87,7 @@ def test_a_directorys_run_names_its_disk_and_what_spoils_it(directory, run_on, m
     assert "no_flushes" in codes(measure(recording)["warnings"])
 
 
-@pytest.mark.parametrize("name", ["cache-by-fill", "cache-recovery", "verify"])
+@pytest.mark.parametrize("name", [name for name in WORKLOADS if name not in ON_DIRECTORY])
 def test_what_needs_a_disk_is_refused_on_a_directory(name, directory, run_on):
     result = run_on(directory, name)
     assert (result.outcome, result.files) == ("failed", {})
@@ -213,7 +215,7 @@ def test_a_medium_keeps_its_insertion_until_it_is_taken_out(tmp_path, run_on):
     [
         (["cache-by-fill", "sync-write"], None, True),
         (["sustained-write", "cache-recovery"], [0] * 4, False),
-        (["cache-recovery"], [0] * 5, True),
+        (["cache-recovery"], [0] * 5, False),
         (["cache-recovery", "verify"], [0], True),
     ],
 )

@@ -13,28 +13,27 @@ from runs.workloads.steps import LAYOUT_JOB, MIB, Discard, Job, Rest, Settings, 
 
 
 def test_the_suites():
-    assert len(SUITES["full-suite"]) == 9
+    assert len(SUITES["full-suite"]) == 11
     assert SUITES["suite"] == SUITES["full-suite"][:5]
 
 
-def test_recovery_writes_a_tenth_after_each_pause():
+def test_recovery_writes_the_same_fifth_after_each_pause():
     steps = WORKLOADS["cache-recovery"].steps(Settings(rest_seconds=7, pause_seconds=(18, 2)))
     assert steps == (
         Discard(),
         Rest(7),
         Job("cache-recovery-start", "write", MIB, 32, end_percent=50),
         Rest(18, is_pause=True),
-        Job("cache-recovery-1-after-18s", "write", MIB, 32, start_percent=50, end_percent=60),
+        Job("cache-recovery-1-rewrite-after-18s", "write", MIB, 32, end_percent=20),
         Rest(2, is_pause=True),
-        Job("cache-recovery-2-after-2s", "write", MIB, 32, start_percent=60, end_percent=70),
+        Job("cache-recovery-2-rewrite-after-2s", "write", MIB, 32, end_percent=20),
     )
 
 
-@pytest.mark.parametrize("name", ["cache-by-fill", "cache-recovery"])
 @given(size_bytes=st.integers(MIB, 30 * 10**12))
-def test_parts_meet_and_end_at_the_last_whole_block(name, size_bytes):
+def test_parts_meet_and_end_at_the_last_whole_block(size_bytes):
     end_bytes = 0
-    for step in WORKLOADS[name].steps(Settings(pause_seconds=(1,) * 5)):
+    for step in WORKLOADS["cache-by-fill"].steps(Settings()):
         if isinstance(step, Job):
             assert step.offset_bytes(size_bytes) == end_bytes
             end_bytes += step.span_bytes(size_bytes)

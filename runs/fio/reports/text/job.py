@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from runs.fio.jobs.observed import nearest_block_bytes
 from runs.fio.jobs.options import parse_size
-from runs.fio.records import BadFileError, Job, Latency, Totals
+from runs.fio.records import BadFileError, Job, Latency, SteadyState, Totals
 from runs.fio.reports.text.rounding import (
     AMOUNT,
     COUNT,
@@ -43,6 +43,7 @@ ISSUED = re.compile(
     r"(?:\d{1,15},(?P<sync>\d{1,15}) )?"
 )
 ERRORS = re.compile(r"\berrors ?: total=(\d{1,15}), first_error=(\d{1,9})")
+STEADY_STATE = re.compile(r"\bsteadystate ?: attained=(yes|no), bw=[^=]{1,60}iops=(\d{1,15}),")
 SECONDS_PER_UNIT = {"nsec": 1e-9, "usec": 1e-6, "msec": 1e-3}
 
 
@@ -80,6 +81,8 @@ def _with_closing_lines(job: Job, body: str) -> Job:
     if errors := ERRORS.search(body):
         first_error = job.error_number or int(errors[2])
         job = replace(job, error_count=int(errors[1]), error_number=first_error)
+    if steady := STEADY_STATE.search(body):
+        job = replace(job, steady_state=SteadyState(steady[1] == "yes", int(steady[2])))
     return job
 
 

@@ -1,0 +1,148 @@
+"""Sequential speed by block size, from the `block-sizes` workload or from anyone's sweep."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple, TypedDict
+
+from drives.units import format_block, format_speed
+from runs.analysis.curves.cliff import SHALLOW_FALL
+from runs.analysis.figures import MeasurementFigures, faults_of, main_direction, may_be_heat
+from runs.fio.records import Tool
+from runs.workloads.definitions import BLOCK_SIZES, BLOCK_SIZES_FILL_JOB
+
+LEAST_SIZES = 3
+# A size that reaches this share of the best speed counts as fast.
+FAST_SHARE = 0.9
+SWEPT_TESTS = (BLOCK_SIZES, "sustained-write", "sequential-read")
+
+
+class BlockSizeFinding(TypedDict):
+    """A speed is None if it was not measured, or not in the same state of the cache as the rest.
+
+    `past_cache` is the same for all sizes: true if the writes are known to be past any cache.
+    """
+
+    block_bytes: int
+    read_bytes_per_second: float | None
+    write_bytes_per_second: float | None
+    past_cache: bool
+    measurement_indexes: list[int]
+
+
+class _Point(NamedTuple):
+    position: int
+    # After the cliff, if it has one.
+    bytes_per_second: float
+    has_cliff: bool
+
+
+Points = dict[int, _Point]
+
+
+def find_block_sizes(measurements: Sequence[MeasurementFigures]) -> list[BlockSizeFinding] | None:
+    """Of a run with several queue depths or job counts, the fullest sweep, then the shallowest."""
+    is_filled = any(each["name"] == BLOCK_SIZES_FILL_JOB for each in measurements)
+    sweeps = []
+    for (is_ours, _, _), (reads, writes) in sorted(_by_setup(measurements).items()):
+        past_cache = (is_ours and is_filled) or any(each.has_cliff for each in writes.values())
+        if not (is_ours and is_filled):
+            writes = _in_one_state(writes)
+        reads, writes = (each if len(each) >= LEAST_SIZES else {} for each in (reads, writes))
+        sweeps.append(_rows(reads, writes, past_cache=past_cache and bool(writes)))
+    return max(sweeps, key=lambda rows: len(indexes_in(rows)), default=None) or None
+
+
+def indexes_in(rows: Sequence[BlockSizeFinding] | None) -> set[int]:
+    return {index for row in rows or [] for index in row["measurement_indexes"]}
+
+
+def speeds_in(rows: Sequence[BlockSizeFinding], direction: str) -> dict[int, float]:
+    """By block size, for "read" or "write"."""
+    speeds = (
+        row["read_bytes_per_second"] if direction == "read" else row["write_bytes_per_second"]
+        for row in rows
+    )
+    return {row["block_bytes"]: speed for row, speed in zip(rows, speeds, strict=True) if speed}
+
+
+def could_be_past(bytes_per_second: float, past_cache_bytes_per_second: float) -> bool:
+    """Whether a fall from the one speed to the other would be too shallow for a cliff."""
+    return past_cache_bytes_per_second >= (1 - SHALLOW_FALL) * bytes_per_second
+
+
+def smallest_fast_block(speeds: Mapping[int, float]) -> int | None:
+    best = max(speeds.values(), default=0)
+    return min((size for size in speeds if speeds[size] >= FAST_SHARE * best), default=None)
+
+
+def describe_block_sizes(rows: Sequence[BlockSizeFinding]) -> str:
+    writes = "Past any cache, writes" if rows[0]["past_cache"] else "Perhaps inside a cache, writes"
+    return " ".join(
+        f"{subject} reach {FAST_SHARE:.0%} of their best, {format_speed(max(speeds.values()))}, "
+        f"in blocks of {format_block(smallest_fast_block(speeds))}."
+        for direction, subject in (("write", writes), ("read", "Reads"))
+        if (speeds := speeds_in(rows, direction))
+    )
+
+
+def _by_setup(
+    measurements: Sequence[MeasurementFigures],
+) -> dict[tuple[bool, int, int], tuple[Points, Points]]:
+    """The reads and the writes of each setup, by block size. Of repeats, the last counts."""
+    setups: dict[tuple[bool, int, int], tuple[Points, Points]] = defaultdict(lambda: ({}, {}))
+    if len({each["drive_label"] for each in measurements}) > 1:
+        return setups
+    for index, figures in enumerate(measurements):
+        ran, curve = figures["workload"], figures["curve"]
+        if not (ran["block_bytes"] and _is_step(figures)):
+            continue
+        setup = figures["test"] == BLOCK_SIZES, ran["jobs"] or 1, ran["queue_depth"] or 0
+        point = _Point(index, main_direction(figures)["bytes_per_second"], has_cliff=False)
+        if curve and (cliff := curve["cliff"]):
+            if may_be_heat(cliff):
+                continue
+            point = _Point(index, curve["sustained_bytes_per_second"], has_cliff=True)
+        reads, writes = setups[setup]
+        (writes if ran["pattern"] == "write" else reads)[ran["block_bytes"]] = point
+    return setups
+
+
+def _is_step(figures: MeasurementFigures) -> bool:
+    return (
+        figures["test"] in SWEPT_TESTS
+        and figures["tool"] == Tool.FIO
+        and figures["name"] != BLOCK_SIZES_FILL_JOB
+        and figures["workload"]["pattern"] in ("read", "write")
+        and not figures["workload"]["writes_zeros"]
+        and not faults_of(figures)
+    )
+
+
+def _in_one_state(writes: Points) -> Points:
+    """A sweep that was not made for it may use up the cache along the way.
+
+    A cliff shows the speed past the cache, and any size that is much faster was inside it.
+    Without a cliff, a larger block that is much slower shows that the cache ended, but not when.
+    """
+    if past := [each.bytes_per_second for each in writes.values() if each.has_cliff]:
+        return {
+            size: each
+            for size, each in writes.items()
+            if could_be_past(each.bytes_per_second, max(past))
+        }
+    speeds = [writes[size].bytes_per_second for size in sorted(writes)]
+    return writes if all(could_be_past(*pair) for pair in combinations(speeds, 2)) else {}
+
+
+def _rows(reads: Points, writes: Points, *, past_cache: bool) -> list[BlockSizeFinding]:
+    return [
+        BlockSizeFinding(
+            block_bytes=size,
+            read_bytes_per_second=reads[size].bytes_per_second if size in reads else None,
+            write_bytes_per_second=writes[size].bytes_per_second if size in writes else None,
+            past_cache=past_cache,
+            measurement_indexes=[each[size].position for each in (reads, writes) if size in each],
+        )
+        for size in sorted({*reads, *writes})
+    ]
