@@ -23,6 +23,7 @@ from drives import units
 from drives.models import Drive, site_currency
 from drives.offers import shop_link
 from runs.analysis.descriptions import (
+    cache_cell,
     cache_remark,
     cache_title,
     describe_cache,
@@ -37,6 +38,7 @@ from runs.analysis.figures import (
     SyncFigures,
     VerifyFigures,
     main_direction,
+    may_be_heat,
 )
 from runs.analysis.findings import Findings
 from runs.analysis.rules.caveats import SHINGLED, SHINGLED_MESSAGES
@@ -56,8 +58,8 @@ register.filter("price", prices.format_price)
 register.filter("price_date", prices.format_date)
 register.filter("workload", describe_workload)
 register.filter("cache", describe_cache)
+register.filter("cache_cell", cache_cell)
 register.filter("cache_title", cache_title)
-register.filter("cause", describe_cause)
 register.filter("percentile", describe_percentile)
 register.filter("main_direction", main_direction)
 register.filter("iops_with_latency", tables.iops_with_latency)
@@ -82,6 +84,13 @@ def format_money(amount: Decimal | float | None, currency: str | None = None) ->
 @register.filter
 def remarks_on(standing: Standing, test: str) -> str:
     return standing.remarks_on(test)
+
+
+@register.filter
+def cause(curve: CurveFigures | None) -> str:
+    """Empty where heat may be the cause, since a caveat then says so."""
+    cliff = curve["cliff"] if curve else None
+    return describe_cause(cliff) if cliff and not may_be_heat(cliff) else ""
 
 
 @register.filter

@@ -46,6 +46,9 @@ def test_measure_finds_the_cliff_of_an_nvme_drive_and_stores_it(machine):
     assert (run["trimmed"], run["link_speed"]) == (True, "PCIe 2.5 GT/s x1")
     assert "nvme driver" in run["controller"]
     assert run["temperatures"]
+    # QEMU's drive stays at 50 °C, and warns at 70.
+    cliff = run["measurements"][0]["curve"]["cliff"]
+    assert (cliff["cause"], cliff["celsius"]) == ("cache", 50)
     assert machine.run("find data ! -user 1234") == ""
 
 

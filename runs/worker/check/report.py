@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from drives.units import format_bytes, format_seconds, format_speed
+from runs.analysis.descriptions import describe_cause
 from runs.analysis.rules.against_catalog import Outcome
 from runs.analysis.rules.uses import Rating, Use
 from runs.fio import doubts
@@ -112,6 +113,9 @@ def print_result(console: Console, result: Result) -> None:
     console.print(result.outlook["message"])
     if result.lost_data:
         return
+    curve = result.write["curve"] if result.shows_curve else None
+    if curve and (cliff := curve["cliff"]):
+        console.print(describe_cause(cliff))
     console.print()
     for use in result.uses.values():
         print_use(console, cast(Use, use))

@@ -118,6 +118,8 @@ class Result:
         message = (
             "The write may never have left the cache, so it proves nothing about sustained speed."
         )
+        if (curve := self.write["curve"]) and curve["cliff"]:
+            return note(NEVER_LEFT_CACHE, f"{message} Cool the drive, and check it again.")
         return note(NEVER_LEFT_CACHE, f"{message} {self._advice}".strip())
 
     @property

@@ -85,7 +85,7 @@ def test_a_workers_files_show_that_a_drive_overheated(run_on, tmp_path, monkeypa
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     with paced_disk(tmp_path / "paced", pace) as loop:
         hot = smartctl.nvme_report(79, throttles=1, throttle_seconds=1)
-        reports = [(0, smartctl.nvme_report(45)), (pace.cache_bytes - 8 * MIB, hot)]
+        reports = [(0, smartctl.nvme_report(45)), (pace.cache_bytes - 48 * MIB, hot)]
         smartctl.install(tmp_path, loop.path.name, reports)
         result = run_on(loop.config(), "sustained-write", loop)
     [figures] = analyse({name: text.encode() for name, text in result.files.items()})

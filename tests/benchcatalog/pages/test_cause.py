@@ -1,0 +1,36 @@
+"""What pages and the API say of a cliff's cause."""
+
+import pytest
+
+from tests.catalog import make_drive, make_run, standing
+from tests.temperatures import WARMING, overheating, readings, write_files
+
+pytestmark = pytest.mark.django_db
+SIZE = {"capacity_bytes": 80 * 10**9}
+
+
+def test_heat_gives_no_cache_size_anywhere(client):
+    run = make_run(make_drive(**SIZE), overheating())
+    drive = run.drive
+    for url in (drive.get_absolute_url(), run.get_absolute_url()):
+        page = client.get(url).text
+        assert "Cooling may help" in page
+        assert "Overheats at 78 °C" in page
+        assert "<dt>Cache</dt><dd>Unknown" in page
+    assert "Size unknown" in client.get("/drives/").text
+    row = client.get(f"/api/v1/drives/{drive.slug}/").json()["standing"]
+    assert (row["status"], row["cliff_cause"], row["cache_bytes"]) == ("ranked", "heat", None)
+
+    cool = make_run(drive, write_files(readings(WARMING), stretches=((100, 500), (299, 100))))
+    make_run(drive, overheating(stretches=((100, 500), (301, 100))))
+    assert (standing(drive).run, standing(drive).cliff_cause) == (cool, "cache")
+    assert "Its cache ended" in client.get(drive.get_absolute_url()).text
+
+
+def test_an_unknown_cause_claims_no_cache_and_a_hard_drives_label_is_doubted(client):
+    drive = make_drive(kind="hdd", recording="cmr", capacity_bytes=30 * 10**9)
+    make_run(drive, write_files(stretches=((100, 180), (300, 40))))
+    page = client.get(drive.get_absolute_url()).text
+    assert "<dt>Likely cache</dt><dd>18 GB<small>probably shingled, not CMR" in page
+    assert "The cause is unknown" in page
+    assert "Its specification says CMR" in page
