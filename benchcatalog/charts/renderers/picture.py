@@ -91,10 +91,10 @@ def as_png(image: str) -> bytes:
     # Imported here, so that a process that draws no picture does not hold it.
     import resvg_py
 
-    folder = distribution("font-roboto").locate_file("font_roboto/files")
+    font = distribution("fontpkg-roboto").locate_file("fontpkg_roboto/files/Roboto[wdth,wght].ttf")
     return resvg_py.svg_to_bytes(
         svg_string=image,
-        font_files=[f"{folder}/Roboto-{weight}.ttf" for weight in ("Regular", "Bold")],
+        font_files=[str(font)],
         skip_system_fonts=ord(max(image)) < BEYOND_ROBOTO,
     )
 
