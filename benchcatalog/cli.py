@@ -18,6 +18,8 @@ STANDALONE_COMMANDS = {
     "worker": "runs.worker.command",
     "list_devices": "runs.worker.list_devices",
 }
+# The site, and all work on whole disks, need Linux.
+PORTABLE_MODULES = {STANDALONE_COMMANDS[name] for name in ("analyze", "check")}
 # With one of these, `check` is Django's check of the site's settings.
 DJANGO_CHECK_FLAGS = {
     *("--deploy", "--fail-level", "--tag", "-t", "--list-tags", "--database", "--settings"),
@@ -86,7 +88,14 @@ def main() -> None:
     if os.environ.get("SUDO_UID"):
         # Or root's files would be left in a checkout that is not root's.
         sys.dont_write_bytecode = True
-    if module := _standalone_module(sys.argv[1:]):
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(USAGE)
+        return
+
+    module = _standalone_module(sys.argv[1:])
+    if sys.platform != "linux" and module not in PORTABLE_MODULES:
+        sys.exit("This command needs Linux. Here, `benchcatalog check` and `analyze` work.")
+    if module:
         try:
             with _loading():
                 command = import_module(module)
@@ -95,10 +104,6 @@ def main() -> None:
             # Loading takes a moment, in which the command cannot yet catch this itself.
             print("\nStopped.", file=sys.stderr)
             sys.exit(128 + signal.SIGINT)
-
-    if sys.argv[1:] in ([], ["-h"], ["--help"]):
-        print(USAGE)
-        return
 
     import django
     from django.core.exceptions import ImproperlyConfigured

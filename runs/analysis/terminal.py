@@ -1,5 +1,6 @@
 """What `analyze` shows in a terminal."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from posixpath import commonpath, dirname
@@ -46,7 +47,8 @@ from runs.fio.warnings import WarningCode
 from runs.workloads.definitions import BLOCK_SIZES, STEADY_STATE
 from runs.workloads.identify import OTHER
 
-BARS = "▁▂▃▄▅▆▇█"
+# Outside Windows Terminal, the fonts of Windows' console have no eighths of a block.
+BARS = "__▄▄▄▄██" if os.name == "nt" and "WT_SESSION" not in os.environ else "▁▂▃▄▅▆▇█"
 MAX_DETAILED = 3
 SPARKLINE_WIDTHS = (10, 60)
 ROW_SPARKLINE_WIDTH = 12

@@ -55,12 +55,18 @@ def sources_at(paths: Iterable[Path], unread: list[Skipped] | None = None) -> li
     """
     unread = [] if unread is None else unread
     given = [Path(os.path.normpath(path.absolute())) for path in paths]
-    root = os.path.commonpath([path.parent for path in given])
+    # On Windows, paths on two drives have no folder in common.
+    is_one_tree = len({path.anchor.lower() for path in given}) == 1
+    root = os.path.commonpath([path.parent for path in given]) if is_one_tree else ""
     sizes_bytes = dict(pair for path in given for pair in _files_at(path, unread))
     return [
-        Source(printable(file[len(root) :].lstrip("/")), size_bytes, partial(io.FileIO, file))
+        Source(_name_below(root, file), size_bytes, partial(io.FileIO, file))
         for file, size_bytes in sizes_bytes.items()
     ]
+
+
+def _name_below(root: str, file: str) -> str:
+    return printable(file[len(root) :].replace(os.sep, "/").lstrip("/"))
 
 
 def sources_in(bundle: zipfile.ZipFile) -> list[Source]:
@@ -76,6 +82,9 @@ def _files_at(path: Path, unread: list[Skipped]) -> list[tuple[str, int]]:
         return sorted(_files_under(str(path), unread))
     if path.is_file():
         return [(str(path), path.stat().st_size)]
+    # The shells of Windows leave a pattern such as *.log to the program.
+    if os.name == "nt" and "*" in path.name and (matches := sorted(path.parent.glob(path.name))):
+        return [pair for each in matches for pair in _files_at(each, unread)]
     cause = "not a regular file or folder" if path.exists() else "no such file or folder"
     raise InputError(f"{path}: {cause}")
 

@@ -1,23 +1,24 @@
 """One fio process: its start, its progress, its stop and whether it succeeded."""
 
-import ctypes
 import errno
 import json
 import os
-import re
-import signal
+import shutil
 import subprocess
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from runs.processes import PR_SET_PDEATHSIG
+import psutil
+
 from runs.worker.benchmark.jobfile import UNTUNED, job_text, log_window_msec
-from runs.worker.benchmark.tuning import Tuning
+from runs.worker.benchmark.tuning import Tuning, find_fio
+from runs.worker.devices import scratch
+from runs.worker.devices.platforms import native
 from runs.worker.devices.scratch import Target
-from runs.worker.devices.system import find_tool, read_attribute
+from runs.worker.devices.system import read_attribute
 from runs.worker.errors import RunError
 from runs.workloads.steps import Job
 
@@ -29,7 +30,7 @@ LOG_KINDS = ("bw", "lat", "clat_hist")
 
 
 def require_fio() -> str:
-    if path := find_tool("fio"):
+    if path := find_fio():
         return path
     raise RunError("fio is not installed on the test host. Install the package fio and retry.")
 
@@ -38,32 +39,47 @@ def require_fio() -> str:
 def running(
     job: Job, target: Target, folder: Path, tuning: Tuning = UNTUNED
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """fio at work on an open target. It inherits the descriptor, and with it the lock."""
-    (folder / f"{job.name}.fio").write_text(job_text(job, target, tuning))
+    """fio at work on an open target. It inherits the descriptor, and with it the lock.
+
+    Without a descriptor it is started in the test files' folder. Their path then appears in no
+    report, and its colons and letters never meet fio, which reads neither well.
+    """
+    job_file = folder / f"{job.name}.fio"
+    job_file.write_text(job_text(job, target, tuning), newline="\n")
     command = [require_fio(), "--output-format=json+", "--eta=never"]
     if not job.write_share:
         command.append("--readonly")
-    # Not --output, with which fio copies every message into the report's file.
-    with (folder / f"{job.name}.json").open("wb") as report:
-        process = subprocess.Popen(
-            [*command, f"{job.name}.fio"],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=report,
-            stderr=subprocess.PIPE,
-            pass_fds=(target.fd,),
-            start_new_session=True,
-            preexec_fn=_dying_with_this_process(),
+    works_in = target.folder if target.fd is None and target.folder else folder
+    with ExitStack() as stack:
+        # Not --output, with which fio copies every message into the report's file.
+        with (folder / f"{job.name}.json").open("wb") as report, job_file.open("rb") as text:
+            start = native.started(
+                [*command, job_file.name if works_in == folder else "-"],
+                cwd=works_in,
+                stdin=text,
+                stdout=report,
+                stderr=subprocess.PIPE,
+                pass_fds=() if target.fd is None else (target.fd,),
+            )
+            process = stack.enter_context(start)
+        listener = threading.Thread(
+            target=_keep_first_messages, args=(process.stderr, folder / f"{job.name}.stderr")
         )
-    listener = threading.Thread(
-        target=_keep_first_messages, args=(process.stderr, folder / f"{job.name}.stderr")
-    )
-    listener.start()
-    try:
-        yield process
-    finally:
-        _stop(process)
-        listener.join()
+        listener.start()
+        try:
+            yield process
+        finally:
+            _stop(process)
+            listener.join()
+            if works_in != folder:
+                _fetch_logs(job, works_in, folder)
+
+
+def _fetch_logs(job: Job, source: Path, folder: Path) -> None:
+    for log in _logs(job, source):
+        # A log that cannot be had is missed when the job is judged.
+        with suppress(OSError):
+            shutil.copyfile(log, folder / log.name)
 
 
 def _keep_first_messages(messages: IO[bytes], path: Path) -> None:
@@ -76,20 +92,8 @@ def _keep_first_messages(messages: IO[bytes], path: Path) -> None:
         path.write_bytes(first)
 
 
-def _dying_with_this_process() -> Callable[[], None]:
-    prctl = ctypes.CDLL(None).prctl
-    parent_pid = os.getpid()
-
-    def in_child() -> None:
-        # The parent may have died before the signal was asked for.
-        if prctl(PR_SET_PDEATHSIG, signal.SIGKILL) != 0 or os.getppid() != parent_pid:
-            os._exit(1)
-
-    return in_child
-
-
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    process.terminate()
+    native.interrupt(process)
     try:
         process.wait(STOP_TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
@@ -97,11 +101,17 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
         process.wait()
 
 
-def bytes_moved(process: subprocess.Popen[bytes]) -> int | None:
-    """The kernel's count for the process. fio's own status reports would disturb the run."""
-    counters = read_attribute(Path(f"/proc/{process.pid}/io"))
-    counts = re.findall(r"^(?:read|write)_bytes: (\d+)", counters, re.M)
-    return sum(map(int, counts)) if counts else None
+def bytes_moved(process: subprocess.Popen[bytes], job: Job, target: Target) -> int | None:
+    """As the system counts them. fio's own status reports would disturb the run."""
+    try:
+        if target.fd is None:
+            # macOS keeps no count for psutil, but such files always grow as they are filled.
+            files = scratch.pieces(target) if job.fills else ()
+            return sum(file.stat().st_size for file, _ in files)
+        counters = psutil.Process(process.pid).io_counters()
+    except (OSError, psutil.Error):
+        return None
+    return counters.read_bytes + counters.write_bytes
 
 
 def published_files(job: Job, folder: Path) -> list[Path]:
@@ -131,7 +141,7 @@ def judge(
             job, folder, report, window_msec
         )
     if fault:
-        # fio knows the target only as a descriptor, so its messages are fit to publish.
+        # fio does not know the target's path, so its messages are fit to publish.
         messages = read_attribute(folder / f"{job.name}.stderr")
         raise RunError(f"fio {fault} ({job.name}). {messages[:1000]}".strip())
 

@@ -3,6 +3,7 @@
 from math import ceil
 
 from runs.worker.benchmark.tuning import HEADER_BYTES, Tuning
+from runs.worker.devices.platforms import native
 from runs.worker.devices.scratch import FILE_PREFIX, GROWING_FILE_BYTES, Target
 from runs.worker.devices.system import fd_path
 from runs.workloads.steps import KIB, Job
@@ -34,8 +35,7 @@ def job_text(job: Job, target: Target, tuning: Tuning = UNTUNED) -> str:
         "allow_file_create": 0,
         # Forked jobs would outlive a killed fio and go on writing.
         "thread": 1,
-        # From fio 3.41, libaio turns fdatasync into a full fsync.
-        "ioengine": "psync" if job.flushes else "libaio",
+        "ioengine": native.FIO.engine,
         "direct": int(job.direct),
         "rw": job.pattern,
         "bs": job.block_bytes,
@@ -52,7 +52,8 @@ def job_text(job: Job, target: Target, tuning: Tuning = UNTUNED) -> str:
 
 
 def _target_options(job: Job, target: Target) -> Options:
-    path, span_bytes = fd_path(target.fd), job.span_bytes(target.size_bytes)
+    path = "." if target.fd is None else fd_path(target.fd)
+    span_bytes = job.span_bytes(target.size_bytes)
     if not target.is_folder:
         return {"filename": path, "size": span_bytes}
     # Else fio would remove a file that is too short, and make it anew at its full length.
@@ -77,7 +78,7 @@ def _pattern_options(job: Job, size_bytes: int) -> Options:
     if job.limit_seconds:
         options |= {"runtime": job.limit_seconds, "time_based": int(job.repeats)}
     if job.flushes:
-        options["fdatasync"] = 1
+        options |= native.FIO.flush_options
     if job.pattern == "randrw":
         options["rwmixread"] = 50
     if job.pattern.startswith("rand"):

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from runs.worker.benchmark import fio
+from runs.worker.devices.scratch import Target
 from runs.worker.protocol import Heartbeat
 from runs.worker.protocol import Point as Point
 from runs.workloads.steps import Job
@@ -79,15 +80,15 @@ class Sample:
     bytes_per_second: float | None
 
 
-def samples(process: subprocess.Popen[bytes], job: Job, span_bytes: int) -> Iterator[Sample]:
+def samples(process: subprocess.Popen[bytes], job: Job, target: Target) -> Iterator[Sample]:
     """Until the process ends."""
-    start = time.monotonic()
+    start, span_bytes = time.monotonic(), job.span_bytes(target.size_bytes)
     # The kernel counts a write as it is submitted, so the first queueful would look instant.
     queued_bytes = job.queue_depth * job.block_bytes
     recent = deque([(start, 0)], maxlen=RECENT_SAMPLES)
     while _still_runs_after(process, _interval_seconds(recent[-1][0] - start)):
         last_at, last_bytes = recent[-1]
-        now, submitted_bytes = time.monotonic(), fio.bytes_moved(process) or 0
+        now, submitted_bytes = time.monotonic(), fio.bytes_moved(process, job, target) or 0
         moved_bytes = max(submitted_bytes - queued_bytes, last_bytes)
         recent.append((now, moved_bytes))
         under_way = last_bytes > 0 and (job.repeats or submitted_bytes < span_bytes)

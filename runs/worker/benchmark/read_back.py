@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from runs.worker.benchmark.jobfile import STAMPED_BYTES, stamp_place
 from runs.worker.benchmark.tuning import Tuning
 from runs.worker.devices import scratch
+from runs.worker.devices.platforms import native
+from runs.worker.devices.platforms.interface import Reader
 from runs.worker.devices.scratch import Target
 from runs.workloads.steps import KIB, Job
 
@@ -22,28 +24,26 @@ SAMPLE_BYTES = 16 * KIB
 
 def samples_kept(job: Job, target: Target, tuning: Tuning) -> Iterator[bool]:
     """For samples spread evenly from the first byte to the last: whether each is still there."""
-    scratch.flush(target)
+    for file, _ in scratch.pieces(target):
+        with file.open("r+b") as opened:
+            os.fsync(opened.fileno())
     written_bytes = job.span_bytes(target.size_bytes)
     last = written_bytes // SAMPLE_BYTES - 1
     starts = sorted({number * last // (SAMPLES - 1) * SAMPLE_BYTES for number in range(SAMPLES)})
     before_bytes, place = 0, stamp_place(tuning)
-    for name, size_bytes in scratch.pieces(target):
-        fd = os.open(name, os.O_RDONLY | (os.O_DIRECT if job.direct else 0), dir_fd=target.fd)
-        try:
-            os.posix_fadvise(fd, 0, 0, os.POSIX_FADV_DONTNEED)
+    for file, size_bytes in scratch.pieces(target):
+        with native.reading(file, direct=job.direct) as read:
             for start in starts:
                 if 0 <= (offset := start - before_bytes) < size_bytes:
-                    yield _is_kept(fd, offset, place)
-        finally:
-            os.close(fd)
+                    yield _is_kept(read, offset, place)
         before_bytes += size_bytes
 
 
-def _is_kept(fd: int, offset: int, place: slice) -> bool:
+def _is_kept(read: Reader, offset: int, place: slice) -> bool:
     # A direct read needs memory that starts at a page.
     with mmap.mmap(-1, SAMPLE_BYTES) as sample:
         try:
-            os.preadv(fd, [sample], offset)
+            read(sample, offset)
         except OSError as error:
             # Some fakes refuse to read what they dropped, and btrfs what fails its checksum.
             if error.errno not in (errno.EIO, errno.ENODATA, errno.EILSEQ):

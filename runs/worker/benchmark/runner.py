@@ -271,7 +271,7 @@ class Benchmark:
                 self._thermometer.recording(job, heat_log) if counts else nullcontext(),
                 fio.running(job, target, self.folder, tuning) as process,
             ):
-                for sample in samples(process, job, job.span_bytes(size_bytes)):
+                for sample in samples(process, job, target):
                     self._check_stop()
                     self.progress.advance(sample.fraction, sample.seconds_left)
                     if counts and sample.bytes_per_second is not None:

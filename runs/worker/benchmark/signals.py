@@ -1,12 +1,17 @@
 """The signals that ask a command to stop."""
 
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 # As a shell reports a command that a signal ended.
 SIGNAL_EXIT_BASE = 128
+# Windows has no SIGPIPE.
+BROKEN_PIPE_EXIT_CODE = SIGNAL_EXIT_BASE + 13
+# Of a closed window. On Windows, it is also that of Ctrl-Break.
+HANG_UP = signal.Signals["SIGBREAK" if sys.platform == "win32" else "SIGHUP"]
 
 
 @dataclass
@@ -25,8 +30,8 @@ class Signals:
             self.number = number
 
         numbers = [signal.SIGINT, signal.SIGTERM]
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
-            numbers.append(signal.SIGHUP)
+        if signal.getsignal(HANG_UP) != signal.SIG_IGN:  # As under nohup.
+            numbers.append(HANG_UP)
         before = {number: signal.signal(number, note) for number in numbers}
         try:
             yield

@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from runs.worker.devices import controllers
-from runs.worker.devices.system import memory_bytes, run_tool
+from runs.worker.devices.platforms import native
+from runs.worker.devices.system import find_tool, memory_bytes, run_tool
 from runs.workloads.steps import MIB
 
 logger = logging.getLogger(__name__)
@@ -34,6 +35,10 @@ class Tuning:
     header_offset_bytes: int = HEADER_BYTES
 
 
+def find_fio() -> str | None:
+    return find_tool("fio", *native.FIO.folders)
+
+
 def tune(disk_sysfs: Path, link_speed: str, *, writes: bool) -> Tuning:
     slow_media = controllers.transport(disk_sysfs) in ("usb", "mmc")
     return Tuning(
@@ -56,7 +61,7 @@ def refill_bytes_per_second() -> float:
     """How fast this host's fio makes fresh random data. The null engine writes nowhere."""
     options = ["--name=refill", "--ioengine=null", "--thread", "--rw=write", "--bs=1M", "--size=1G"]
     options += ["--refill_buffers=1", "--time_based", "--runtime=1", "--output-format=json"]
-    timing = run_tool("fio", *options)
+    timing = run_tool(find_fio() or "fio", *options)
     try:
         speed = 1024 * float(json.loads(timing.stdout)["jobs"][0]["write"]["bw"])
     except (ValueError, LookupError):

@@ -3,7 +3,6 @@
 import io
 import os
 import tarfile
-import tempfile
 import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -41,7 +40,9 @@ def require_savable(path: Path) -> None:
             raise Refusal(f"--out {path} is a folder. Name a file, such as {path / DEFAULT_NAME}.")
         if os.path.lexists(path):
             raise Refusal(f"--out {path} already exists. Remove it, or choose another name.")
-        tempfile.TemporaryFile(dir=path.parent, prefix="benchcatalog-").close()
+        # Not tempfile, which on Windows tries name after name in a folder that is closed to it.
+        path.touch(exist_ok=False)
+        path.unlink()
     except OSError as error:
         raise Refusal(f"--out {path} cannot be written: {error.strerror}.") from error
 

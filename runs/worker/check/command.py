@@ -16,16 +16,19 @@ from runs.analysis.command import allow_any_encoding
 from runs.fio import check_note
 from runs.fio.doubts import MESSAGES
 from runs.fio.records import CheckNote, InputError
+from runs.fio.reports.json_report import parse_version
 from runs.fio.sources import printable
 from runs.fio.warnings import WarningCode
-from runs.worker.benchmark.signals import SIGNAL_EXIT_BASE
+from runs.worker.benchmark.signals import BROKEN_PIPE_EXIT_CODE, SIGNAL_EXIT_BASE
+from runs.worker.benchmark.tuning import find_fio
 from runs.worker.check import archive, catalog, live, report
-from runs.worker.check.measuring import Interrupted, Measuring, takes_direct_writes
+from runs.worker.check.measuring import Interrupted, Measuring
 from runs.worker.check.other_files import files_are_at_risk
 from runs.worker.check.plan import Plan, make_plan, parse_size
 from runs.worker.check.result import read_result
 from runs.worker.devices import scratch
-from runs.worker.devices.system import find_tool
+from runs.worker.devices.platforms import native
+from runs.worker.devices.system import run_tool
 from runs.worker.errors import Refusal, RunError
 
 Value = TypeVar("Value")
@@ -45,7 +48,7 @@ def main(argv: list[str]) -> int:
         return SIGNAL_EXIT_BASE + number
     except BrokenPipeError:
         # The check is done, and whatever read its result has seen enough.
-        return SIGNAL_EXIT_BASE + signal.SIGPIPE
+        return BROKEN_PIPE_EXIT_CODE
     except Refusal as refusal:
         message = str(refusal)
     except (RunError, InputError) as error:
@@ -97,6 +100,9 @@ def path_argument(text: str) -> Path:
     # An unset variable in a script must not come to mean the current folder.
     if not text:
         raise argparse.ArgumentTypeError("is empty")
+    if sys.platform == "win32":
+        # Windows takes the end of "E:\my folder\" for a quotation mark, which no name can hold.
+        text = text.removesuffix('"')
     return Path(os.path.expanduser(text))  # noqa: PTH111 (Path raises on an unknown user)
 
 
@@ -143,16 +149,23 @@ def _check(arguments: argparse.Namespace, console: Console) -> int:
 
 def _prepare(arguments: argparse.Namespace) -> Plan:
     """All that can be refused before anything is written."""
-    if sys.platform != "linux":
-        raise Refusal(
-            "This command needs Linux. A catalog's /check/ page has one for other systems."
-        )
-    plan = make_plan(arguments.folder.absolute(), arguments.size)
-    if not find_tool("fio"):
-        raise Refusal(
-            "fio is not installed. Install it, as with `sudo apt install fio`, and retry."
-        )
+    # With links followed, and a drive's letter made whole.
+    plan = make_plan(Path(os.path.realpath(arguments.folder)), arguments.size)
+    _require_fio()
     return plan
+
+
+def _require_fio() -> None:
+    advice = f"as with `{native.FIO.install_command}`, and retry."
+    if not (path := find_fio()):
+        raise Refusal(f"fio is not installed. Install it, {advice}")
+    printed = run_tool(path, "--version").stdout
+    # The Python package Fiona has a command of the same name.
+    if not printed.startswith("fio-"):
+        raise Refusal(f"{path} is not fio, the I/O tester, or does not run. Install fio, {advice}")
+    if (version := parse_version(printed)) < native.FIO.oldest_version:
+        found, needed = (".".join(map(str, each)) for each in (version, native.FIO.oldest_version))
+        raise Refusal(f"fio {found} is too old: {needed} or newer is needed. Install it, {advice}")
 
 
 def _question(arguments: argparse.Namespace, *, needs_backup: bool) -> str:
@@ -178,7 +191,7 @@ def _agrees(console: Console, question: str) -> bool:
 
 
 def _measure(plan: Plan, console: Console) -> tuple[Measuring, CheckNote]:
-    measuring = Measuring(plan, direct=takes_direct_writes(plan.folder))
+    measuring = Measuring(plan, direct=native.takes_direct_writes(plan.folder))
     storage, drive = plan.storage, plan.storage.drive
     doubts = list(storage.doubts)
     if not measuring.direct:

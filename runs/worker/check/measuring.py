@@ -1,7 +1,5 @@
 """The worker's benchmark, run on a folder until it ends or a signal stops it."""
 
-import errno
-import fcntl
 import os
 import tempfile
 import time
@@ -19,8 +17,8 @@ from runs.worker.check import plan as plans
 from runs.worker.check.plan import Plan
 from runs.worker.check.stopping import cliff_has_lasted
 from runs.worker.config import DirectoryConfig
-from runs.worker.devices import scratch
 from runs.worker.devices.fills import Fills
+from runs.worker.devices.platforms import native
 from runs.worker.devices.scratch import Target
 from runs.worker.errors import RunError
 from runs.workloads.steps import Job
@@ -28,7 +26,6 @@ from runs.workloads.steps import Job
 SHARED_MEMORY = "/dev/shm"
 JUDGE_EVERY_SECONDS = 2
 READING_BACK = "Reading back"
-DISKS = Path("/sys/block")
 TITLES = {
     "": "Making the test file",
     plans.WRITE.name: "1/3 Sequential write",
@@ -65,7 +62,7 @@ class Measuring:
             benchmark.has_written_enough = self._has_written_enough
             benchmark.after_fill = self._read_back
             try:
-                benchmark.run_on_directory(plans.jobs(direct=self.direct), device)
+                benchmark.run_on_directory(plans.jobs(self.plan, direct=self.direct), device)
             except Stopped:
                 pass
             except RunError as error:
@@ -90,7 +87,7 @@ class Measuring:
             kept.append(is_kept)
         if all(kept):
             return
-        if not all((DISKS / each.kernel_name).exists() for each in self.plan.storage.drives):
+        if not native.is_attached(self.plan.folder, self.plan.storage):
             raise RunError("The drive was disconnected.")
         self.lost_fraction = kept.count(False) / len(kept)
         raise Stopped("The other jobs would only rate a drive that loses data.")
@@ -114,21 +111,10 @@ class Measuring:
         return self.stopped_past_cliff
 
 
-def takes_direct_writes(folder: Path) -> bool:
-    with tempfile.TemporaryFile(dir=folder, prefix="benchcatalog-") as file:
-        try:
-            fcntl.fcntl(file, fcntl.F_SETFL, os.O_DIRECT)
-        except OSError as error:
-            if error.errno != errno.EINVAL:
-                raise
-            return False
-    return True
-
-
 @contextmanager
 def _folder_for_logs() -> Iterator[Path]:
-    """In memory, since the usual place may be the folder under test, or on its full drive."""
+    """In memory on Linux, since the usual place may be on the drive, which may be full."""
     parent = SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK | os.X_OK) else None
     folder = Path(tempfile.mkdtemp(prefix="benchcatalog-check-", dir=parent))
-    with scratch.removed_afterwards(folder, "*"):
+    with native.removed_afterwards(folder, "*"):
         yield folder

@@ -4,29 +4,30 @@ import os
 from pathlib import Path
 
 from runs.worker.devices import mounts, scratch
-from runs.worker.devices.storage import Storage, storage_under
+from runs.worker.devices.platforms import native
+from runs.worker.devices.storage import Storage
 from runs.worker.errors import Refusal
-
-SYSTEM_FOLDER = Path("/")
 
 
 def files_are_at_risk(folder: Path, storage: Storage) -> bool:
     """What cannot be seen counts as a file."""
     if _is_on_system_drive(folder, storage):
         return False
+    if storage.shares_drive:
+        return True
     mount = mounts.mount_of(folder)
     # A bind mount, or a subvolume of btrfs, shows only a part of its volume.
-    if not mount.point or mount.root != "/" or storage.shares_drive:
+    if not mount.point or mount.root != "/":
         return True
     return holds_files(Path(mount.point))
 
 
 def _is_on_system_drive(folder: Path, storage: Storage) -> bool:
     """A system would not run for long from a fake."""
-    if folder.stat().st_dev == SYSTEM_FOLDER.stat().st_dev:
+    if folder.stat().st_dev == native.SYSTEM_FOLDER.stat().st_dev:
         return True
     try:
-        system = storage_under(SYSTEM_FOLDER)
+        system = native.storage_under(native.SYSTEM_FOLDER)
     except Refusal:
         return False
     return bool(storage.drives) and set(storage.drives) <= set(system.drives)

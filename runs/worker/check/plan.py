@@ -8,8 +8,10 @@ from pathlib import Path
 
 from drives.units import GB, MB, format_bytes, parse_bytes
 from runs.analysis.rules.own_uses import rounded_down
+from runs.worker.check.synced import require_unsynced
 from runs.worker.devices import scratch
-from runs.worker.devices.storage import Storage, storage_under
+from runs.worker.devices.platforms import native
+from runs.worker.devices.storage import Storage
 from runs.worker.errors import Refusal
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.estimates import estimate_job
@@ -61,7 +63,8 @@ def make_plan(folder: Path, asked_bytes: int | None) -> Plan:
     if not folder.is_dir():
         cause = "is not a folder" if folder.exists() else "does not exist"
         raise Refusal(f"{folder} {cause}. Name a folder on the drive, such as its mount point.")
-    storage = storage_under(folder)
+    storage = native.storage_under(folder)
+    require_unsynced(folder)
     if not os.access(folder, os.W_OK | os.X_OK):
         is_read_only = os.statvfs(folder).f_flag & os.ST_RDONLY
         cause = "is mounted read-only" if is_read_only else "is not yours to write to"
@@ -91,8 +94,9 @@ def sized_plan(
     return Plan(folder, storage, asked_bytes or default_bytes, free_bytes, largest_bytes)
 
 
-def jobs(*, direct: bool) -> list[Job]:
-    return [replace(job, direct=direct) for job in JOBS]
+def jobs(plan: Plan, *, direct: bool) -> list[Job]:
+    possible = (job for job in JOBS if plan.storage.can_flush or not job.flushes)
+    return [replace(job, direct=direct) for job in possible]
 
 
 def parse_size(text: str) -> int:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,9 @@ def sysfs_folder(device_number: int) -> Path:
 
 
 def sysfs_folder_under(directory: Path) -> Path:
-    """Of the disk that holds the directory, which is never opened."""
+    """Of the disk that holds the directory, which is never opened. It may not exist."""
+    if sys.platform != "linux":
+        return Path("/sys/dev/block")
     sysfs = sysfs_folder(directory.stat().st_dev)
     return sysfs.parent if (sysfs / "partition").exists() else sysfs
 

@@ -13,9 +13,9 @@ IN_MEMORY = {"tmpfs", "ramfs", "devtmpfs", "hugetlbfs", "rootfs"}
 OVER_NETWORK = {
     *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afs", "ceph", "lustre", "beegfs", "gpfs", "coda"),
     *("sshfs", "rclone", "glusterfs", "ceph-fuse", "s3fs", "gcsfuse", "juicefs", "gvfsd-fuse"),
-    *("davfs", "curlftpfs", "smbnetfs", "mfs", "seaweedfs"),
+    *("davfs", "curlftpfs", "smbnetfs", "mfs", "seaweedfs", "afpfs", "webdav", "ftp"),
 }
-SHARED_BY_HOST = {"9p", "virtiofs", "vboxsf", "vmhgfs-fuse", "prl_fs", "drvfs"}
+SHARED_BY_HOST = {"9p", "virtiofs", "vboxsf", "vmhgfs-fuse", "prl_fs", "drvfs", "AppleVirtIOFS"}
 
 
 @dataclass(frozen=True)
@@ -81,15 +81,26 @@ def require_a_local_drive(mount: Mount) -> None:
         raise in_memory(mount.name)
     is_remote_fuse = mount.type.startswith("fuse") and re.search(r"://|@.+:", mount.source)
     if mount.name in OVER_NETWORK or is_remote_fuse:
-        raise Refusal(
-            f"The folder is on a network file system ({mount.name}), so the test would measure "
-            "the network and the server's memory. Run it on the machine that holds the drive."
-        )
+        raise over_network(mount.name)
     if mount.name in SHARED_BY_HOST:
         raise Refusal(
             f"The folder is shared with this machine by another ({mount.name}), so the test "
             "would measure that link and its caches. Run it on the machine that holds the drive."
         )
+
+
+def over_network(kind: str) -> Refusal:
+    return Refusal(
+        f"The folder is on a network file system ({kind}), so the test would measure "
+        "the network and the server's memory. Run it on the machine that holds the drive."
+    )
+
+
+def synced_by(client: str) -> Refusal:
+    return Refusal(
+        f"The folder is synced by {client}, which would read the test file during the test and "
+        "upload it. Name a folder on the drive that is not synced."
+    )
 
 
 def in_memory(kind: str) -> Refusal:

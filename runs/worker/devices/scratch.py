@@ -4,21 +4,18 @@ They have names, because btrfs and ZFS skip the flush of a file that has none. T
 while it is in use, so one without a lock was left by a run that lost its power or was killed.
 """
 
-import ctypes
-import errno
-import fcntl
 import logging
-import os
 import re
 import secrets
 import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
 
+from runs.worker.devices.platforms import native
+from runs.worker.devices.platforms.interface import HeldFolder
 from runs.workloads.steps import LAYOUT_JOB, MIB
 
 logger = logging.getLogger(__name__)
@@ -28,21 +25,25 @@ FILE_PREFIX = "data-"
 # FAT32 holds no file of 4 GiB. With a prime, a fake drive whose addresses wrap cannot put one
 # file's block on the block at the same offset in another, which has the same stamp.
 GROWING_FILE_BYTES = 4093 * MIB
-
-
-FILE_NAME = re.compile(rf"{FILE_PREFIX}\d+")
-FALLOC_FL_ZERO_RANGE = 0x10
+# Where fio is started in the folder, it writes its logs there as its job ends.
+FILE_PATTERNS = (f"{FILE_PREFIX}[0-9]*", "*_*.1.log")
+FILE_NAME = re.compile(rf"{FILE_PREFIX}\d+|[\w-]+_(bw|[cs]?lat|clat_hist)\.1\.log")
 
 
 @dataclass(frozen=True)
 class Target:
-    """An open disk, or an open folder of test files. fio knows it only by its descriptor."""
+    """An open disk, or a folder of test files. fio is never told its path."""
 
-    fd: int
+    # None for a folder that fio must be started in.
+    fd: int | None
     size_bytes: int
-    is_folder: bool = False
+    folder: Path | None = None
     # The files start empty, and each write makes one longer.
     grows: bool = False
+
+    @property
+    def is_folder(self) -> bool:
+        return self.folder is not None
 
     @property
     def file_names(self) -> list[str]:
@@ -56,91 +57,35 @@ def scratch_files(directory: Path, size_bytes: int) -> Iterator[Target]:
     remove_leftovers(directory)
     # A fill writes whole blocks, and later jobs must find nothing past its end.
     size_bytes -= size_bytes % LAYOUT_JOB.block_bytes
-    with _own_folder(directory) as (folder, fd):
-        (folder / f"{FILE_PREFIX}0").touch(0o600)
-        grows = not _reserve(folder / f"{FILE_PREFIX}0", size_bytes)
-        target = Target(fd, size_bytes, is_folder=True, grows=grows)
+    with _own_folder(directory) as held:
+        first = held.path / f"{FILE_PREFIX}0"
+        first.touch(0o600)
+        target = Target(held.fd, size_bytes, held.path, grows=not native.reserve(first, size_bytes))
         for name in target.file_names[1:]:
-            (folder / name).touch(0o600)
+            (held.path / name).touch(0o600)
         yield target
 
 
-def _reserve(file: Path, size_bytes: int) -> bool:
-    """Whether the file system gave the file its length and its blocks, without writing them.
-
-    FAT and exFAT cannot. They answer a plain fallocate or ftruncate by writing zeros, which uses up
-    the drive's cache, but they refuse this kind.
-    """
-    libc = ctypes.CDLL(None, use_errno=True)
-    # musl has only the plain name, and 64-bit offsets everywhere.
-    fallocate = getattr(libc, "fallocate64", libc.fallocate)
-    with file.open("r+b") as opened:
-        span = ctypes.c_int64(0), ctypes.c_int64(size_bytes)
-        failed = fallocate(opened.fileno(), FALLOC_FL_ZERO_RANGE, *span)
-    if failed and (number := ctypes.get_errno()) not in (errno.EOPNOTSUPP, errno.EFBIG):
-        raise OSError(number, os.strerror(number))
-    # ZFS reports success, and leaves the file empty.
-    return file.stat().st_size == size_bytes
-
-
-def flush(target: Target) -> None:
-    for name in target.file_names:
-        fd = os.open(name, os.O_RDWR, dir_fd=target.fd)
-        try:
-            os.fsync(fd)
-        finally:
-            os.close(fd)
-
-
-def pieces(target: Target) -> Iterator[tuple[str, int]]:
-    """Each file's name, and how many of the target's bytes it holds."""
+def pieces(target: Target) -> Iterator[tuple[Path, int]]:
+    """Each file, and how many of the target's bytes it holds."""
+    assert target.folder
     file_bytes = GROWING_FILE_BYTES if target.grows else target.size_bytes
     for number, name in enumerate(target.file_names):
-        yield name, min(file_bytes, target.size_bytes - number * file_bytes)
+        yield target.folder / name, min(file_bytes, target.size_bytes - number * file_bytes)
 
 
 @contextmanager
-def _own_folder(directory: Path) -> Iterator[tuple[Path, int]]:
+def _own_folder(directory: Path) -> Iterator[HeldFolder]:
     with ExitStack() as stack:
-        fd = None
+        held = None
         # Another run may take the folder for a leftover in the moment before it is locked.
-        while fd is None:
+        while held is None:
             folder = directory.absolute() / f"benchcatalog-test-{secrets.token_hex(6)}"
             folder.mkdir(0o700)
-            fd = stack.enter_context(_locked(folder))
-        stack.enter_context(removed_afterwards(folder, f"{FILE_PREFIX}[0-9]*"))
-        stack.callback(_remove, folder, fd)
-        yield folder, fd
-
-
-@contextmanager
-def removed_afterwards(folder: Path, file_pattern: str) -> Iterator[None]:
-    """A shell removes the files and their folder once its input closes: at a `kill -9` too."""
-    script = f'read -r _; command -p rm -f -- "$1"/{file_pattern}; command -p rmdir -- "$1"'
-    with subprocess.Popen(
-        ["/bin/sh", "-c", script, "tidy", folder],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd="/",
-        start_new_session=True,
-    ):
-        yield
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[int | None]:
-    """Its descriptor, or None if it is in use or gone."""
-    with ExitStack() as stack:
-        try:
-            fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-            stack.callback(os.close, fd)
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            folder.lstat()
-        except (BlockingIOError, FileNotFoundError):
-            yield None
-        else:
-            yield fd
+            held = stack.enter_context(native.locked(folder))
+        stack.enter_context(native.removed_afterwards(folder, *FILE_PATTERNS))
+        stack.callback(_remove, folder, held)
+        yield held
 
 
 def leftovers(directory: Path) -> list[Path]:
@@ -149,43 +94,49 @@ def leftovers(directory: Path) -> list[Path]:
 
 
 def remove_leftovers(directory: Path) -> None:
-    for folder, fd in _each_leftover(directory):
-        _remove(folder, fd)
+    for folder, held in _each_leftover(directory):
+        _remove(folder, held)
 
 
 def free_bytes(directory: Path) -> int:
     """With the room that leftovers take, since a run removes those first."""
     free = shutil.disk_usage(directory).free
-    for _, fd in _each_leftover(directory):
+    for _, held in _each_leftover(directory):
         with suppress(OSError):
-            free += sum(512 * os.lstat(name, dir_fd=fd).st_blocks for name in _test_files(fd))
+            free += sum(map(_taken_bytes, _test_files(held)))
     return free
+
+
+def _taken_bytes(file: Path) -> int:
+    facts = file.lstat()
+    # Windows counts no blocks.
+    return 512 * facts.st_blocks if hasattr(facts, "st_blocks") else facts.st_size
 
 
 def is_test_file(path: Path) -> bool:
     return bool(FOLDER_NAME.fullmatch(path.parent.name) and FILE_NAME.fullmatch(path.name))
 
 
-def _each_leftover(directory: Path) -> Iterator[tuple[Path, int]]:
+def _each_leftover(directory: Path) -> Iterator[tuple[Path, HeldFolder]]:
     """One that cannot be opened is another user's, or on a drive that has failed."""
     names = []
     with suppress(OSError):
         names = [each.name for each in directory.iterdir()]
     for name in filter(FOLDER_NAME.fullmatch, names):
-        with suppress(OSError), _locked(directory / name) as fd:
-            if fd is not None:
-                yield directory / name, fd
+        with suppress(OSError), native.locked(directory / name) as held:
+            if held:
+                yield directory / name, held
 
 
-def _test_files(folder_fd: int) -> list[str]:
-    return list(filter(FILE_NAME.fullmatch, os.listdir(folder_fd)))
+def _test_files(held: HeldFolder) -> list[Path]:
+    return [each for each in held.path.iterdir() if FILE_NAME.fullmatch(each.name)]
 
 
-def _remove(folder: Path, fd: int) -> None:
+def _remove(folder: Path, held: HeldFolder) -> None:
     """Only test files, whatever else was put there. A failure must not cost the run's result."""
     try:
-        for name in _test_files(fd):
-            os.unlink(name, dir_fd=fd)
+        for file in _test_files(held):
+            file.unlink()
         folder.rmdir()
     except OSError as error:
         logger.info("Could not remove %s: %s", folder, error.strerror)

@@ -57,6 +57,8 @@ class Storage:
     slow_link: str = ""
     # Whether other partitions or volumes may lie on its drives.
     shares_drive: bool = False
+    # If not, a flush may fail, and so no job tries one.
+    can_flush: bool = True
 
     @property
     def drive(self) -> Drive | None:

@@ -7,14 +7,16 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import psutil
+
 from runs.worker.protocol import HostFacts
 
 TOOL_TIMEOUT_SECONDS = 60
 
 
-def find_tool(name: str) -> str | None:
+def find_tool(name: str, *other_folders: str) -> str | None:
     # Debian keeps blkid, wipefs and smartctl off an ordinary user's PATH.
-    folders = [*os.get_exec_path(), "/usr/sbin", "/sbin"]
+    folders = [*os.get_exec_path(), "/usr/sbin", "/sbin", *other_folders]
     return shutil.which(name, path=os.pathsep.join(folders))
 
 
@@ -53,7 +55,7 @@ def read_attribute(path: Path) -> str:
 
 
 def memory_bytes() -> int:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return psutil.virtual_memory().total
 
 
 def host_facts() -> HostFacts:

@@ -1,6 +1,5 @@
 """What fio is pointed at: a checked and locked disk, or a directory with room for test files."""
 
-import fcntl
 import logging
 import os
 import shutil
@@ -48,6 +47,9 @@ class LockedDisk:
         return disk
 
     def discard(self, offset: int, length: int) -> None:
+        # Imported here, since `check` loads this module on Windows too.
+        import fcntl
+
         with self._writable() as fd:
             fcntl.ioctl(fd, BLKDISCARD, struct.pack("QQ", offset, length))
 

@@ -12,6 +12,7 @@ from runs.worker.check.plan import RANDOM_READ, WRITE
 from runs.worker.config import DirectoryConfig
 from runs.worker.devices import scratch
 from runs.worker.devices.fills import Fills
+from runs.worker.devices.platforms import native
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import MIB, Settings
 from tests.logs import analyse
@@ -60,7 +61,7 @@ def test_growing_files_are_written_once_and_read_back(tmp_path, monkeypatch, ref
     require("fio", "fio")
     for module in (jobfile, scratch):
         monkeypatch.setattr(module, "GROWING_FILE_BYTES", 3 * MIB)
-    monkeypatch.setattr(scratch, "_reserve", lambda *_: False)
+    monkeypatch.setattr(native, "reserve", lambda *_: False)
     monkeypatch.setattr(runner, "tune", lambda *_, **__: Tuning(refills_buffers=refills))
     kept_shares = []
 
@@ -86,7 +87,7 @@ def test_growing_files_are_written_once_and_read_back(tmp_path, monkeypatch, ref
 def test_later_jobs_keep_to_what_the_fill_wrote(tmp_path, monkeypatch, size_bytes):
     require("fio", "fio")
     monkeypatch.setattr(jobfile, "GROWING_FILE_BYTES", 3 * MIB)
-    monkeypatch.setattr(scratch, "_reserve", lambda *_: False)
+    monkeypatch.setattr(native, "reserve", lambda *_: False)
     monkeypatch.setattr(runner, "tune", lambda *_, **__: Tuning())
     steps = WORKLOADS["mixed-consistency"].steps(Settings(directory=True))
     run = runner.Benchmark(tmp_path, Fills(tmp_path), lambda: "")

@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 from runs.worker.check import command
-from runs.worker.check.measuring import takes_direct_writes
 from runs.worker.devices.mounts import mount_of
+from runs.worker.devices.platforms import native
+from runs.worker.devices.platforms.linux import takes_direct_writes
 from tests.logs import MB, codes, read
 from tests.programs import BENCHCATALOG, free_port, wait_for
 from tests.rig.loops import MIB
@@ -233,7 +234,7 @@ def test_without_direct_writes_it_warns_and_rates_only_the_flushes(folder, monke
     with mounted("ramfs", "-t", "ramfs") as lacking:
         assert (takes_direct_writes(folder), takes_direct_writes(lacking)) == (True, False)
     # Every file system that a loop device can hold here has O_DIRECT.
-    monkeypatch.setattr(command, "takes_direct_writes", lambda _: False)
+    monkeypatch.setattr(native, "takes_direct_writes", lambda _: False)
     assert command.main(["--yes", "--backed-up", "--json", "--size", "20MB", str(folder)]) == 0
     result = json.loads(capsys.readouterr().out)
     assert {"no_direct_io", "not_rated"} <= codes(result["warnings"])
