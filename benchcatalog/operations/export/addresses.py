@@ -11,8 +11,11 @@ from django.conf import settings
 from benchcatalog.web.exporting import HOST, VARIANTS
 from runs.rankings.filters import DEFAULT_ORDERING
 
+Query = tuple[tuple[str, str], ...]
+
 ORIGIN = f"https://{HOST}"
 INDEX = "index.html"
+CHART_PICTURE = re.compile(r"/charts/[-\w]+\.(png|svg)$")
 LONGEST_NAME = 100
 # A page with one of these is the same page as without.
 DEFAULTS = {
@@ -44,7 +47,7 @@ class Address:
     """A page or file of the site, spelled in one way only."""
 
     path: str
-    query: tuple[tuple[str, str], ...] = ()
+    query: Query = ()
 
     @classmethod
     def of(cls, url: str) -> "Address":
@@ -64,17 +67,32 @@ class Address:
 
     @property
     def is_chart_data(self) -> bool:
-        return any(name in ("csv", "plotly") for name, _ in self.query)
+        return self._choices != self.query
 
     @property
-    def subject(self) -> tuple[tuple[str, str], ...]:
+    def is_chart_picture(self) -> bool:
+        return bool(CHART_PICTURE.search(self.path))
+
+    @property
+    def charted_page(self) -> "Address | None":
+        """For a chart's picture or data, the page that has the chart."""
+        if not (self.is_chart_picture or self.is_chart_data):
+            return None
+        return Address(CHART_PICTURE.sub("/", self.path), self._choices)
+
+    @property
+    def _choices(self) -> Query:
+        return tuple(pair for pair in self.query if pair[0] not in ("csv", "plotly"))
+
+    @property
+    def subject(self) -> Query:
         """The parameters that choose what a page is about, such as the drives to compare."""
         return tuple(pair for pair in self.query if pair[0] not in VARIANTS)
 
     def file_name(self, content_type: str = "text/html", download_name: str = "") -> str:
         """`/runs/?page=2` is `runs/page.2/index.html`, and `/a.png?x=gb` is `a.x.gb.png`."""
         path = PurePosixPath(self.path.removeprefix("/api/v1").lstrip("/"))
-        choice = _spelled([pair for pair in self.query if pair[0] not in ("csv", "plotly")])
+        choice = _spelled(self._choices)
         if not self.path.endswith("/") and path.suffix:
             return str(path.with_stem(f"{path.stem}.{choice}") if choice else path)
         if download_name:
@@ -107,7 +125,7 @@ def checked_base_url(url: str) -> str:
     return f"{url.rstrip('/')}/"
 
 
-def _spelled(query: list[tuple[str, str]]) -> str:
+def _spelled(query: Query) -> str:
     """No slug has a dot, so this is no other page's name."""
     name = ",".join(f"{name}.{value}" for name, value in query)
     is_plain = all(re.fullmatch(r"[a-z0-9_-]+", word) for pair in query for word in pair)

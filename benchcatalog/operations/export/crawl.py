@@ -26,7 +26,6 @@ from benchcatalog.operations.export.links import File, Rewriter
 from benchcatalog.operations.export.reader import Reader, Reply
 
 TYPES_WITH_LINKS = ("text/html", "application/xml", "application/atom+xml", "application/json")
-CHART_PICTURE = re.compile(r".*/charts/[-\w]+\.(png|svg)")
 DAY_OF_DRAWING = re.compile(r'(class="source"[^<]*?) · \d+ \w+ \d{4}')
 
 
@@ -87,7 +86,7 @@ class Crawl:
                 continue
             if found := self._reader.get(_as_svg(asked)):
                 address, reply = found
-                if CHART_PICTURE.fullmatch(asked.path):
+                if asked.is_chart_picture:
                     address = asked
                 if address not in self.files:
                     self._store(address, reply)
@@ -96,7 +95,7 @@ class Crawl:
     def _store(self, address: Address, reply: Reply) -> None:
         file = File(address.file_name(reply.content_type, reply.download_name), reply.download_name)
         self.files[address] = file
-        if CHART_PICTURE.fullmatch(address.path):
+        if address.is_chart_picture:
             self._store_picture(file.name, reply.text)
         elif address.is_chart_data:
             # Most of a page's charts are the same in each of its variants.
@@ -131,7 +130,7 @@ class Crawl:
             if each in self._seen:
                 continue
             self._seen.add(each)
-            if chart := self._reader.get_chart(_as_svg(each), reply):
+            if chart := self._reader.get_chart(_as_svg(each), address, reply):
                 self._store(each, chart)
             else:
                 self._waiting.append(each)
@@ -144,6 +143,6 @@ def _follows(page: Address, link: Address) -> bool:
 
 def _as_svg(address: Address) -> Address:
     """The export makes its own PNGs, so that it leaves the site's limits and cache alone."""
-    if not CHART_PICTURE.fullmatch(address.path):
+    if not address.is_chart_picture:
         return address
     return replace(address, path=f"{address.path[:-3]}svg")

@@ -3,8 +3,9 @@
 import json
 import os
 import shutil
+import signal
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from hashlib import file_digest, sha256
@@ -41,9 +42,12 @@ class Folder:
         self._path, self._draft = path.resolve(), draft
         self._earlier = self._read_manifest()
         self._present = self._own_files()
+        nearest = next(each for each in (self._path, *self._path.parents) if each.exists())
+        if not os.access(nearest, os.W_OK):
+            raise ExportError(f"You may not write to {nearest}.")
         # By name: the file's SHA-256, and for a picture a key to what it shows.
         self._files: dict[str, dict[str, str]] = {}
-        self._changed: list[str] = []
+        self._changed: set[str] = set()
 
     def write(self, name: str, blocks: Iterable[bytes], shows: str = "") -> None:
         draft, digest = self._draft / name, sha256()
@@ -55,8 +59,9 @@ class Folder:
         self._files[name] = {"sha256": digest.hexdigest()} | ({"shows": shows} if shows else {})
         if self._holds(name, digest.hexdigest()):
             draft.unlink()
+            self._changed.discard(name)
         else:
-            self._changed.append(name)
+            self._changed.add(name)
 
     def keep_picture(self, name: str, shows: str) -> bool:
         """Keeps the earlier export's picture if it shows the same, and says whether it did."""
@@ -67,25 +72,29 @@ class Folder:
         return True
 
     def commit(self) -> Outcome:
-        """Only renames and deletes touch the export, in an order that never leaves a dead link."""
         stale = self._own_files() - self._files.keys()
         arriving = self._path / ARRIVING
         shutil.rmtree(arriving, ignore_errors=True)
         if self._changed or stale or self._files != self._earlier:
             try:
                 self._bring_in(arriving)
-                # If this is cut off, the next export must know both the old files and the new.
-                self._write_manifest(self._files | self._earlier)
-                for name in sorted(self._changed, key=self._turn):
-                    (self._path / name).parent.mkdir(parents=True, exist_ok=True)
-                    (arriving / name).replace(self._path / name)
-                for name in sorted(stale, key=self._turn, reverse=True):
-                    (self._path / name).unlink()
-                self._remove_emptied_folders()
-                self._write_manifest(self._files)
+                with _unstoppable():
+                    self._swap(arriving, stale)
             finally:
                 shutil.rmtree(arriving, ignore_errors=True)
         return Outcome(len(self._changed), len(self._files) - len(self._changed), len(stale))
+
+    def _swap(self, arriving: Path, stale: set[str]) -> None:
+        """Only renames and deletes, in an order that leaves no dead link even if it is killed."""
+        # If this is cut off, the next export must know both the old files and the new.
+        self._write_manifest(self._files | self._earlier)
+        for name in sorted(self._changed, key=self._turn):
+            (self._path / name).parent.mkdir(parents=True, exist_ok=True)
+            (arriving / name).replace(self._path / name)
+        for name in sorted(stale, key=self._turn, reverse=True):
+            (self._path / name).unlink()
+        self._remove_emptied_folders()
+        self._write_manifest(self._files)
 
     def _turn(self, name: str) -> tuple[bool, bool]:
         """A file arrives before the pages that link to it."""
@@ -97,7 +106,8 @@ class Folder:
         (arriving / ".gitignore").write_text("*\n")
         for name in self._changed:
             (arriving / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(self._draft / name, arriving / name, shutil.copyfile)
+            shutil.copyfile(self._draft / name, arriving / name)
+            (self._draft / name).unlink()
 
     def _remove_emptied_folders(self) -> None:
         gone = self._earlier.keys() - self._files.keys()
@@ -161,3 +171,15 @@ class Folder:
                 yield from self._entries(Path(entry))
             else:
                 yield entry
+
+
+@contextmanager
+def _unstoppable() -> Iterator[None]:
+    """Ctrl-C and the like take effect afterwards."""
+    before = signal.pthread_sigmask(
+        signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+    )
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

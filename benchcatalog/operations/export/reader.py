@@ -7,7 +7,7 @@ from urllib.parse import urlencode, urlsplit
 
 from django.contrib.auth.models import AnonymousUser
 from django.core.handlers.base import BaseHandler
-from django.http import HttpResponse, HttpResponseBase
+from django.http import Http404, HttpResponseBase
 from django.urls import resolve
 from django.utils.http import parse_header_parameters
 
@@ -64,18 +64,16 @@ class Reader:
             address = Address.of(url)
         return None
 
-    def get_chart(self, address: Address, page: Reply) -> Reply | None:
+    def get_chart(self, address: Address, page: Address, reply: Reply) -> Reply | None:
         """A picture or the data of one of this page's charts, if that is what the address is."""
-        path = page.request.path_info
-        is_own = address.path.startswith(f"{path}charts/") or (
-            address.path == path and address.is_chart_data
-        )
-        if not (is_own and page.request.redraw):
+        if address.charted_page != page or not reply.request.redraw:
             return None
         request = self._request(address)
         request.user, request.resolver_match = AnonymousUser(), resolve(address.path)
-        response: HttpResponse = page.request.redraw(request)
-        return Reply(request, response)
+        try:
+            return Reply(request, reply.request.redraw(request))
+        except Http404:
+            return None
 
     def _request(self, address: Address) -> ExportRequest:
         request = ExportRequest(
