@@ -29,12 +29,13 @@ from tests.programs import require
 pytestmark = pytest.mark.slow
 
 BASE = "https://example.org/blog/ssd/"
+LONG_LOG = cliff_log(slow_seconds=500, slow=20)
 
 
 @pytest.fixture
 def run(db):
     start_watching()
-    return make_run(make_drive(price="25"), host="bench")
+    return make_run(make_drive(price="25"), {LOG_NAME: LONG_LOG}, host="bench")
 
 
 @pytest.fixture
@@ -110,7 +111,9 @@ def test_all_that_is_public_is_there_and_nothing_else(
     run, site, client, admin_client, settings, monkeypatch
 ):
     settings.VISITOR_UPLOADS = True
-    second = make_run(run.drive, {"second_bw.1.log": cliff_log(slow=55), "x_bw.1.log": cliff_log()})
+    second = make_run(
+        run.drive, {"a_bw.1.log": cliff_log(slow_seconds=500, slow=22), "b_bw.1.log": LONG_LOG}
+    )
     hidden = make_run(run.drive, {"secret_bw.1.log": cliff_log(slow=60)}, host="secret-host")
     withdraw(hidden)
     with analysing_in_this_process():
@@ -137,7 +140,7 @@ def test_all_that_is_public_is_there_and_nothing_else(
     }
     assert [name for name in files if name.startswith(f"compare/run.{run.pk},run.{second.pk}/")]
     assert [name[-3:] for name in files if name.startswith("photos/")] == ["jpg"]
-    assert files[f"files/{run.files.get().pk}/{LOG_NAME}"] == cliff_log()
+    assert files[f"files/{run.files.get().pk}/{LOG_NAME}"] == LONG_LOG
     assert files[f"{drive}/span.opening/write-cliff.csv"] == live_csv
     assert files[f"{drive}/charts/write-cliff.png"].startswith(b"\x89PNG")
     assert (

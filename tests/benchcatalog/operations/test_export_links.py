@@ -58,7 +58,10 @@ def test_a_base_url_must_be_a_folders_address(url):
         ('<img alt="" src="/gone.png">', ""),
         ('<img srcset="/a.png 1x, /a.png 2x">', '<img srcset="../../a.png 1x, ../../a.png 2x">'),
         (f"[img]{ORIGIN}/a.png[/img]", f"[img]{BASE}a.png[/img]"),
-        (f"&quot;{ORIGIN}/runs/?page=2&amp;amp;span=whole&quot;", f"&quot;{BASE}runs/page.2/&quot;"),
+        (
+            f"&quot;{ORIGIN}/runs/?page=2&amp;amp;span=whole&quot;",
+            f"&quot;{BASE}runs/page.2/&quot;",
+        ),
         ('<a href="https://shop.example/runs/">a</a>', None),
         ('<a href="#fn1">a</a> <a href="mailto:a@example.org">b</a>', None),
     ],
