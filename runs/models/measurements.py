@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from django.db import models
 
 from drives.models import Kind
+from runs.analysis.curves.cause import with_noted_heat
 from runs.analysis.curves.series import Series
 from runs.analysis.figures import MeasurementFigures, as_hard_drive, with_every_key
 from runs.analysis.measured import Measured, Provenance
@@ -91,8 +92,9 @@ class Measurement(models.Model):
 
     @property
     def shown_figures(self) -> MeasurementFigures:
-        """The figures as they hold for this kind of drive."""
-        return as_hard_drive(self.figures) if self.run.drive.kind == Kind.HDD else self.figures
+        """The figures as they hold for this kind of drive, and this run's temperatures."""
+        figures = with_noted_heat(self.figures, self.run.temperatures)
+        return as_hard_drive(figures) if self.run.drive.kind == Kind.HDD else figures
 
     def plain(self) -> Measured:
         """With its curve only if that has been loaded."""
@@ -108,7 +110,7 @@ class Measurement(models.Model):
             host=run.host.name if run.host else "",
             measured_on=run.measured_at.date(),
             began_empty=conditions.began_empty,
-            caveats=caveats_of(self.figures, run.drive.capacity_bytes, conditions, recording),
+            caveats=caveats_of(self.shown_figures, run.drive.capacity_bytes, conditions, recording),
             credit=run.credit_line,
         )
 

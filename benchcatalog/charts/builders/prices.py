@@ -79,7 +79,7 @@ def value_chart(shown: Sequence[Priced]) -> Chart:
         ),
         notes=[
             "Shorter is better. This measure flatters tiny drives, so mind the price per TB too.",
-            "The speed is that of a long sequential write, once the cache is full.",
+            "The speed is that of a long sequential write, past any cliff.",
             *([OLD_PRICES_NOTE] if any(each.price_is_old for each in ranked) else []),
         ],
         caveats=_remarks([priced.drive for priced in ranked]),

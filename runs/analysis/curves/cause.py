@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runs.analysis.figures import Cause, TemperatureFigures
+from runs.analysis.figures import Cause, MeasurementFigures, TemperatureFigures
 from runs.fio.records import Heat, HeatReading
 
 # Where drives tend to start throttling, unless they name a limit of their own.
@@ -82,6 +82,24 @@ def temperature_figures(readings: Sequence[HeatReading]) -> TemperatureFigures |
         highest_celsius=max(each.heat.celsius for each in readings),
         overheated=any(_signs(readings)),
     )
+
+
+def with_noted_heat(
+    figures: MeasurementFigures, temperatures: Sequence[Sequence[float]]
+) -> MeasurementFigures:
+    """For a sustained write without a temperature log, whose run has pairs of seconds and °C.
+
+    Those are not among its raw files, so they can put a cache size in doubt but prove nothing.
+    """
+    curve = figures["curve"]
+    if figures["test"] != "sustained-write" or figures["temperature"]:
+        return figures
+    if not curve or not (cliff := curve["cliff"]):
+        return figures
+    near = [c for seconds, c in temperatures if abs(seconds - cliff["at_seconds"]) <= NEAR_SECONDS]
+    if not near or max(near) < HOT_CELSIUS - MARGIN_CELSIUS:
+        return figures
+    return figures | {"curve": curve | {"cliff": cliff | {"celsius": max(near), "was_hot": True}}}
 
 
 def _around(readings: Sequence[HeatReading], fall: Fall) -> tuple[int, int] | None:

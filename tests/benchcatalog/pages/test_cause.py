@@ -34,3 +34,10 @@ def test_an_unknown_cause_claims_no_cache_and_a_hard_drives_label_is_doubted(cli
     assert "<dt>Likely cache</dt><dd>18 GB<small>probably shingled, not CMR" in page
     assert "The cause is unknown" in page
     assert "Its specification says CMR" in page
+
+
+@pytest.mark.parametrize(("hot_seconds", "has_size"), [(120, False), (360, True)])
+def test_an_old_run_that_was_hot_at_its_cliff_has_no_cache_size(hot_seconds, has_size):
+    run = make_run(make_drive(**SIZE), write_files(), temperatures=[[60, 50], [hot_seconds, 76]])
+    assert standing(run.drive).cliff_cause == "unknown"
+    assert bool(standing(run.drive).cache_bytes) == has_size
