@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from drives.models import Drive
-from runs.ingest.intake import import_run
+from runs.ingest.intake import import_run, survey
 from runs.models import Device, Host, Run
 from tests.logs import LOG_NAME, cliff_log, sources_of
 
@@ -20,9 +20,12 @@ def make_drive(model="One", price=None, **fields):
 
 def make_run(drive, files=None, host="", **fields):
     """By default 10 GB at 500 MB/s, then 10 GB at 50 MB/s: all of a default drive."""
-    return import_run(
-        Run(drive=drive, **fields), sources_of(files or {LOG_NAME: cliff_log()}), host
-    )[0]
+    files = files or {LOG_NAME: cliff_log()}
+    elsewhere = Run.objects.exclude(drive=drive.pk)
+    if elsewhere.filter(fingerprint=survey(sources_of(files)).fingerprint).exists():
+        # The very same files under two drives would count for neither.
+        files = files | {"about.txt": f"Of {drive.slug}".encode()}
+    return import_run(Run(drive=drive, **fields), sources_of(files), host)[0]
 
 
 def make_device(name="bay1", host="bench", **fields):

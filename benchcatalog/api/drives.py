@@ -16,6 +16,7 @@ from benchcatalog.web.api.lists import RENDERERS
 from drives.models import Drive, Price, site_currency
 from drives.prices import record_price
 from runs.analysis.rules.uses import RULES, Uses
+from runs.fio.records import Note
 from runs.models import Standing
 from runs.models.standings import FailedUnit, PublishedResult
 from runs.rankings.filters import (
@@ -24,6 +25,7 @@ from runs.rankings.filters import (
     drives_with_standings,
     in_order,
 )
+from runs.rankings.samples import Sample, samples_of
 
 IN_BYTES = "Give the capacity in bytes, such as 240000000000."
 
@@ -70,6 +72,25 @@ class DriveSerializer(RecordSerializer[Drive]):
         }
 
 
+class SampleSerializer(serializers.Serializer[Sample]):
+    run = serializers.IntegerField(source="run.pk")
+    simulated = serializers.BooleanField(source="run.simulated")
+    measured_at = serializers.DateTimeField(source="run.measured_at")
+    firmware = serializers.CharField(source="run.firmware")
+    unit = serializers.IntegerField(
+        allow_null=True, help_text="Runs of one physical drive share it. Counts from the oldest."
+    )
+    host = serializers.CharField(source="run.host", allow_null=True)
+    status = serializers.CharField(source="run.status")
+    cache_bytes = serializers.IntegerField(allow_null=True)
+    sustained_bytes_per_second = serializers.FloatField(source="run.sustained_bytes_per_second")
+    is_compared = serializers.BooleanField(help_text="It counts towards `runs_disagree`.")
+    pin_reason = serializers.CharField(source="run.pin_reason")
+    caveats = typed_field(list[Note], source="run.caveats")
+    credit = serializers.CharField(source="run.credit")
+    licence = serializers.CharField(source="run.licence")
+
+
 class DriveViewSet(viewsets.ModelViewSet[Drive]):
     queryset = in_order(drives_with_standings(), DEFAULT_ORDERING)
     serializer_class = DriveSerializer
@@ -88,6 +109,14 @@ class DriveViewSet(viewsets.ModelViewSet[Drive]):
         serializer.save().refresh_from_db()
 
     perform_update = perform_create
+
+    @extend_schema(responses=SampleSerializer(many=True))
+    @action(detail=True, serializer_class=SampleSerializer, filterset_class=None)
+    def samples(self, request: Request, slug: str) -> Response:
+        """The drive's ranked and provisional sustained writes, newest first."""
+        samples: Any = samples_of(self.get_object())
+        page: Any = self.paginate_queryset(samples)
+        return self.get_paginated_response(SampleSerializer(page, many=True).data)
 
     @extend_schema(responses=PriceSerializer(many=True))
     @action(detail=True, serializer_class=PriceSerializer, filterset_class=None)

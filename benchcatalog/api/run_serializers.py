@@ -71,6 +71,7 @@ class RunSerializer(RecordSerializer[Run]):
             *("id", "drive", "host", "origin", "simulated", "state", "error", "published"),
             *("created_at", "analysis_version", "validity"),
             *("tests", "tool", "picked_measurement", "sustained_bytes_per_second", *STATED_FIELDS),
+            "pin_reason",
         ]
 
     def get_validity(self, run: Run) -> ValidityFigures:

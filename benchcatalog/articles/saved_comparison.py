@@ -146,8 +146,7 @@ def _standing(drive: Drive, entry: ArticleEntry, results: dict[str, list[Measure
         drive=drive,
         status=status,
         tier=TIERS[status],
-        runs_disagree=now.runs_disagree,
-        failed_units=now.failed_units,
+        **now.doubts,
     )
     set_figures(standing, results)
     _set_kept_price(standing, entry)

@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 from functools import partial
@@ -18,14 +19,16 @@ from drives.models import Drive
 from drives.units import GB
 from runs.fio import temperature_log
 from runs.fio.sources import Source
-from runs.ingest.corrections import delete_runs
+from runs.ingest.corrections import delete_runs, save_correction
 from runs.ingest.intake import import_run
 from runs.models import Host, Origin, Run
+from runs.rankings.filters import drives_with_standings
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import Workload
 
 DAYS_BETWEEN_PRICES = 60
 RAID_SLOWDOWN = 0.78
+FORMER_SAMPLES_DAYS_AGO = (540, 330)
 # The workloads of several parts write a whole drive each, so only some drives get them.
 FULL_SUITE_MODELS = {"Spark", "Lite", "Steady", "Comet", "Regent", "Summit"}
 FAKE_DRIVE_WORKLOADS = {"sustained-write", "sequential-read", "verify"}
@@ -39,6 +42,7 @@ def load_demo() -> None:
     behind_raid = _host("simulated-raid", "Simulated RAID controller")
     for seed, demo in enumerate((FAKE_DRIVE, *DEMO_DRIVES)):
         drive = _drive(demo)
+        _add_former_samples(demo, drive, plain)
         if demo.model == "Steady":
             slowed = simulate(demo, "sustained-write", seed, RAID_SLOWDOWN)
             _run(demo, drive, behind_raid, WORKLOADS["sustained-write"], slowed)
@@ -46,6 +50,8 @@ def load_demo() -> None:
         for workload in reversed(WORKLOADS.values()):
             if _is_run_on(workload, demo):
                 _run(demo, drive, plain, workload, simulate(demo, workload.name, seed))
+        if demo.former_parts:
+            _pin_newest(drive)
     write_article()
 
 
@@ -59,6 +65,21 @@ def remove_demo() -> int:
     drives.delete()
     Host.objects.filter(simulated=True, runs=None).delete()
     return count
+
+
+def _add_former_samples(demo: DemoDrive, drive: Drive, host: Host) -> None:
+    if not (parts := demo.former_parts):
+        return
+    former = replace(demo, firmware=parts.firmware, stretches=parts.stretches, cache=parts.cache)
+    for days_ago in FORMER_SAMPLES_DAYS_AGO:
+        files = simulate(former, "sustained-write", seed=days_ago)
+        _run(former, drive, host, WORKLOADS["sustained-write"], files, days_ago)
+
+
+def _pin_newest(drive: Drive) -> None:
+    run = Run.objects.get(pk=drives_with_standings().get(pk=drive.pk).standing.run_id or 0)
+    run.pin_reason = "The parts that shops sell now. The older samples' are no longer made."
+    save_correction(run, ["pin_reason"])
 
 
 def _is_run_on(workload: Workload, demo: DemoDrive) -> bool:
@@ -89,15 +110,23 @@ def _drive(demo: DemoDrive) -> Drive:
 
 
 def _run(
-    demo: DemoDrive, drive: Drive, host: Host, workload: Workload, files: dict[str, bytes]
+    demo: DemoDrive,
+    drive: Drive,
+    host: Host,
+    workload: Workload,
+    files: dict[str, bytes],
+    days_ago: int = 0,
 ) -> None:
     run = Run(
         drive=drive,
         host=host,
         origin=Origin.SIMULATED,
         workload=workload.name,
-        # All of a drive's runs are of one unit, so a failed verify counts against them all.
-        device_identity=f"simulated-{drive.slug}",
+        # The runs of one day are of one unit, so a failed verify counts against them all.
+        device_identity=f"simulated-{drive.slug}-{days_ago}",
+        firmware=demo.firmware,
+        measured_at=timezone.now() - timedelta(days=days_ago),
+        date_stated=bool(days_ago),
         target="device",
         trimmed=True if workload.discards and drive.kind == "ssd" else None,
         filled_first=not workload.fills,

@@ -26,6 +26,13 @@ class Cache:
 
 
 @dataclass(frozen=True)
+class FormerParts:
+    firmware: str
+    stretches: tuple[Stretch, ...]
+    cache: Cache
+
+
+@dataclass(frozen=True)
 class DemoDrive:
     manufacturer: str
     model: str
@@ -44,6 +51,9 @@ class DemoDrive:
     kept_bytes: int | None = None
     # Its first stretch ends not with a cache, but when it gets this hot.
     throttles_at_celsius: int | None = None
+    firmware: str = "1.0"
+    # How it wrote before its maker swapped its parts.
+    former_parts: FormerParts | None = None
 
 
 def _ssd(
@@ -128,6 +138,10 @@ DEMO_DRIVES = (
         (12_000, 21_000),
         flush_milliseconds=4,
         cache=Cache(4, 45),
+        firmware="2.1",
+        former_parts=FormerParts(
+            "1.0", (Stretch(360, 12), Stretch(185, None, 0.03)), Cache(12, 80)
+        ),
     ),
     DemoDrive(
         "Imaginel",

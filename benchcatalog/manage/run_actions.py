@@ -21,14 +21,14 @@ KEPT = (
 
 
 def _withdraw(run: Run) -> str:
-    was_queued = run.state == State.QUEUED
+    was_queued, was_pinned = run.state == State.QUEUED, bool(run.pin_reason)
     run.published = False
     save_correction(run, ["published"])
     if run.state in HOLDING_STATES:
         return "The run is withdrawn, but it has started and goes on. Cancel it to stop it."
     if was_queued and run.state == State.CANCELLED:
         return f"The run is withdrawn and will not start.{_rest_of_suite(run)}"
-    return "The run is withdrawn."
+    return "The run is withdrawn, and its pin lifted." if was_pinned else "The run is withdrawn."
 
 
 def _publish(run: Run) -> str:
@@ -37,6 +37,12 @@ def _publish(run: Run) -> str:
     if not run.published:
         return "Its files could not be read. It will be public once an analysis can read them."
     return "The run is public again."
+
+
+def _unpin(run: Run) -> str:
+    run.pin_reason = ""
+    save_correction(run, ["pin_reason"])
+    return "The run is no longer pinned."
 
 
 def _reanalyse(run: Run) -> str:
@@ -84,6 +90,7 @@ def _rest_of_suite(run: Run) -> str:
 ACTIONS: dict[str, Callable[[Run], str]] = {
     "withdraw": _withdraw,
     "publish": _publish,
+    "unpin": _unpin,
     "reanalyse": _reanalyse,
     "cancel": _cancel,
     "cancel-suite": _cancel_suite,

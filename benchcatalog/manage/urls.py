@@ -9,6 +9,7 @@ from benchcatalog.manage import (
     host_tokens,
     hosts,
     overview,
+    pins,
     prices,
     run_actions,
     runs,
@@ -51,6 +52,7 @@ urlpatterns = [
         path(f"runs/<int:pk>/{action}/", runs.act_on_run, {"action": action}, f"manage-{action}")
         for action in run_actions.ACTIONS
     ),
+    path("runs/<int:pk>/pin/", pins.pin_run, name="manage-pin"),
     path("runs/<int:pk>/pick/", runs.pick_measurement, name="manage-pick"),
     path("runs/<int:pk>/retry/", hosts.retry, name="manage-retry"),
     path("runs/<int:pk>/resume/", hosts.resume, name="manage-resume"),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 
 from benchcatalog.charts import description
 from benchcatalog.charts.builders.by_test import charts_by_test, charts_of_further_tests
@@ -34,6 +35,7 @@ from runs.models.measurements import with_runs
 from runs.rankings.comparison import MAX_COMPARED, Comparison, Contender, references_for
 from runs.rankings.filters import drives_with_standings
 from runs.rankings.places import better_buys, place_among, rivals_of
+from runs.rankings.samples import Sample, samples_of, to_overlay
 from runs.rankings.value import TESTS_BY_USE, RatedUse, uses_of
 from runs.workloads.definitions import WORKLOADS
 
@@ -89,7 +91,7 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
     if contender.curve:
         advertised = drive.advertised_write_bytes_per_second
         charts.append(advertised_chart(advertised, subject, next(iter(beside), None)))
-    prices = list(drive.prices.all())
+    prices, samples = list(drive.prices.all()), samples_of(drive)
     verdict = contender.verdict(baseline) or _verdict_without_a_long_write(drive)
     runs_by_test = Counter(each.test for each in curves)
     standing, uses = drive.standing, uses_of(drive)
@@ -124,6 +126,9 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
         "unmeasured": _unmeasured(drive),
         "repeated": [each for each in curves if runs_by_test[each.test] > 1 or each in overlaid],
         "overlaid": overlaid,
+        "samples": samples[:PAGE_SIZE],
+        "sample_count": len(samples),
+        "overlay_url": _overlay_url(to_overlay(samples, standing, MAX_COMPARED)),
         "offers": offers_among(prices, current_rates())[:MAX_PRICES_SHOWN],
         "prices": prices[:MAX_PRICES_SHOWN],
         "siblings": other_capacities(Drive.objects.all(), drive)[:PAGE_SIZE],
@@ -139,6 +144,11 @@ def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
         simulated=drive.simulated,
         shared_query=chosen_query(request, *(("run", each.run_id) for each in overlaid)),
     )
+
+
+def _overlay_url(samples: Sequence[Sample]) -> str:
+    query = [("run", each.run.pk) for each in samples]
+    return reverse("compare", query=query, fragment="cliff") if len(samples) > 1 else ""
 
 
 def _verdict_without_a_long_write(drive: Drive) -> str:
@@ -210,7 +220,7 @@ def _doubts(drive: Drive) -> list[str]:
     """These come first in a link's preview, whose end may be cut off."""
     doubts = {
         "A unit sold as this drive is fake or faulty.": drive.standing.failed_units,
-        "Its runs disagree.": drive.standing.runs_disagree,
+        f"Its {drive.standing.disagreement}.": drive.standing.runs_disagree,
         "Provisional, from a short run.": drive.standing.provisional,
     }
     return [sentence for sentence, applies in doubts.items() if applies]

@@ -62,8 +62,10 @@ def remarks_under(rivals: Sequence[Contender]) -> list[str]:
         for each in rivals:
             if remarks := each.drive.standing.remarks_on(test):
                 concerned[WORKLOADS[test].title, remarks].append(each.name)
+    pinned = [each for each in rivals if each.drive.standing.pin_reason]
     return [
-        f"{title} of {'; '.join(names)}: {remarks}" for (title, remarks), names in concerned.items()
+        *(f"{title} of {'; '.join(names)}: {said}" for (title, said), names in concerned.items()),
+        *(f"A run of {each.name} is pinned: “{each.drive.standing.pin_reason}”" for each in pinned),
     ]
 
 
@@ -170,7 +172,7 @@ def _doubt(each: Contender) -> str:
 def _sustained(each: Contender) -> Cell:
     standing = each.drive.standing
     if speed := standing.sustained_bytes_per_second:
-        return Cell(format_speed(speed), speed, _doubt(each))
+        return Cell(format_speed(speed), speed, standing.disagreement or _doubt(each))
     # A short write gives only a bound, which neither wins nor loses.
     bound = standing.rated_bytes_per_second
     return Cell(f"At most {format_speed(bound)}", note="in a short write") if bound else Cell()
@@ -214,7 +216,11 @@ def _cache(each: Contender) -> Cell:
     if not (curve := each.curve):
         return Cell()
     # After a ramp, or in the heat, there is a cliff but no size to judge.
-    return Cell(cache_cell(curve), cache_bytes(curve) if curve["cliff"] else inf)
+    size, among_runs = (
+        cache_bytes(curve) if curve["cliff"] else inf,
+        each.drive.standing.cache_range,
+    )
+    return Cell(cache_cell(curve), size, among_runs and f"its runs: {among_runs}")
 
 
 def _copy(each: Contender, size_bytes: float) -> Cell:

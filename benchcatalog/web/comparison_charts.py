@@ -20,7 +20,7 @@ from runs.rankings.comparison import Comparison, Contender
 def standing_notes(standing: Standing) -> list[str]:
     """What a label must say wherever the sustained speed is drawn."""
     notes = ["provisional"] if standing.provisional else []
-    return [*notes, "runs disagree"] if standing.runs_disagree else notes
+    return [*notes, standing.disagreement] if standing.runs_disagree else notes
 
 
 def subjects_of(contenders: Sequence[Contender]) -> list[Subject]:

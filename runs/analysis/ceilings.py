@@ -1,6 +1,7 @@
 """The most that a link or a drive's interface can carry, and the figures that meet those limits."""
 
 import re
+from collections.abc import Sequence
 
 from drives.units import MB, format_speed
 from runs.analysis.figures import LINK_BOUND, MeasurementFigures, note
@@ -68,6 +69,25 @@ def link_is_below_best(link_speed: str, interface: str, advertised_bytes_per_sec
     in_enclosure = "usb" in link_speed.lower() and interface in ("sata", "sas", "nvme")
     best = INTERFACE_BYTES_PER_SECOND[interface] if in_enclosure else 0
     return ceiling <= USB_2_BYTES_PER_SECOND or ceiling < max(best, advertised_bytes_per_second)
+
+
+def runs_at_sata_2(
+    measurements: Sequence[MeasurementFigures], advertised_bytes_per_second: int
+) -> bool:
+    """Whether a SATA SSD's reads and writes both sit at the limit of 3 Gb/s, below its promise.
+
+    Writes alone cannot tell, since some honest drives write no faster. None reads so slowly.
+    """
+    ceiling = INTERFACE_BYTES_PER_SECOND["sata"] / 2
+    # Smaller blocks reach no link's limit.
+    large = [m for m in measurements if (m["workload"]["block_bytes"] or 2**20) >= 2**17]
+    reads, writes = (
+        max((_fastest_bytes_per_second(m) for m in large if m["test"] == test), default=0)
+        for test in ("sequential-read", "sustained-write")
+    )
+    return advertised_bytes_per_second > TIMING_SLACK * ceiling and all(
+        SATURATED_SHARE * ceiling <= speed <= ceiling for speed in (reads, writes)
+    )
 
 
 def fastest_interface(interface: str, link_speed: str, *, is_hard_drive: bool) -> str:

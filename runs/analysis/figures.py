@@ -28,6 +28,7 @@ class WorkloadFigures(TypedDict):
     target: str | None
     span_bytes: int | None
     span_fraction: float | None
+    area_bytes: int | None
     ramp: bool | None
     flushes: bool | None
     repeats: bool | None

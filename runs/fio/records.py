@@ -104,6 +104,8 @@ class Workload:
     # How much of the target the jobs could reach, where their options limit it.
     span_bytes: int | None = None
     span_fraction: float | None = None
+    # The size of the area that the options confine the jobs to, however little of it they reached.
+    area_bytes: int | None = None
     ramp: bool | None = None
     # A flush, O_SYNC or O_DSYNC makes each block safe before the next is written.
     flushes: bool | None = None

@@ -8,8 +8,9 @@ from django.db.models import QuerySet
 from runs.ingest.analysis_jobs import request_analysis
 from runs.models import Run, State
 from runs.models.events import update_runs
-from runs.rankings.judging import rejudge
+from runs.rankings.judging import rejudge, rejudge_runs
 from runs.rankings.standings import lock_drives_of, refresh_standings
+from runs.rankings.twins import with_twins
 from runs.workloads.conditions import STATED_CONDITIONS
 
 # These change how the files are read. The others change only the verdict.
@@ -29,8 +30,17 @@ def save_correction(run: Run, changed_fields: Iterable[str]) -> None:
         run.publish_when_read = False
         changed.add("publish_when_read")
     # The run may be moving to another drive, and both standings then change.
-    former_drive_ids = lock_drives_of(Run.objects.filter(pk=run.pk), run.drive_id)
+    stored = Run.objects.filter(pk=run.pk)
+    former_drive_ids = lock_drives_of(with_twins(stored), run.drive_id)
+    is_moved = "drive" in changed and not stored.filter(drive=run.drive_id).exists()
+    is_withdrawn = "published" in changed and not run.published
+    # A pin's reason is about one drive, and may be out of date by the time the run is back.
+    if is_withdrawn or (is_moved and "pin_reason" not in changed):
+        run.pin_reason = ""
+        changed.add("pin_reason")
     run.save(update_fields=changed)
+    if "pin_reason" in changed and run.pin_reason:
+        _lift_other_pins(run)
     if "published" in changed:
         # Whoever withdraws a queued erase means that it must not happen.
         withdrawn = Run.objects.filter(pk=run.pk, state=State.QUEUED, published=False)
@@ -43,11 +53,20 @@ def save_correction(run: Run, changed_fields: Iterable[str]) -> None:
     run.refresh_from_db()
 
 
+def _lift_other_pins(run: Run) -> None:
+    """One by one, so that the history has each."""
+    for other in Run.objects.filter(drive__runs=run).exclude(pk=run.pk).exclude(pin_reason=""):
+        other.pin_reason = ""
+        other.save(update_fields=["pin_reason"])
+
+
 @transaction.atomic
 def delete_runs(runs: QuerySet[Run]) -> None:
     """Deletes them with their files. Their drives' next best runs take their places."""
-    drive_ids = lock_drives_of(runs.order_by("pk"))
+    drive_ids = lock_drives_of(with_twins(runs))
+    twin_ids = list(with_twins(runs).exclude(pk__in=runs).values_list("pk", flat=True))
     runs.delete()
+    rejudge_runs(twin_ids)
     refresh_standings(drive_ids)
 
 

@@ -18,7 +18,8 @@ from runs.models import Measurement, Run, State
 from runs.models.events import update_runs
 from runs.other_tools.reader import read_results
 from runs.rankings.judging import rejudge
-from runs.rankings.standings import lock_drives_of, refresh_standing
+from runs.rankings.standings import lock_drives_of, refresh_standings
+from runs.rankings.twins import with_twins
 
 MAX_SKIPPED_LISTED = 200
 MAX_JOB_FILES_SHOWN = 10
@@ -78,14 +79,17 @@ def _measurement(position: int, recording: Recording) -> Measurement:
     return measurement
 
 
-def lock_drive_of(run_id: int) -> None:
-    """Locks the drive that the run has now, which may not be the one it had when it was read."""
-    lock_drives_of(Run.objects.filter(pk=run_id))
+def lock_drive_of(run_id: int) -> list[int]:
+    """Locks the drive that the run has now, which may not be the one it had when it was read.
+
+    Other drives that have the same files are locked too. Returns the ids of all.
+    """
+    return lock_drives_of(with_twins(Run.objects.filter(pk=run_id)))
 
 
 @transaction.atomic
 def store_result(run: Run, result: Result) -> None:
-    lock_drive_of(run.pk)
+    drive_ids = lock_drive_of(run.pk)
     for measurement in result.measurements:
         measurement.run = run
     # Updated in place, so that a measurement's id outlives a new analysis.
@@ -116,6 +120,5 @@ def store_result(run: Run, result: Result) -> None:
     )
     unread = Run.objects.filter(pk=run.pk, publish_when_read=True)
     update_runs(unread, "published", published=True, publish_when_read=False)
-    current = Run.objects.get(pk=run.pk)
-    rejudge(current)
-    refresh_standing(current.drive_id)
+    rejudge(run)
+    refresh_standings(drive_ids)

@@ -149,6 +149,12 @@ class Run(models.Model):
         blank=True, help_text="The name of this drive's measurement, if the files hold several."
     )
 
+    pin_reason = models.CharField(
+        max_length=300,
+        blank=True,
+        help_text="Why this run stands for its drive, in place of the newest. Empty unless pinned.",
+    )
+
     # What the analysis found.
     fingerprint = models.CharField(max_length=64, blank=True, editable=False, db_index=True)
     analysis_version = models.PositiveIntegerField(null=True, editable=False)
@@ -275,6 +281,8 @@ class Run(models.Model):
             raise ValidationError(
                 {"picked_measurement": "The run has no measurement of that name."}
             )
+        if self.pin_reason and not Run.objects.filter(pk=self.pk, pin_reason=self.pin_reason):
+            self._check_pin()
         if self.device and self.host != self.device.host:
             raise ValidationError({"host": "A test host's run stays with that host."})
         unfinished = Run.objects.filter(pk=self.pk, state__in=[State.QUEUED, *HOLDING_STATES])
@@ -283,6 +291,18 @@ class Run(models.Model):
         # Otherwise a queued read could be turned into an erase that nobody confirmed.
         if self.device and not Run.objects.filter(pk=self.pk, workload=self.workload).exists():
             raise ValidationError({"workload": "A test host's run keeps its workload."})
+
+    def _check_pin(self) -> None:
+        if not self.is_pinned:
+            raise ValidationError({"pin_reason": "Only a published, ranked run can be pinned."})
+        rated = Run.objects.published().filter(drive=self.drive_id).exclude(status=Status.UNRANKED)
+        if self.from_owner and rated.exclude(origin=Origin.OWNER).exists():
+            raise ValidationError({"pin_reason": "An owner's run never replaces the site's own."})
+
+    @property
+    def is_pinned(self) -> bool:
+        """A pin has no effect for as long as its run is not ranked."""
+        return bool(self.pin_reason) and self.published and self.ranked
 
     @property
     def simulated(self) -> bool:

@@ -6,6 +6,7 @@ from django.db import models
 
 from drives.models import Drive, Price, site_currency
 from drives.offers import price_age
+from drives.units import format_bytes, format_speed
 from runs.analysis.measured import credit_line
 from runs.analysis.rules.caveats import in_brief, tool_in
 from runs.analysis.rules.uses import LongWrite, Rating, Uses, rate_uses
@@ -13,6 +14,12 @@ from runs.analysis.rules.validity import RANKED_TEST, Status
 from runs.fio.records import Note
 from runs.models.measurements import Measurement
 from runs.models.runs import STATUS_CHOICES, Run
+
+DOUBT_FIELDS = (
+    *("failed_units", "runs_disagree", "speeds_disagree", "caches_disagree"),
+    *("slowest_run_bytes_per_second", "fastest_run_bytes_per_second"),
+    *("smallest_cache_bytes", "largest_cache_bytes"),
+)
 
 
 class PublishedResult(TypedDict):
@@ -58,17 +65,30 @@ class Standing(models.Model):
     began_empty = models.BooleanField(
         default=False, help_text="The sustained write is known to have begun on an empty drive."
     )
-    runs_disagree = models.BooleanField(
-        default=False, help_text="Its ranked runs differ by more than 15%."
+    pin_reason = models.CharField(
+        max_length=300, blank=True, help_text="Why a maintainer pinned `run`. Empty if none did."
     )
-    slowest_run_bytes_per_second = models.FloatField(null=True, help_text="Of its ranked runs.")
-    fastest_run_bytes_per_second = models.FloatField(null=True, help_text="Of its ranked runs.")
+    runs_disagree = models.BooleanField(
+        default=False,
+        help_text="Ranked runs that were measured alike differ by more than 15% in speed or cache.",
+    )
+    speeds_disagree = models.BooleanField(default=False)
+    caches_disagree = models.BooleanField(default=False)
+    slowest_run_bytes_per_second = models.FloatField(null=True, help_text="Of those runs.")
+    fastest_run_bytes_per_second = models.FloatField(null=True, help_text="Of those runs.")
+    smallest_cache_bytes = models.PositiveBigIntegerField(
+        null=True, help_text="Of those runs. 0 if one lacks the cache that another has."
+    )
+    largest_cache_bytes = models.PositiveBigIntegerField(null=True, help_text="Of those runs.")
     sequential_read_bytes_per_second = models.FloatField(null=True)
     random_read_iops = models.FloatField(null=True, help_text="4 KiB at queue depth 1.")
     random_read_latency_seconds = models.FloatField(null=True, help_text="The mean of those.")
-    sync_latency_seconds = models.FloatField(null=True, help_text="The mean.")
+    sync_latency_seconds = models.FloatField(null=True, help_text="The mean, for 4 KiB writes.")
     sync_p99_seconds = models.FloatField(null=True)
     sync_iops = models.FloatField(null=True)
+    rated_sync_p99_seconds = models.FloatField(
+        null=True, help_text="What `databases` is rated on: writes of 4 KiB or less."
+    )
     # Copies from `uses` and `results`, to filter and sort by.
     big_copies = models.CharField(max_length=12, default=Rating.NOT_MEASURED.value)
     network_storage = models.CharField(max_length=12, default=Rating.NOT_MEASURED.value)
@@ -100,6 +120,31 @@ class Standing(models.Model):
         return self.status == Status.PROVISIONAL
 
     @property
+    def speed_range(self) -> str:
+        """Such as "47 to 102 MB/s". Empty unless the speeds disagree."""
+        ends = self.slowest_run_bytes_per_second, self.fastest_run_bytes_per_second
+        return _range(*map(format_speed, ends)) if self.speeds_disagree else ""
+
+    @property
+    def cache_range(self) -> str:
+        ends = self.smallest_cache_bytes, self.largest_cache_bytes
+        if not self.caches_disagree:
+            return ""
+        return _range(*(format_bytes(end) if end else "none" for end in ends))
+
+    @property
+    def disagreement(self) -> str:
+        """What must be said beside the sustained speed, or "" if the runs agree."""
+        if self.speeds_disagree:
+            return f"runs disagree: {self.speed_range}"
+        return f"runs disagree: cache {self.cache_range}" if self.caches_disagree else ""
+
+    @property
+    def doubts(self) -> dict[str, object]:
+        """The fields that are about the product, and so belong beside any result of it."""
+        return {name: getattr(self, name) for name in DOUBT_FIELDS}
+
+    @property
     def tool(self) -> str | None:
         """What measured its sustained write."""
         write = self.results.get(RANKED_TEST)
@@ -110,7 +155,7 @@ class Standing(models.Model):
         speed, is_bound = self.rated_bytes_per_second, self.sustained_bytes_per_second is None
         return rate_uses(
             write=None if speed is None else LongWrite(speed, self.longest_stall_seconds, is_bound),
-            sync_p99_seconds=self.sync_p99_seconds,
+            sync_p99_seconds=self.rated_sync_p99_seconds,
             random_read_seconds=self.random_read_latency_seconds,
         )
 
@@ -136,6 +181,12 @@ class Standing(models.Model):
             return ""
         credit = credit_line(result["credit"], result["licence"], from_owner=result["from_owner"])
         return in_brief(result["caveats"], credit)
+
+
+def _range(low: str, high: str) -> str:
+    """A unit that both ends share is said once."""
+    unit = high.split()[-1]
+    return f"{low.removesuffix(f' {unit}')} to {high}"
 
 
 class Revision(models.Model):

@@ -131,11 +131,12 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
     rpm = IntegerFilter(label="RPM", min_value=0)
     min_capacity_gb = NumberFilter(method="_at_least", label="At least (GB)", min_value=0)
     max_capacity_gb = NumberFilter(method="_at_most", label="At most (GB)", min_value=0)
-    min_price = NumberFilter("standing__site_price", "gte", label="Price from", min_value=0)
-    max_price = NumberFilter("standing__site_price", "lte", label="Price up to", min_value=0)
+    min_price = NumberFilter("gte", method="_priced", label="Price from", min_value=0)
+    max_price = NumberFilter("lte", method="_priced", label="Price up to", min_value=0)
     role = ChoiceFilter(choices=Role.choices)
     status = ChoiceFilter("standing__status", choices=STATUS_CHOICES)
     simulated = BooleanFilter()
+    runs_disagree = BooleanFilter("standing__runs_disagree")
     manufacturer = MakerFilter()
     test = ChoiceFilter("standing__results", "has_key", choices=WORKLOAD_CHOICES)
     # These three are about the published sustained write.
@@ -167,6 +168,10 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
         # A drive sold as 240 GB holds a little more than that.
         return drives.filter(capacity_bytes__lte=int(size_gb * GB * Decimal("1.005")))
 
+    def _priced(self, drives: QuerySet[Drive], lookup: str, amount: Decimal) -> QuerySet[Drive]:
+        """An old price says nothing of what the drive costs now."""
+        return drives.filter(**{f"standing__site_price__{lookup}": amount}).exclude(has_old_price())
+
     def _order(self, drives: QuerySet[Drive], _: str, ordering: str) -> QuerySet[Drive]:
         return in_order(drives, ordering)
 
@@ -174,6 +179,7 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
 class RunFilter(filters.FilterSet):  # type: ignore[misc]
     drive = DriveSlugFilter("drive")
     host = filters.CharFilter("host__name")
+    firmware = filters.CharFilter(lookup_expr="iexact")
     state = ChoiceFilter(choices=State.choices)
     status = ChoiceFilter(choices=STATUS_CHOICES)
     origin = ChoiceFilter(choices=Origin.choices)
@@ -201,6 +207,7 @@ class MeasurementFilter(filters.FilterSet):  # type: ignore[misc]
     run = IntegerFilter("run_id")
     test = ChoiceFilter(choices=TEST_CHOICES)
     drive = DriveSlugFilter("run__drive")
+    firmware = filters.CharFilter("run__firmware", "iexact")
     block_bytes = IntegerFilter()
     queue_depth = IntegerFilter()
     jobs = IntegerFilter()

@@ -2,14 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-from drives.models import Kind
+from drives.models import Interface, Kind
+from runs.analysis.ceilings import runs_at_sata_2
+from runs.analysis.figures import MeasurementFigures
 from runs.analysis.rules.validity import Evidence, Status, findings_of, judge_run
+from runs.fio.records import Note
 from runs.models import Measurement, Run
 from runs.models.runs import UNIT_FIELDS
 from runs.rankings.filing import misfiling
+from runs.rankings.twins import twin_faults, with_twins
+from runs.workloads.conditions import Conditions
 
 T = TypeVar("T")
 
@@ -24,7 +30,7 @@ def in_batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
 
 
 def rejudge(run: Run) -> None:
-    rejudge_runs([run.pk])
+    rejudge_runs(with_twins(Run.objects.filter(pk=run.pk)).values_list("pk", flat=True))
 
 
 def rejudge_runs(run_ids: Iterable[int]) -> None:
@@ -33,17 +39,20 @@ def rejudge_runs(run_ids: Iterable[int]) -> None:
         measurements = defaultdict(list)
         for each in Measurement.objects.filter(run__in=batch):
             measurements[each.run_id].append(each)
-        for run in Run.objects.filter(pk__in=measurements).select_related("drive", "device"):
-            _judge(run, measurements[run.pk])
+        runs = list(Run.objects.filter(pk__in=measurements).select_related("drive", "device"))
+        twinned = twin_faults(runs)
+        for run in runs:
+            _judge(run, measurements[run.pk], twinned.get(run.pk))
 
 
 def evidence_of(run: Run, measurements: Sequence[Measurement]) -> Evidence:
     for each in measurements:
         each.run = run
+    figures = [each.shown_figures for each in measurements]
     return Evidence(
-        [each.shown_figures for each in measurements],
+        figures,
         run.drive.capacity_bytes,
-        run.known_conditions,
+        _conditions_of(run, figures),
         completed=run.completed,
         unit_failed=run.unit_failed,
         picked=run.picked_measurement,
@@ -54,8 +63,21 @@ def evidence_of(run: Run, measurements: Sequence[Measurement]) -> Evidence:
     )
 
 
-def _judge(run: Run, measurements: Sequence[Measurement]) -> None:
+def _conditions_of(run: Run, figures: Sequence[MeasurementFigures]) -> Conditions:
+    """With the slow link that the figures give away, where the run says nothing of its link."""
+    conditions, drive = run.known_conditions, run.drive
+    is_unstated = not conditions.link_speed and conditions.link_below_best is not False
+    is_sata_ssd = drive.kind == Kind.SSD and drive.interface == Interface.SATA
+    advertised = drive.advertised_write_bytes_per_second or 0
+    if is_unstated and is_sata_ssd and runs_at_sata_2(figures, advertised):
+        return replace(conditions, link_speed="SATA 3 Gb/s", link_below_best=True)
+    return conditions
+
+
+def _judge(run: Run, measurements: Sequence[Measurement], twin_fault: Note | None) -> None:
     evidence = evidence_of(run, measurements)
+    if twin_fault and not evidence.misfiling:
+        evidence = replace(evidence, misfiling=twin_fault)
     figures, validity = evidence.measurements, judge_run(evidence)
     rated = validity.status != Status.UNRANKED
     curve = figures[validity.measurement_index or 0]["curve"] if rated else None

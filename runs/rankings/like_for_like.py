@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import F, Q
 
 from runs.analysis.block_sizes import BlockSizeFinding, indexes_in
 from runs.analysis.figures import main_direction
 from runs.analysis.rules.caveats import is_hindered
-from runs.analysis.rules.validity import RANKED_TEST
+from runs.analysis.rules.validity import RANKED_TEST, Status
 from runs.models import Measurement, Origin, Run
 from runs.models.measurements import with_runs
 from runs.workloads.definitions import BLOCK_SIZES, STEADY_STATE, WORKLOADS
@@ -18,6 +18,7 @@ from runs.workloads.definitions import BLOCK_SIZES, STEADY_STATE, WORKLOADS
 
 class _Rival(NamedTuple):
     is_the_sites_own: bool
+    is_pinned: bool
     is_unhindered: bool
     measured_at: datetime
     run_id: int
@@ -37,10 +38,12 @@ def published_results(drive_ids: Sequence[int]) -> dict[int, dict[str, list[Meas
         origin=F("run__origin"),
         measured_at=F("run__measured_at"),
         caveats=F("run__caveats"),
+        is_pinned=Q(run__status=Status.RANKED) & ~Q(run__pin_reason=""),
     ):
         for test in compared_in(each, block_sizes.get(each.run_id)):
             is_unhindered = not is_hindered(each.caveats, test)
-            run = _Rival(each.origin != Origin.OWNER, is_unhindered, each.measured_at, each.run_id)
+            is_own = each.origin != Origin.OWNER
+            run = _Rival(is_own, each.is_pinned, is_unhindered, each.measured_at, each.run_id)
             rivals[each.drive_id, test][run].append(each)
     chosen = {key: _best_run(by_run, key[1]) for key, by_run in rivals.items()}
     chosen_ids = [each.pk for steps in chosen.values() for each in steps]
@@ -78,27 +81,27 @@ def has_standard_blocks(measurement: Measurement) -> bool:
 
 
 def _best_run(by_run: dict[_Rival, list[Measurement]], test: str) -> list[Measurement]:
-    """The site's own first; then unhindered, standard blocks, the fullest sweep, the newest."""
+    """The site's own first; then pinned, unhindered, standard blocks, the fullest sweep, newest."""
     if test in (STEADY_STATE, BLOCK_SIZES):
         return by_run[max(by_run, key=lambda run: _staged_merit(run, by_run[run], test))]
     usual = {run: _most_usual(measurements) for run, measurements in by_run.items()}
 
-    def merit(run: _Rival) -> tuple[bool, bool, bool, int, _Rival]:
+    def merit(run: _Rival) -> tuple[bool, bool, bool, bool, int, _Rival]:
         is_standard, step_count = (
             has_standard_blocks(usual[run][0]),
             len(set(map(_step, usual[run]))),
         )
-        return run.is_the_sites_own, run.is_unhindered, is_standard, step_count, run
+        return run.is_the_sites_own, run.is_pinned, run.is_unhindered, is_standard, step_count, run
 
     return usual[max(usual, key=merit)]
 
 
 def _staged_merit(
     run: _Rival, steps: Sequence[Measurement], test: str
-) -> tuple[bool, bool, bool, int, _Rival]:
+) -> tuple[bool, bool, bool, bool, int, _Rival]:
     """Our workload goes before a sweep made by hand. More rounds are no better evidence."""
     is_standard, step_count = steps[0].test == test, len(steps) if test == BLOCK_SIZES else 0
-    return run.is_the_sites_own, run.is_unhindered, is_standard, step_count, run
+    return run.is_the_sites_own, run.is_pinned, run.is_unhindered, is_standard, step_count, run
 
 
 def _most_usual(measurements: Sequence[Measurement]) -> list[Measurement]:

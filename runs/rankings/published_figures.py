@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import cast
 
 from runs.analysis.figures import cache_bytes, main_direction, sustained_latency
-from runs.analysis.rules.uses import LongWrite, Use
+from runs.analysis.rules.ranking import MIN_BLOCK_BYTES
+from runs.analysis.rules.uses import LongWrite, Use, is_small_sync_write
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.models import Measurement, Standing
 from runs.models.standings import PublishedResult
@@ -16,14 +17,11 @@ def set_figures(standing: Standing, results: Mapping[str, Sequence[Measurement]]
     if writes := results.get(RANKED_TEST):
         _set_sustained_write(standing, writes[0])
     if reads := results.get("sequential-read"):
-        deepest = main_direction(reads[-1].figures)
-        standing.sequential_read_bytes_per_second = deepest["bytes_per_second"]
+        _set_sequential_read(standing, reads[-1])
     if reads := results.get("random-read"):
         _set_random_read(standing, reads[0])
-    if (writes := results.get("sync-write")) and (sync := writes[0].figures["sync"]):
-        standing.sync_latency_seconds = sync["latency_seconds"]["mean"]
-        standing.sync_p99_seconds = sync["latency_seconds"]["p99"]
-        standing.sync_iops = sync["iops"]
+    if writes := results.get("sync-write"):
+        _set_sync_write(standing, writes[0])
     standing.test_count = len(results)
     for name, use in cast(dict[str, Use], standing.uses).items():
         setattr(standing, name, use["rating"])
@@ -56,6 +54,25 @@ def _set_sustained_write(standing: Standing, measurement: Measurement) -> None:
     if latency := sustained_latency(measurement.shown_figures):
         standing.latency_seconds = latency["mean"]
         standing.latency_source = latency["mean_source"] or ""
+
+
+def _set_sequential_read(standing: Standing, deepest: Measurement) -> None:
+    """Small blocks never reach a drive's top speed."""
+    if (deepest.block_bytes or MIN_BLOCK_BYTES) >= MIN_BLOCK_BYTES:
+        totals = main_direction(deepest.figures)
+        standing.sequential_read_bytes_per_second = totals["bytes_per_second"]
+
+
+def _set_sync_write(standing: Standing, write: Measurement) -> None:
+    """Drives are sorted only by 4 KiB writes, since a larger one takes longer on any of them."""
+    if not (sync := write.figures["sync"]):
+        return
+    if is_small_sync_write(write.figures):
+        standing.rated_sync_p99_seconds = sync["latency_seconds"]["p99"]
+    if has_standard_blocks(write):
+        standing.sync_latency_seconds = sync["latency_seconds"]["mean"]
+        standing.sync_p99_seconds = sync["latency_seconds"]["p99"]
+        standing.sync_iops = sync["iops"]
 
 
 def _set_random_read(standing: Standing, shallowest: Measurement) -> None:

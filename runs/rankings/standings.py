@@ -5,23 +5,22 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, FloatField, Q, QuerySet
+from django.db.models import FloatField, Q, QuerySet
 from django.db.models.functions import Cast
 
 from drives.locks import lock_table
 from drives.models import Drive, Price, site_currency
-from runs.analysis.rules.caveats import is_hindered, tool_in
-from runs.analysis.rules.validity import RANKED_TEST, Status, disagree
-from runs.fio.records import Tool
-from runs.models import Measurement, Run, Standing
-from runs.models.runs import RunQuerySet
+from runs.analysis.rules.validity import RANKED_TEST, Status
+from runs.models import Run, Standing
 from runs.models.standings import FailedUnit
+from runs.rankings.best_runs import best_first, measured_alike, standing_run
 from runs.rankings.filing import is_misfiled
 from runs.rankings.judging import in_batches, mark_failed_units, rejudge_runs
 from runs.rankings.like_for_like import published_results
 from runs.rankings.prices import PRICE_FIELDS, set_prices
 from runs.rankings.published_figures import set_figures
 from runs.rankings.revision import mark_changed
+from runs.rankings.samples import judged_writes, set_ranges
 
 TIERS = {status.value: tier for tier, status in enumerate(Status)}
 ALL_FIELDS = [each.name for each in Standing._meta.concrete_fields if not each.primary_key]
@@ -107,64 +106,30 @@ def _price_of(standing: Standing) -> list[object]:
 
 
 def _standings_of(drives: Sequence[Drive], tested_ids: Sequence[int]) -> list[Standing]:
-    rated = _rated_runs(tested_ids)
-    bounding = _best_first(
-        Run.objects.filter(drive__in=tested_ids, at_most_bytes_per_second__isnull=False)
-    )
-    writes = _judged_writes([runs[0].pk for runs in rated.values()])
+    of_tested = Run.objects.filter(drive__in=tested_ids)
+    rated = best_first(of_tested.exclude(status=Status.UNRANKED))
+    bounding = best_first(of_tested.filter(at_most_bytes_per_second__isnull=False))
+    wanted = {
+        run.pk for runs in rated.values() for run in (standing_run(runs), *measured_alike(runs))
+    }
+    writes = {pk: each for ids in in_batches(wanted) for pk, each in judged_writes(ids).items()}
     other_results, failed_units = published_results(tested_ids), _failed_units(tested_ids)
     standings, tested = [], set(tested_ids)
     for drive in drives:
         runs = rated.get(drive.pk, [])
-        status = runs[0].status if runs else Status.UNRANKED.value
+        run = standing_run(runs) if runs else None
+        status = run.status if run else Status.UNRANKED.value
         standings.append(standing := Standing(drive=drive, status=status, tier=TIERS[status]))
         if drive.pk not in tested:
             continue
-        write = {RANKED_TEST: [writes[runs[0].pk]]} if runs else {}
-        if not runs and drive.pk in bounding:
+        write = {RANKED_TEST: [writes[run.pk]]} if run else {}
+        if not run and drive.pk in bounding:
             standing.rated_bytes_per_second = bounding[drive.pk][0].at_most_bytes_per_second
         set_figures(standing, write | other_results.get(drive.pk, {}))
-        # Two tools may differ on one and the same drive.
-        alike = [run for run in runs if tool_in(run.caveats) == tool_in(runs[0].caveats)]
-        speeds = [run.sustained_bytes_per_second or 0 for run in alike if run.ranked]
-        standing.runs_disagree = disagree(speeds)
-        standing.slowest_run_bytes_per_second = min(speeds, default=None)
-        standing.fastest_run_bytes_per_second = max(speeds, default=None)
+        set_ranges(standing, [writes[each.pk] for each in measured_alike(runs)])
+        standing.pin_reason = run.pin_reason if run and run.is_pinned else ""
         standing.failed_units = failed_units.get(drive.pk, [])
     return standings
-
-
-def _rated_runs(drive_ids: Sequence[int]) -> dict[int, list[Run]]:
-    """Each drive's ranked and provisional runs, best evidence first."""
-    return _best_first(Run.objects.filter(drive__in=drive_ids).exclude(status=Status.UNRANKED))
-
-
-def _best_first(runs: RunQuerySet) -> dict[int, list[Run]]:
-    """By drive: ranked before provisional, then fio's, then the unhindered, then the newest.
-
-    Those that owners sent in count only while the site has none of its own.
-    """
-    speeds = ("sustained_bytes_per_second", "at_most_bytes_per_second")
-    shown = runs.published().only("drive", "origin", "status", "caveats", *speeds)
-    by_drive = defaultdict(list)
-    for run in sorted(
-        shown.order_by("-measured_at", "-id"),
-        key=lambda run: (
-            TIERS[run.status],
-            tool_in(run.caveats) != Tool.FIO,
-            is_hindered(run.caveats, RANKED_TEST),
-        ),
-    ):
-        by_drive[run.drive_id].append(run)
-    return {
-        drive_id: [run for run in rated if not run.from_owner] or rated
-        for drive_id, rated in by_drive.items()
-    }
-
-
-def _judged_writes(run_ids: Sequence[int]) -> dict[int, Measurement]:
-    judged = Measurement.objects.filter(run__in=run_ids, position=F("run__judged_position"))
-    return {each.run_id: each for each in judged.select_related("run__drive", "run__host")}
 
 
 def _failed_units(drive_ids: Sequence[int]) -> dict[int, list[FailedUnit]]:

@@ -62,6 +62,7 @@ TABLE = {
                 *("/about/", "/articles/", "/articles/out/", "articles/", "articles/out/"),
                 *("/drives/{drive}/charts/write-cliff.svg", "runs/{run}/archive/"),
                 *("", "drives/", "drives/{drive}/", "drives/{drive}/prices/", "prices/"),
+                "drives/{drive}/samples/",
                 *("drives/{drive}/copy-time/", "prices/{price}/", "exchange-rates/"),
                 *("exchange-rates/USD/", "hosts/", "hosts/bench/", "runs/", "runs/{run}/"),
                 *("measurements/", "measurements/{measurement}/", "files/{file}/", "rankings/"),
@@ -124,7 +125,10 @@ TABLE = {
         ),
         **{
             f"/manage/runs/{{run}}/{action}/": LOGIN
-            for action in ("withdraw", "publish", "reanalyse", "cancel", "cancel-suite", "release")
+            for action in (
+                *("withdraw", "publish", "unpin", "reanalyse"),
+                *("cancel", "cancel-suite", "release"),
+            )
         },
         **{
             f"worker/runs/{{queued}}/{call}/": {"host"} for call in ("claim", "heartbeat", "result")
@@ -132,6 +136,7 @@ TABLE = {
         "worker/report/": {"host", "other host"},
         "/manage/hosts/bench/token/": LOGIN,
         "/manage/runs/{run}/pick/": LOGIN,
+        "/manage/runs/{run}/pin/": LOGIN,
         **dict.fromkeys(
             ["/manage/site/", "/manage/articles/new/", "/manage/articles/{draft}/"], LOGIN
         ),

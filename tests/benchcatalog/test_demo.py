@@ -29,9 +29,9 @@ def test_the_demo_is_found_as_modelled_flagged_and_removed_alone(
         assert standing.cache_bytes == (
             pytest.approx(first.until_gb * GB, rel=0.15) if has_cache else None
         )
-        assert Run.objects.get(
-            drive__model=demo.model, workload="sustained-write", behind_raid=False
-        ).known_conditions.began_empty
+        assert standing.run.known_conditions.began_empty
+        swapped = [standing.speeds_disagree, standing.caches_disagree, bool(standing.pin_reason)]
+        assert swapped == [bool(demo.former_parts)] * 3
     assert {tuple(run.tests) for run in Run.objects.all()} == {(name,) for name in WORKLOADS}
 
     spark = {run.workload: run.findings for run in Run.objects.filter(drive__model="Spark")}

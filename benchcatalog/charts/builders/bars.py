@@ -1,5 +1,6 @@
 """The bar charts of tests that come down to one figure for each drive."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,10 +14,12 @@ from benchcatalog.charts.builders.tables import (
 )
 from benchcatalog.charts.description import Axis, Bar, Chart, Table
 from benchcatalog.charts.subjects import Subject
-from drives.units import MB, format_number, format_seconds, format_speed
+from drives.units import MB, format_block, format_number, format_seconds, format_speed
 from runs.analysis.descriptions import describe_percentile
 from runs.analysis.figures import main_direction
+from runs.workloads.definitions import WORKLOADS
 
+SYNC_BLOCK_BYTES = WORKLOADS["sync-write"].jobs[0].block_bytes
 SYNC_NOTE = (
     "Less is better. It proves speed and not safety: some drives only say that the data is safe."
 )
@@ -64,6 +67,11 @@ def sync_chart(subjects: Sequence[Subject]) -> Chart:
         ),
         key=lambda each: each[2]["latency_seconds"]["mean"] or 0,
     )
+    # A larger write takes longer on any drive, so one chart holds one size.
+    sizes = Counter(write.figures["workload"]["block_bytes"] for _, write, _ in measured)
+    size = max(sizes, key=lambda each: (each == SYNC_BLOCK_BYTES, sizes[each]), default=None)
+    measured = [each for each in measured if each[1].figures["workload"]["block_bytes"] == size]
+    what = f"sync writes of {format_block(size)}" if len(sizes) > 1 else "sync writes"
     bars, rows = [], []
     for subject, _, sync in measured:
         latency, iops = sync["latency_seconds"], format_number(sync["iops"])
@@ -78,7 +86,7 @@ def sync_chart(subjects: Sequence[Subject]) -> Chart:
     shown = {subject.label: measurement for subject, measurement, _ in measured}
     notes = [
         *conditions_note(shown),
-        *missing_note("sync writes", (each.label for each in subjects if each.label not in shown)),
+        *missing_note(what, (each.label for each in subjects if each.label not in shown)),
     ]
     return Chart(
         slug="sync-write",

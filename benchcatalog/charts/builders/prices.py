@@ -164,7 +164,7 @@ def _points(label: str, style: Style, drives: Sequence[Drive]) -> Line:
 
 
 def _point_label(drive: Drive) -> str:
-    return label_of(drive, "runs disagree") if drive.standing.runs_disagree else label_of(drive)
+    return label_of(drive, *filter(None, [drive.standing.disagreement]))
 
 
 def _currency(drives: Sequence[Drive]) -> str:

@@ -19,6 +19,7 @@ from runs.ingest.intake import import_run
 from runs.models import Origin, Run
 from runs.rankings.filters import drives_with_standings, in_order, ranked_drives
 from runs.rankings.judging import evidence_of
+from runs.rankings.samples import difference_from_others
 from runs.worker.config import MAX_IDENTITY_LENGTH
 from runs.worker.errors import Refusal
 from runs.worker.measure.report import Summary, read_archive
@@ -64,6 +65,7 @@ def _summary(run: Run, archive: Source) -> Summary:
     baseline = ranked_drives().filter(role=Role.HDD_BASELINE, simulated=False).first()
     rival = baseline.standing if baseline and baseline != drive else None
     lines = [
+        difference_from_others(run),
         _place(drive, run),
         f"Stored as run {run.pk} of {drive}, in {settings.DATA_DIR}.",
         f"With the site running, see {drive.get_absolute_url()}.",
@@ -92,4 +94,6 @@ def _place(drive: Drive, run: Run) -> str:
         if drive.pk in (ids := list(in_order(known, ordering).values_list("pk", flat=True))):
             places.append(f"{ids.index(drive.pk) + 1} of {len(ids)} by {words}")
     source = "" if drive.standing.run_id == run.pk else f", on its run {drive.standing.run_id}"
+    if source and drive.standing.pin_reason:
+        source += ", which is pinned"
     return f"The drive ranks {', and '.join(places)}{source}."

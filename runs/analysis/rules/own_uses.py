@@ -11,7 +11,7 @@ from runs.analysis.figures import (
     left_cache,
 )
 from runs.analysis.findings import doubts_of
-from runs.analysis.rules.uses import LongWrite, Rating, Uses, rate_uses
+from runs.analysis.rules.uses import LongWrite, Rating, Uses, is_small_sync_write, rate_uses
 from runs.analysis.rules.validity import Evidence, Status, findings_of, judge_run
 from runs.workloads.steps import KIB
 
@@ -37,7 +37,7 @@ def rate_run(evidence: Evidence) -> Uses:
         return _with_doubts_said(rate_uses(), measurements)
     validity = judge_run(evidence)
     comparable = [measurements[index] for index in sorted(validity.comparable_indexes)]
-    sync = next((each["sync"] for each in comparable if each["test"] == "sync-write"), None)
+    sync = next((each["sync"] for each in comparable if is_small_sync_write(each)), None)
     read = next((each["read"] for each in comparable if _is_single_random_read(each)), None)
     write, figures = None, measurements[validity.measurement_index or 0] if measurements else None
     if figures and (validity.status != Status.UNRANKED or validity.at_most_bytes_per_second):

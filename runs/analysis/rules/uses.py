@@ -5,7 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple, Self, TypedDict
 
 from drives.units import MB, format_seconds, format_speed
-from runs.analysis.figures import CurveFigures, phases_past_cliff
+from runs.analysis.figures import CurveFigures, MeasurementFigures, phases_past_cliff
+from runs.workloads.steps import KIB
 
 GIGABIT_BYTES_PER_SECOND = 118 * MB
 ETHERNET_2_5_BYTES_PER_SECOND = 294 * MB
@@ -212,3 +213,10 @@ def _network_use(write: LongWrite | None) -> Use:
 
 def _in_words(rule: Rule, figure: float) -> str:
     return format_seconds(figure) if rule.unit is Unit.SECONDS else format_speed(figure)
+
+
+def is_small_sync_write(figures: MeasurementFigures) -> bool:
+    """The thresholds for databases are for a page or less, as in etcd's test of 2,300 bytes."""
+    return (
+        figures["test"] == "sync-write" and 0 < (figures["workload"]["block_bytes"] or 0) <= 4 * KIB
+    )

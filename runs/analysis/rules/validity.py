@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import combinations
 from posixpath import dirname
 
+from drives.units import GB, format_bytes
 from runs.analysis.block_sizes import SWEPT_TESTS, indexes_in
 from runs.analysis.ceilings import TOO_FAST, ceiling_faults, fastest_interface
 from runs.analysis.figures import (
@@ -48,6 +49,8 @@ RANKED_TEST = "sustained-write"
 DISAGREEMENT = 0.15
 # A briefer write may have been slow only in getting started.
 LEAST_BOUNDING_SECONDS = 2
+LEAST_AREA_SHARE = 0.1
+ENOUGH_FLASH_AREA_BYTES = GB
 
 SEVERAL_DRIVES = note(
     "several_drives", "Its files seem to be of several drives, so it counts for none."
@@ -241,8 +244,26 @@ def _faults_of_test(figures: MeasurementFigures, run: Evidence) -> list[Note]:
         return faults if lost_data or _verified_all(run) else [*faults, PARTIAL_VERIFY]
     if figures["tool"] != Tool.FIO:
         return faults_of(figures) or [UNLIKE_TOOL]
-    faults = [*faults_of(figures), *_ceiling_faults(figures, run)]
+    faults = [*faults_of(figures), *_ceiling_faults(figures, run), *_area_faults(figures, run)]
     return [*faults, NOT_FILLED] if _reads_trimmed_flash(figures, run) else faults
+
+
+def _area_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
+    """Random reads of a tiny area come from the drive's buffer, and a hard drive hardly seeks."""
+    workload = figures["workload"]
+    area_bytes = workload["area_bytes"] or (workload["span_fraction"] or 0) * run.capacity_bytes
+    least_bytes = LEAST_AREA_SHARE * run.capacity_bytes
+    if not run.is_hard_drive:
+        least_bytes = min(least_bytes, ENOUGH_FLASH_AREA_BYTES)
+    # Jobs that are reported together may have an area each.
+    is_tiny = area_bytes and max(area_bytes, workload["span_bytes"] or 0) < least_bytes
+    if figures["test"] != "random-read" or not is_tiny:
+        return []
+    message = (
+        f"Its random reads stayed within {format_bytes(area_bytes)}, which flatters a drive. "
+        f"They must range over at least {format_bytes(least_bytes)}."
+    )
+    return [note("tiny_area", message)]
 
 
 def _reads_trimmed_flash(figures: MeasurementFigures, run: Evidence) -> bool:

@@ -103,8 +103,11 @@ def workload_from_options(options: Options, *, complete: bool) -> Workload:
     if "filename" in options and "offset_increment" not in options:
         areas = 1  # The clones all write over the same bytes.
     size_bytes = parse_size(options.get("size", ""), kb_base=kb_base)
+    file_bytes = parse_size(options.get("filesize", ""), kb_base=kb_base)
+    area_bytes = file_bytes * (whole_number(options, "nrfiles") or 1) if file_bytes else size_bytes
     return replace(
         workload,
+        area_bytes=area_bytes and area_bytes * areas,
         direct=is_on(options, "direct") or options.get("buffered") == "0" or _bypasses_os(options),
         writes_zeros=is_on(options, "zero_buffers")
         or re.fullmatch(r"(0x)?0+", options.get("buffer_pattern", "")) is not None,
