@@ -18,6 +18,7 @@ from benchcatalog.web.markup import footnote_problems
 from drives.editing import ChangesOnlyForm
 from drives.models import Drive
 from drives.units import MB, format_bytes
+from runs.outages import StorageError
 from runs.rankings.chosen_runs import find_runs
 from runs.rankings.comparison import MAX_COMPARED, Comparison, find_drives
 from runs.rankings.revision import mark_changed
@@ -81,9 +82,13 @@ class PhotosForm(forms.Form):
 
     def store_in(self, text: str) -> str:
         """Stores the photos, and returns the text with a line for each."""
-        for photo in self.cleaned_data["photos"]:
-            if (address := store_photo(photo).get_absolute_url()) not in text:
-                text = f"{text.rstrip()}\n\n![]({address})"
+        try:
+            for photo in self.cleaned_data["photos"]:
+                if (address := store_photo(photo).get_absolute_url()) not in text:
+                    text = f"{text.rstrip()}\n\n![]({address})"
+        except StorageError:
+            # An error page would cost the writer the text.
+            self.add_error("photos", "The storage failed, so nothing is saved. Try again later.")
         return text
 
 
@@ -93,7 +98,7 @@ class ArticleForm(ChangesOnlyForm[Article]):
         required=False,
         max_length=3000,
         help_text="Paste a comparison's address, whose axes and range the charts then keep. "
-        "Or write slugs, runs and options: a-drive run=12 x=gb. The references come along.",
+        "Or write slugs, runs and options: SLUG run=12 x=gb. The references come along.",
     )
     renew = forms.BooleanField(
         label="Take the newest runs and prices",

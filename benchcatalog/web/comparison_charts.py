@@ -79,7 +79,7 @@ def draw_comparison(comparison: Comparison, choices: Choices, only: str | None =
         return Drawing(subjects, [chart] if chart else [], [])
     charts = [
         *(draw() for draw in _write_charts(comparison, subjects, choices).values()),
-        *charts_by_test(subjects, choices.budget_seconds),
+        *charts_by_test(subjects, choices.budget_seconds, choices.view),
     ]
     return Drawing(subjects, charts, charts_of_further_tests(subjects, charts))
 
@@ -92,7 +92,7 @@ def draw_one(
         return write_charts[slug]()
     # With only this test's results, the other tests' charts are empty and cost nothing.
     subjects = [replace(each, results={slug: each.results.get(slug, [])}) for each in subjects]
-    charts = charts_by_test(subjects, choices.budget_seconds)
+    charts = charts_by_test(subjects, choices.budget_seconds, choices.view)
     charts += charts_of_further_tests(subjects, charts)
     return next((chart for chart in charts if chart.slug == slug), None)
 

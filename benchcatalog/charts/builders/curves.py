@@ -103,17 +103,19 @@ def latency_chart(subjects: Sequence[Subject], view: View) -> Chart:
     )
 
 
-def consistency_chart(subjects: Sequence[Subject]) -> Chart:
+def consistency_chart(subjects: Sequence[Subject], view: View) -> Chart:
     """The writes of a long mixed workload: is the drive as quick in hour three as in minute one?"""
     measured = [subject for subject in subjects if subject.curve]
-    chart = speed_chart(measured, View(scale="linear"), slug="mixed-consistency")
+    is_auto = view.scale == "auto"
+    linear = replace(view, scale="linear")
+    chart = speed_chart(measured, linear if is_auto else view, slug="mixed-consistency")
     speeds = [float(np.median(line.y)) for line in chart.lines] or [0]
+    wide_range = max(speeds) > LOG_SPEED_RATIO * min(speeds)
     missing = missing_note("mixed workload", (s.label for s in subjects if not s.curve))
     return replace(
         chart,
         title="Write speed under a mix of small reads and writes",
-        y=replace(chart.y, log=max(speeds) > LOG_SPEED_RATIO * min(speeds)),
-        guides=[],
+        y=replace(chart.y, log=wide_range) if is_auto else chart.y,
         table=mixed_table(measured),
         notes=[*chart.notes, *missing],
     )

@@ -87,6 +87,17 @@ def test_charts_keep_the_comparisons_axes_and_new_axes_keep_the_prices(client, a
     assert charts(client)["value"] == drawn["value"]
 
 
+def test_a_mixed_workload_is_drawn_on_the_chosen_axes_too(client, admin_client):
+    writes = bandwidth_log([20] * 500)
+    log = writes + writes.replace(b", 1, ", b", 0, ")
+    run = make_run(make_drive(), {"randrw-iodepth-1-numjobs-1_bw.1.log": log})
+    text = "[chart: mixed-consistency]\n\n[chart: mixed-consistency x=time span=opening]"
+    send(admin_client, f"/compare/?run={run.pk}&x=gb&scale=log", text)
+    whole, opening = charts(client).values()
+    assert (whole.x.unit, whole.y.log) == ("GB", True)
+    assert (whole.lines[0].x[-1], opening.lines[0].x[-1]) == pytest.approx((10, 400), rel=0.01)
+
+
 @pytest.mark.parametrize("fate", ["withdrawn", "moved", "deleted"])
 def test_a_run_that_goes_leaves_the_chart_and_the_article_can_still_be_edited(
     client, admin_client, runs, fate

@@ -96,6 +96,14 @@ def test_a_bad_photo_is_named_and_nothing_is_stored(
     assert (Article.objects.count(), Photo.objects.count(), stored_files()) == (0, 0, [])
 
 
+def test_a_storage_that_fails_does_not_cost_the_text(admin_client, settings):
+    settings.STORAGES["default"]["OPTIONS"]["location"].mkdir(exist_ok=True)
+    (settings.STORAGES["default"]["OPTIONS"]["location"] / "photos").write_text("Not a folder")
+    page = send(admin_client, "publish", photos=[upload(camera_photo())]).text
+    assert "The storage failed" in page and "Words." in page
+    assert not Article.objects.exists()
+
+
 def test_a_photo_is_public_only_while_a_published_article_shows_it(
     client, admin_client, stored_files
 ):
