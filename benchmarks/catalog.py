@@ -35,7 +35,7 @@ DRIVES_PER_WITHDRAWN_SUITE = 10
 
 @transaction.atomic
 def seed(demos: Sequence[DemoDrive]) -> list[Drive]:
-    """These drives, each with all nine workloads, imported by the real road."""
+    """These drives, each with every workload, imported by the real road."""
     Device.objects.create(host=Host.objects.named(HOST), name="bay1", kind="directory")
     ExchangeRate.objects.create(currency="USD", rate=Decimal("0.9"))
     drives = []

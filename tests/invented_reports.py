@@ -58,3 +58,30 @@ def verify(blocks=1000, bad_blocks=0):
     return one_job("write", "verify-write", **usual) | one_job(
         "read", "verify-read", errors=bad_blocks, continue_on_error="verify", **usual
     )
+
+
+def rounds(*iops):
+    return {
+        f"steady-state-round-{number}.json": report(
+            job(f"steady-state-round-{number}", "randwrite", iops=each, iodepth=32)
+        )
+        for number, each in enumerate(iops, start=1)
+    }
+
+
+def block_sweep(rw, mb_per_second_by_kib, iodepth=1, **options):
+    """In bench-fio's folders."""
+    return {
+        f"sdz/{kib}k/{rw}-{iodepth}-1.json": report(
+            job(
+                "iotest",
+                rw,
+                iops=1e6 * mb / (1024 * kib),
+                bs=1024 * kib,
+                iodepth=iodepth,
+                seconds=10,
+                **options,
+            )
+        )
+        for kib, mb in mb_per_second_by_kib.items()
+    }

@@ -124,7 +124,8 @@ class DriveInUse:
         seconds: list[Floats] = [np.zeros(1)]
         done: list[Floats] = [np.array([at_bytes])]
         for stretch in (first, *slowed):
-            until_bytes = min((stretch.until_gb or np.inf) * GB, end_bytes)
+            until_gb = np.inf if stretch.until_gb is None else stretch.until_gb
+            until_bytes = min(until_gb * GB, end_bytes)
             if (size_bytes := until_bytes - done[-1][-1]) > 0:
                 ends, totals = self._stretch(stretch, size_bytes, seconds[-1][-1])
                 seconds.append(ends)

@@ -30,7 +30,10 @@ DAYS_BETWEEN_PRICES = 60
 RAID_SLOWDOWN = 0.78
 FORMER_SAMPLES_DAYS_AGO = (540, 330)
 # The workloads of several parts write a whole drive each, so only some drives get them.
-FULL_SUITE_MODELS = {"Spark", "Lite", "Steady", "Comet", "Regent", "Summit"}
+FULL_SUITE_MODELS = {"Spark", "Lite", "Steady", "Comet", "Regent"}
+# Each of these is dozens of files, which are slow to load.
+LONG_WORKLOADS = {"steady-state", "block-sizes"}
+LONG_WORKLOAD_MODELS = {"Spark", "Steady", "Comet", "Regent"}
 FAKE_DRIVE_WORKLOADS = {"sustained-write", "sequential-read", "verify"}
 
 
@@ -87,6 +90,8 @@ def _is_run_on(workload: Workload, demo: DemoDrive) -> bool:
         return workload.name in FAKE_DRIVE_WORKLOADS
     if demo.throttles_at_celsius:
         return workload.name == "sustained-write"
+    if workload.name in LONG_WORKLOADS:
+        return demo.model in LONG_WORKLOAD_MODELS
     return demo.model in FULL_SUITE_MODELS or not workload.known_by_job_names
 
 

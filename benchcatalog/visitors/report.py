@@ -24,7 +24,15 @@ from runs.analysis.figures import (
     main_direction,
     moved_bytes,
 )
-from runs.analysis.findings import NO_FIGURE, doubts_of, find, kept_data_verdict, lost_data_verdict
+from runs.analysis.findings import (
+    NO_FIGURE,
+    Findings,
+    doubts_of,
+    find,
+    kept_data_verdict,
+    lost_data_verdict,
+    speed_sentences,
+)
 from runs.analysis.measured import Measured, Provenance
 from runs.analysis.rules.against_catalog import Judgement, against_catalog, is_fair_write
 from runs.analysis.rules.own_uses import (
@@ -174,14 +182,14 @@ class Report:
             return lost_data
         if self.is_doubted:
             return NO_FIGURE
-        return " ".join(filter(None, (self._verify_verdict, self._write_verdict)))
+        found = list(speed_sentences(self._findings))
+        on_writing = self._write_verdict if self.write or not found else None
+        return " ".join(filter(None, (kept_data_verdict(self._findings), on_writing, *found)))
 
-    @property
-    def _verify_verdict(self) -> str | None:
-        """Only a drive's size can show that the test left part of it out."""
-        return kept_data_verdict(
-            findings_of(self._evidence) if self.drive else find(self.measurements)
-        )
+    @cached_property
+    def _findings(self) -> Findings:
+        """Only a drive's size can show that a test left part of it out."""
+        return findings_of(self._evidence) if self.drive else find(self.measurements)
 
     @property
     def _write_verdict(self) -> str:
@@ -219,7 +227,7 @@ class Report:
         reasons = [r["message"] for r in self.validity.reasons if r["code"] not in said_elsewhere]
         doubts = (each["message"] for figures in self.measurements for each in doubts_of(figures))
         # Without a drive, no test covers all of it.
-        if self._verify_verdict:
+        if kept_data_verdict(self._findings):
             reasons = [each for each in reasons if each != PARTIAL_VERIFY["message"]]
         return list(dict.fromkeys([*reasons, *doubts]))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypedDict
 
 from drives.units import format_block, format_speed
 from runs.analysis.curves.cliff import SHALLOW_FALL
+from runs.analysis.curves.part_cache import speed_after_restart, two_speeds
 from runs.analysis.figures import MeasurementFigures, faults_of, main_direction, may_be_heat
 from runs.fio.records import Tool
 from runs.workloads.definitions import BLOCK_SIZES, BLOCK_SIZES_FILL_JOB
@@ -32,9 +33,11 @@ class BlockSizeFinding(TypedDict):
 
 class _Point(NamedTuple):
     position: int
-    # After the cliff, if it has one.
+    # After its fall, if it has one.
     bytes_per_second: float
-    has_cliff: bool
+    fell: bool = False
+    # Its log shows no fall.
+    is_level: bool = False
 
 
 Points = dict[int, _Point]
@@ -45,9 +48,7 @@ def find_block_sizes(measurements: Sequence[MeasurementFigures]) -> list[BlockSi
     is_filled = any(each["name"] == BLOCK_SIZES_FILL_JOB for each in measurements)
     sweeps = []
     for (is_ours, _, _), (reads, writes) in sorted(_by_setup(measurements).items()):
-        past_cache = (is_ours and is_filled) or any(each.has_cliff for each in writes.values())
-        if not (is_ours and is_filled):
-            writes = _in_one_state(writes)
+        writes, past_cache = (writes, True) if is_ours and is_filled else _in_one_state(writes)
         reads, writes = (each if len(each) >= LEAST_SIZES else {} for each in (reads, writes))
         sweeps.append(_rows(reads, writes, past_cache=past_cache and bool(writes)))
     return max(sweeps, key=lambda rows: len(indexes_in(rows)), default=None) or None
@@ -94,21 +95,19 @@ def _by_setup(
     if len({each["drive_label"] for each in measurements}) > 1:
         return setups
     for index, figures in enumerate(measurements):
-        ran, curve = figures["workload"], figures["curve"]
+        ran = figures["workload"]
         if not (ran["block_bytes"] and _is_step(figures)):
             continue
         setup = figures["test"] == BLOCK_SIZES, ran["jobs"] or 1, ran["queue_depth"] or 0
-        point = _Point(index, main_direction(figures)["bytes_per_second"], has_cliff=False)
-        if curve and (cliff := curve["cliff"]):
-            if may_be_heat(cliff):
-                continue
-            point = _Point(index, curve["sustained_bytes_per_second"], has_cliff=True)
         reads, writes = setups[setup]
-        (writes if ran["pattern"] == "write" else reads)[ran["block_bytes"]] = point
+        (writes if ran["pattern"] == "write" else reads)[ran["block_bytes"]] = _point(
+            index, figures
+        )
     return setups
 
 
 def _is_step(figures: MeasurementFigures) -> bool:
+    cliff = figures["curve"]["cliff"] if figures["curve"] else None
     return (
         figures["test"] in SWEPT_TESTS
         and figures["tool"] == Tool.FIO
@@ -116,23 +115,51 @@ def _is_step(figures: MeasurementFigures) -> bool:
         and figures["workload"]["pattern"] in ("read", "write")
         and not figures["workload"]["writes_zeros"]
         and not faults_of(figures)
+        and not (cliff and may_be_heat(cliff))
     )
 
 
-def _in_one_state(writes: Points) -> Points:
-    """A sweep that was not made for it may use up the cache along the way.
+def _point(position: int, figures: MeasurementFigures) -> _Point:
+    speed, curve = main_direction(figures)["bytes_per_second"], figures["curve"]
+    if not (curve and figures["write"]):
+        return _Point(position, speed)
+    if curve["cliff"]:
+        return _Point(position, curve["sustained_bytes_per_second"], fell=True)
+    if figures["test"] == BLOCK_SIZES:
+        return _Point(position, speed_after_restart(curve) or speed)
+    # A sweep's job may end too soon after its fall for that to count as a cliff.
+    if speeds := two_speeds(curve):
+        return _Point(position, speeds.slow, fell=True)
+    first, last = (curve["phases"][index]["bytes_per_second"] for index in (0, -1))
+    if not could_be_past(first, last):
+        return _Point(position, last, fell=True)
+    return _Point(position, speed, is_level=True)
 
-    A cliff shows the speed past the cache, and any size that is much faster was inside it.
-    Without a cliff, a larger block that is much slower shows that the cache ended, but not when.
+
+def _in_one_state(writes: Points) -> tuple[Points, bool]:
+    """The writes to keep of a sweep made by hand, and whether they are past the cache.
+
+    Such a sweep may use up the cache on its way. That shows as a fall within a size, or as a
+    size that is much slower than a smaller one. Smaller sizes than these may have run before it.
     """
-    if past := [each.bytes_per_second for each in writes.values() if each.has_cliff]:
-        return {
-            size: each
-            for size, each in writes.items()
-            if could_be_past(each.bytes_per_second, max(past))
-        }
-    speeds = [writes[size].bytes_per_second for size in sorted(writes)]
-    return writes if all(could_be_past(*pair) for pair in combinations(speeds, 2)) else {}
+    slowed = {
+        larger
+        for smaller, larger in combinations(sorted(writes), 2)
+        if not could_be_past(writes[smaller].bytes_per_second, writes[larger].bytes_per_second)
+    }
+    # Without a log, a slowed size may have been partly in the cache.
+    past = [
+        size for size, each in writes.items() if each.fell or (each.is_level and size in slowed)
+    ]
+    if not past:
+        return {} if slowed else writes, False
+    smallest, speed = min(past), max(writes[size].bytes_per_second for size in past)
+    kept = {
+        size: each
+        for size, each in writes.items()
+        if size >= smallest and could_be_past(each.bytes_per_second, speed)
+    }
+    return kept, True
 
 
 def _rows(reads: Points, writes: Points, *, past_cache: bool) -> list[BlockSizeFinding]:

@@ -44,7 +44,7 @@ from runs.fio.reader import with_progress
 from runs.fio.records import Trace
 from runs.fio.sources import Source
 from runs.fio.warnings import WarningCode
-from runs.workloads.definitions import BLOCK_SIZES, STEADY_STATE
+from runs.workloads.definitions import BLOCK_SIZES, STEADY_STATE, workload_naming
 from runs.workloads.identify import OTHER
 
 # Outside Windows Terminal, the fonts of Windows' console have no eighths of a block.
@@ -267,6 +267,8 @@ def _summary(results: list[tuple[MeasurementFigures, Trace | None]]) -> Table:
 
 def _file_and_name(figures: MeasurementFigures, folder: str) -> str:
     """Most measurements are named after their file, and then the file says it all."""
+    if workload_naming(figures["name"]) and not figures["drive_label"]:
+        return figures["name"]
     path = figures["file"] or ""
     file = path.removeprefix(folder).lstrip("/")
     return file if figures["name"] in path else f"{file}\n{figures['name']}"

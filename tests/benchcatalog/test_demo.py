@@ -39,6 +39,12 @@ def test_the_demo_is_found_as_modelled_flagged_and_removed_alone(
     assert by_fill == pytest.approx([14, 7.75, 4.6, 2.75], rel=0.05)
     after_a_minute = spark["cache-recovery"]["cache_recovery"][1]
     assert after_a_minute["cache_bytes"] == pytest.approx(1.32 * GB, rel=0.05)
+    regained = [part["cache_bytes"] / GB for part in spark["cache-recovery"]["cache_recovery"]]
+    assert regained[2:] == pytest.approx([6.6, 7.75], rel=0.05)
+    settling = Run.objects.filter(workload="steady-state")
+    assert {run.findings["steady_state"]["reached"] for run in settling} == {True, False}
+    largest = spark["block-sizes"]["block_sizes"][-1]
+    assert largest["write_bytes_per_second"] == pytest.approx(47e6, rel=0.05)
     assert spark["verify"]["verify"]["bad_bytes"] == 0
 
     fake_runs = Run.objects.filter(drive__model=FAKE_DRIVE.model)

@@ -26,8 +26,6 @@ CATCH_UP_SECONDS = 0.2
 # A shorter gap between writes is a busy machine, and no rest for the cache.
 LEAST_IDLE_SECONDS = 1.5
 PAGE_BYTES = 4096
-# fio takes longer than this to start.
-LEAST_START_SECONDS = 0.15
 
 
 @dataclass(frozen=True)
@@ -53,10 +51,10 @@ class Pace:
     unreadable_mebibytes: tuple[int, ...] = ()
     # A worn-out card accepts writes and keeps its old data.
     worn_out_after_bytes: int | None = None
-    # Each write takes this much longer, which slows small blocks most.
+    # Each read and write takes this much longer, which slows small blocks most.
     request_seconds: float = 0
-    # Writes of one page go at each of these IOPS in turn, one for each start of fio, and again.
-    page_iops: tuple[float, ...] = ()
+    # Writes of one page go through these stages, over and over: a count of pages, and their IOPS.
+    page_stages: tuple[tuple[int, float], ...] = ()
 
 
 @contextmanager
@@ -144,7 +142,7 @@ class PacedFile:
         self.pace = pace
         self.cache, self.flash = Cache(pace), Flash(pace)
         self.free_at = time.monotonic()
-        self.page_iops, self.iops, self.last_page_at = cycle(pace.page_iops), 0, 0
+        self.page_iops = (iops for count, iops in cycle(pace.page_stages) for _ in range(count))
 
     def getattr(self, path, fh=None):
         if path == "/":
@@ -164,6 +162,8 @@ class PacedFile:
         pace = self.pace
         if not pace.readable or offset // MIB in pace.unreadable_mebibytes:
             raise _error(errno.EIO)
+        if pace.request_seconds:
+            time.sleep(pace.request_seconds)
         return self.flash.read(offset, max(0, min(size, pace.size_bytes - offset)))
 
     def write(self, path, data, offset, fh):
@@ -177,18 +177,11 @@ class PacedFile:
         if not self._is_past(self.pace.worn_out_after_bytes):
             self.flash.write(offset, data)
         seconds = self.pace.request_seconds + self.cache.seconds_for(offset, len(data))
-        if self.pace.page_iops and len(data) == PAGE_BYTES:
-            seconds = self._page_seconds(now)
+        if self.pace.page_stages and len(data) == PAGE_BYTES:
+            seconds = 1 / next(self.page_iops)
         self.free_at += seconds
         time.sleep(max(0, self.free_at - time.monotonic()))
         return len(data)
-
-    def _page_seconds(self, now):
-        if now - self.last_page_at > LEAST_START_SECONDS:
-            self.iops = next(self.page_iops)
-            self.free_at = now
-        self.last_page_at = now
-        return 1 / self.iops
 
     def fsync(self, path, datasync, fh):
         time.sleep(self.pace.flush_seconds)

@@ -33,12 +33,27 @@ DRIVES = {
         Pace(2600 * MB, 1150 * MB, recovery_bytes_per_second=10e6, **SPEEDS),
         {"workload": "cache-recovery", "pause_seconds": [18]},
     ),
+    # Its fast pages last for the first round.
+    "settling": (
+        Pace(64 * MIB, page_stages=((1200, 600), (10**6, 150))),
+        {"workload": "steady-state", "duration_seconds": 2},
+    ),
+    "restless": (
+        Pace(64 * MIB, page_stages=((900, 300), (180, 60))),
+        {"workload": "steady-state", "duration_seconds": 1},
+    ),
+    # Its cache is back after any rest, but holds only a quarter of the fill.
+    "small-blocks": (
+        Pace(256 * MIB, 64 * MB, 80e6, 20e6, recovery_bytes_per_second=20e6, request_seconds=0.002),
+        {"workload": "block-sizes", "duration_seconds": 1},
+    ),
 }
 # The long ones get a host each, so that they run side by side.
 HOSTS = {
     "recovery": ["recovering"],
-    "by-fill": ["shrinking"],
+    "by-fill": ["shrinking", "small-blocks"],
     "quick": ["honest", "dropping", "wrapping", "slow-flush"],
+    "rounds": ["settling", "restless"],
 }
 
 
@@ -114,3 +129,26 @@ def test_a_cache_that_recovers_in_a_pause(run_of):
     [part] = run_of("recovering")["findings"]["cache_recovery"]
     assert (part["pause_seconds"], part["bound"]) == (18, None)
     assert part["cache_bytes"] == pytest.approx(180 * MB, rel=0.2)
+
+
+def test_where_a_drive_settles(run_of):
+    found = run_of("settling")["findings"]["steady_state"]
+    assert found["reached"] and 6 <= found["rounds"] < 25
+    assert found["iops"] == pytest.approx(150, rel=0.2)
+    assert found["fresh_iops"] > 2 * found["iops"]
+    assert found["latency_seconds"] == pytest.approx(32 / 150, rel=0.25)
+
+
+def test_a_drive_that_never_settles(run_of):
+    found = run_of("restless")["findings"]["steady_state"]
+    assert (found["reached"], found["iops"], found["rounds"]) == (False, None, 25)
+
+
+def test_every_block_size_is_written_past_the_cache(run_of):
+    rows = run_of("small-blocks")["findings"]["block_sizes"]
+    assert [row["block_bytes"] for row in rows] == [4096 * 2**n for n in range(12)]
+    writes = [row["write_bytes_per_second"] for row in rows]
+    assert 0 < writes[0] < 4096 / 0.002 * 1.3
+    assert 0 < rows[0]["read_bytes_per_second"] < rows[-1]["read_bytes_per_second"]
+    # Inside the cache, the large blocks would be four times as fast.
+    assert 10e6 < max(writes) < 40e6

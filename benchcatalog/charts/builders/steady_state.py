@@ -83,7 +83,7 @@ def _row(drawn: _Drawn) -> list[str]:
         drawn.subject.label,
         _pace(found["fresh_iops"], found["fresh_latency_seconds"]),
         _pace(found["iops"], found["latency_seconds"]) if found["reached"] else "Did not settle",
-        f"{found['rounds']} of {format_seconds(found['round_seconds'])}",
+        f"{found['rounds']} × {format_seconds(found['round_seconds'])}",
     ]
 
 

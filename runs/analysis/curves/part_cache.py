@@ -22,6 +22,8 @@ LEAST_WINDOWS = 2
 LEAST_SLOW_SHARE = 0.15
 # The speed after a change is taken from this many windows.
 SETTLING_WINDOWS = 8
+# What a drive frees of its cache between two jobs is used up within this time.
+RESTART_SECONDS = 2
 
 
 class Bound(StrEnum):
@@ -85,6 +87,15 @@ def two_speeds(curve: CurveFigures) -> Speeds | None:
     if cliff and (burst := curve["burst_bytes_per_second"]):
         return Speeds(burst, curve["sustained_bytes_per_second"])
     return None
+
+
+def speed_after_restart(curve: CurveFigures) -> float | None:
+    """For a write on a drive whose cache was full a moment ago. None if it opens with no burst."""
+    progress = _progress(curve)
+    seconds = min(RESTART_SECONDS, float(progress.seconds[-1]) / 2)
+    done_bytes = float(np.interp(seconds, progress.seconds, progress.bytes))
+    later = progress.speed_from(seconds, done_bytes)
+    return later if 0 < later < (1 - SHALLOW_FALL) * done_bytes / seconds else None
 
 
 def part_cache(curve: CurveFigures, speeds: Speeds) -> PartCache:

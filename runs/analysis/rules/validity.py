@@ -31,6 +31,7 @@ from runs.analysis.rules.ranking import (
     reasons_not_to_rank,
 )
 from runs.analysis.steady_state import Method
+from runs.fio.recordings.labels import drive_folder
 from runs.fio.records import Note, Tool
 from runs.fio.warnings import PARTIAL_VERIFY, WarningCode
 from runs.workloads.conditions import Conditions
@@ -314,7 +315,7 @@ def _contradict(pair: Sequence[MeasurementFigures]) -> bool:
     """One drive has several speeds if its folder holds writes of several setups or tools."""
     if len({each["tool"] for each in pair}) > 1:
         return False
-    folders = {dirname(each["file"] or "") for each in pair}
+    folders = {drive_folder(dirname(each["file"] or "")) for each in pair}
     setups = {_setup(each) for each in pair}
     if len(folders) == 1 and len(setups) > 1 and all(map(all, setups)):
         return False

@@ -146,7 +146,7 @@ def log_window_msec(job: Job, size_bytes: int | None = None, tuning: Tuning = UN
     usual_msec = 1000 if (job.limit_seconds or 0) > LONG_JOB_SECONDS else FINE_LOG_MSEC
     if size_bytes is None:
         return usual_msec
-    is_part = job.end_percent - job.start_percent < 100
+    is_part = job.end_percent - job.start_percent < 100 and not job.repeats
     if is_part and job.span_bytes(size_bytes) < SHORT_PART_BYTES:
         usual_msec = SHORT_PART_LOG_MSEC
     return usual_msec * max(

@@ -115,3 +115,12 @@ def test_a_copy_with_other_figures_is_not_published(monkeypatch):
     assert not public
     assert numbers(shown) == numbers(original)
     assert "A log is cut short" in str(shown)
+
+
+def test_fios_steady_state_in_a_text_report_is_read_and_kept():
+    text = (FIO_OUTPUT / "normal-text" / "result.txt").read_text()
+    line = "  steadystate  : attained=yes, bw=800KiB/s (800kB/s), iops=200, iops mean dev=0.100%\n"
+    text = text.replace("\nRun status", f"{line}\nRun status")
+    _, [shown], [original] = copied({"result.txt": text.encode()})
+    assert shown["steady_state"] == original["steady_state"]
+    assert (shown["steady_state"]["reached"], shown["steady_state"]["iops"]) == (True, 200)
