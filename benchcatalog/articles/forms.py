@@ -13,6 +13,7 @@ from benchcatalog.articles.models import Article
 from benchcatalog.articles.photos import keep_photos, photo_problems, store_photo
 from benchcatalog.articles.saved_comparison import SavedComparison
 from benchcatalog.articles.selection import Selection
+from benchcatalog.history.recording import record
 from benchcatalog.web.identity import SiteIdentity
 from benchcatalog.web.markup import footnote_problems
 from drives.editing import ChangesOnlyForm
@@ -181,6 +182,7 @@ class ArticleForm(ChangesOnlyForm[Article]):
     def store(self, published: bool | None) -> Article:
         """None leaves it published or a draft, as it is. The caller holds the article's lock."""
         article, takes_new_runs = self.instance, self.takes_new_runs
+        compared = article.pk and _compared_in(article)
         article.updated_at = timezone.now()
         if not article.published_at:
             article.slug = _free_slug(article)
@@ -192,6 +194,8 @@ class ArticleForm(ChangesOnlyForm[Article]):
         keep_photos(article, article.text)
         if takes_new_runs:
             saved_comparison.keep(article, self.saved.comparison)
+            if compared is not None and compared != _compared_in(article):
+                record(f"changed the drives, runs or prices in the article “{article}”")
         mark_changed()
         return article
 
@@ -202,6 +206,11 @@ class ArticleForm(ChangesOnlyForm[Article]):
         kept = self.instance.entries.filter(drive__isnull=False).values("drive")
         references = Drive.objects.exclude(role="none").exclude(pk__in=kept)
         return list(references.values_list("slug", flat=True))
+
+
+def _compared_in(article: Article) -> list[Any]:
+    entries = article.entries.order_by("position", "kept_runs__test")
+    return list(entries.values_list("drive", "kept_runs__run", "site_price"))
 
 
 def _free_slug(article: Article) -> str:

@@ -13,6 +13,8 @@ from runs.models import Host, Run
 MAX_VALUE_CHARACTERS = 200
 # A move and a withdrawal have entries of their own.
 TOLD_APART = {"id", "drive", "published"}
+# A person edits this too, though not in a field of its own.
+EDITED_INDIRECTLY = {"chart_options"}
 
 
 def name_of(record: Any) -> str:
@@ -55,7 +57,7 @@ def changes_between(before: Any, after: Any) -> Iterator[str]:
 def _differences(before: Any, after: Any) -> Iterator[str]:
     """In every field that a person can edit, so that a new field needs nothing here."""
     for field in after._meta.concrete_fields:
-        if not field.editable or field.name in TOLD_APART:
+        if field.name in TOLD_APART or not (field.editable or field.name in EDITED_INDIRECTLY):
             continue
         if getattr(before, field.attname) != getattr(after, field.attname):
             old, new = (_in_words(field, getattr(each, field.name)) for each in (before, after))
@@ -67,7 +69,7 @@ def _differences(before: Any, after: Any) -> Iterator[str]:
 
 def _in_words(field: Any, value: object) -> str:
     match value:
-        case None | "":
+        case None | "" | {} if not value:
             return "nothing"
         case bool():
             return "yes" if value else "no"

@@ -4,6 +4,7 @@ import pytest
 
 from benchcatalog.articles.layout import chart_names
 from benchcatalog.articles.models import Article
+from benchcatalog.history.models import Edit
 from benchcatalog.web.markup import render_markdown
 from runs.ingest.corrections import delete_runs, save_correction
 from tests.catalog import make_drive, make_run
@@ -44,6 +45,19 @@ def edit(admin_client, article, run, action, **changes):
     return admin_client.post(
         f"/manage/articles/{article.pk}/", fields(run, action=action, **changes)
     )
+
+
+def test_the_history_has_each_change_of_an_article_once(admin_client, run):
+    article, other = write(admin_client, run), make_run(make_drive("Two", price="5"))
+    for _ in range(2):
+        edit(admin_client, article, other, "publish", headline="A fall")
+    told = Edit.objects.filter(who="admin").order_by("id").values_list("what", flat=True)
+    assert list(told) == [
+        "added the article “A cliff”",
+        "published the article “A cliff”",
+        "changed the article “A fall”: headline from “A cliff” to “A fall”",
+        "changed the drives, runs or prices in the article “A fall”",
+    ]
 
 
 def test_a_draft_is_private_until_it_is_published(client, admin_client, run):
