@@ -91,7 +91,7 @@ def _results() -> Iterator[Matter]:
         yield Matter(title, reverse("manage-offers"), detail)
     for upload in Upload.objects.filter(new_drive__isnull=True, waiting=False, error=""):
         if staging.is_kept(upload.key):
-            detail = f"Sent by {upload.sent_by} {timesince(upload.created_at)} ago, and kept a day."
+            detail = f"Sent by {upload.sent_by} at {upload.created_at:%H:%M} UTC, and kept a day."
             url = reverse("manage-archive", args=[upload.key])
             yield Matter("An open upload of several drives", url, detail)
 

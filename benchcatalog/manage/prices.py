@@ -137,8 +137,8 @@ def delete_rate(request: HttpRequest, currency: str) -> HttpResponse:
             return redirect("manage-rates")
     count = Standing.objects.filter(price__currency=currency).count()
     context = {
-        "title": f"Delete the rate {rate}?",
-        "intro": f"Prices in {currency} will no longer be ranked. "
+        "title": f"Delete the rate for {currency}?",
+        "intro": f"Without “{rate}”, prices in {currency} will no longer be ranked. "
         f"{count} drive{pluralize(count, ' is,s are')} ranked by such a price now.",
         "action": "Delete",
         "cancel_url": reverse("manage-rates"),
