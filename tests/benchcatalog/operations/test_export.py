@@ -139,6 +139,7 @@ def test_all_that_is_public_is_there_and_nothing_else(
         f"runs/{second.pk}/archive/{run.drive.slug}-run-{second.pk}.zip",
     }
     assert [name for name in files if name.startswith(f"compare/run.{run.pk},run.{second.pk}/")]
+    assert [name for name in files if name.startswith(f"{drive}/run.")]
     assert [name[-3:] for name in files if name.startswith("photos/")] == ["jpg"]
     assert files[f"files/{run.files.get().pk}/{LOG_NAME}"] == LONG_LOG
     assert files[f"{drive}/span.opening/write-cliff.csv"] == live_csv
