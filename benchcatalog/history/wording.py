@@ -11,8 +11,8 @@ from drives.spreadsheet.words import describe
 from runs.models import Host, Run
 
 MAX_VALUE_CHARACTERS = 200
-# A move and a withdrawal have entries of their own.
-TOLD_APART = {"id", "drive", "published"}
+# A move, a withdrawal and a pin have entries of their own.
+TOLD_APART = {"id", "drive", "published", "pin_reason"}
 # A person edits this too, though not in a field of its own.
 EDITED_INDIRECTLY = {"chart_options"}
 
@@ -48,6 +48,9 @@ def changes_between(before: Any, after: Any) -> Iterator[str]:
         yield f"moved {name_of(before)} to {after.drive}"
     if getattr(before, "published", None) != getattr(after, "published", None):
         yield f"{'published' if after.published else 'withdrew'} {name_of(after)}"
+    if isinstance(after, Run) and before.pin_reason != after.pin_reason:
+        pinned = f"pinned {name_of(after)}: “{after.pin_reason}”"
+        yield pinned if after.pin_reason else f"unpinned {name_of(before)}"
     if isinstance(after, Host) and before.token_digest != after.token_digest:
         yield f"{'made a' if after.token_digest else 'revoked the'} token for {name_of(after)}"
     if differences := "; ".join(_differences(before, after)):

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from django.db.models import Case, When
+
 from runs.analysis.rules.caveats import is_hindered, tool_in
 from runs.analysis.rules.validity import RANKED_TEST
 from runs.fio.records import Tool
@@ -14,6 +16,8 @@ FIELDS = (
     *("host", "controller", "link_speed"),
     *("sustained_bytes_per_second", "at_most_bytes_per_second"),
 )
+# An archive's repeats may share a date, and are numbered by their folders' names. The slowest wins.
+ARCHIVED_SPEED = Case(When(archive_folder="", then=0.0), default="sustained_bytes_per_second")
 
 
 def best_first(runs: RunQuerySet) -> dict[int, list[Run]]:
@@ -23,7 +27,7 @@ def best_first(runs: RunQuerySet) -> dict[int, list[Run]]:
     """
     by_drive = defaultdict(list)
     for run in sorted(
-        runs.published().only(*FIELDS).order_by("-measured_at", "-id"),
+        runs.published().only(*FIELDS).order_by("-measured_at", ARCHIVED_SPEED, "-id"),
         key=lambda run: (
             not run.ranked,
             tool_in(run.caveats) != Tool.FIO,

@@ -116,6 +116,21 @@ def test_a_test_hosts_run_is_followed_and_each_repeat_is_left_out(api, maintaine
     ]
 
 
+def test_a_pin_is_recorded_and_so_is_the_one_that_it_lifts(api, maintainer):
+    first = make_run(make_drive())
+    second = make_run(first.drive, {LOG_NAME: cliff_log(slow=51)})
+    for _ in range(2):
+        maintainer.post(f"/manage/runs/{first.pk}/pin/", {"pin_reason": "Sold now"})
+    api.patch(f"/api/v1/runs/{second.pk}/", {"pin_reason": "Newer parts"})
+    maintainer.post(f"/manage/runs/{second.pk}/unpin/")
+    assert told()[3:] == [
+        f"bo pinned run {first.pk} of Testco One 20 GB: “Sold now”",
+        f"ada pinned run {second.pk} of Testco One 20 GB: “Newer parts”",
+        f"ada unpinned run {first.pk} of Testco One 20 GB",
+        f"bo unpinned run {second.pk} of Testco One 20 GB",
+    ]
+
+
 def test_what_the_analyser_stores_is_credited_to_its_sender(maintainer):
     new = {"manufacturer": "Testco", "model": "New", "capacity": "20 GB", "kind": "ssd"}
     upload_and_wait(maintainer, new | {"files": SimpleUploadedFile(LOG_NAME, cliff_log())})

@@ -75,7 +75,7 @@ def small_file_system(folder):
 
 def test_a_blank_disk_becomes_a_ranked_drive_in_a_new_catalog_of_whoever_ran_sudo(tmp_path):
     desk = Desk(tmp_path, from_scratch=True)
-    desk.env |= {"SUDO_UID": str(USER_ID), "SUDO_GID": str(USER_ID)}
+    desk.env |= {"SUDO_UID": str(USER_ID), "SUDO_GID": str(USER_ID), "SUDO_USER": "kim"}
     keyboard, terminal = pty.openpty()
     with paced_disk(tmp_path / "paced", CLIFF) as loop:
         os.write(keyboard, f"{loop.identity}\n".encode())
@@ -96,6 +96,7 @@ def test_a_blank_disk_becomes_a_ranked_drive_in_a_new_catalog_of_whoever_ran_sud
     assert speed == pytest.approx(10e6, rel=0.15)
     assert cache_bytes == pytest.approx(CLIFF.cache_bytes, rel=0.25)
     assert price == 20.85
+    assert desk.rows("select distinct who from history_edit") == [("kim (measure)",)]
 
 
 def test_ctrl_c_keeps_what_was_written_and_its_archive_names_no_unit(tmp_path):

@@ -114,6 +114,15 @@ def test_a_repeated_test_is_another_run_and_a_spread_sweep_is_one():
     assert standing(drive).runs_disagree
 
 
+@pytest.mark.parametrize("faster", ["a", "b"])
+def test_of_repeats_without_dates_the_slower_stands_whatever_their_names(faster):
+    drive = make_drive("A100")
+    for name in "ab":
+        write(log(50 if name == faster else 25), f"tree/A100/run-{name}")
+    assert "sustained write in run-a" in imported()
+    assert standing(drive).sustained_bytes_per_second == pytest.approx(25e6, rel=0.001)
+
+
 def test_logs_take_the_date_in_their_folders_name():
     drive = make_drive("A100")
     write(log(50), "tree/A100/before-2023")

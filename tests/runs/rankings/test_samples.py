@@ -135,10 +135,7 @@ def test_a_pinned_run_stands_with_its_reason_and_hides_no_disagreement(client, m
     maintainer.post(f"/manage/runs/{old.pk}/unpin/")
     assert (standing(old.drive).run != old, standing(old.drive).pin_reason) == (True, "")
     pins = Edit.objects.filter(who="bo").order_by("id")
-    assert [each.what.partition(": ")[2] for each in pins] == [
-        "pin reason from nothing to “Still <b>sold</b>”",
-        "pin reason from “Still <b>sold</b>” to nothing",
-    ]
+    assert [each.what.split()[0] for each in pins] == ["pinned", "unpinned"]
 
 
 def test_a_drive_has_one_pin_and_only_on_a_ranked_run_of_the_sites(api, swapped):

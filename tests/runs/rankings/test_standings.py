@@ -6,7 +6,7 @@ from django.core.management.sql import emit_post_migrate_signal
 from django.db import IntegrityError, connection
 from django.test.utils import CaptureQueriesContext
 
-from drives.models import ExchangeRate
+from drives.models import Drive, ExchangeRate
 from runs.ingest.corrections import delete_runs, save_correction
 from runs.models import Standing
 from runs.rankings.standings import refresh_foreign_prices
@@ -138,8 +138,10 @@ def test_moving_a_run_moves_its_figures():
 def test_there_is_one_real_baseline_beside_the_demos():
     make_drive("Demo", kind="hdd", role="hdd_baseline", simulated=True)
     make_drive("Real", kind="hdd", role="hdd_baseline")
+    make_drive("Next", kind="hdd", role="hdd_baseline")
+    assert [each.model for each in Drive.objects.filter(role="hdd_baseline")] == ["Demo", "Next"]
     with pytest.raises(IntegrityError):
-        make_drive("Second", kind="hdd", role="hdd_baseline")
+        Drive.objects.update(role="hdd_baseline")
 
 
 def test_a_new_rate_reprices_any_number_of_drives_in_the_same_queries():
