@@ -164,7 +164,11 @@ class Comparison:
         if references is None:
             references = references_for([*drives, *of_runs]) if drives or runs else []
         # A reference does not come along beside a run of its own.
-        contenders = line_up(drives, references, [*hidden_slugs, *(each.slug for each in of_runs)])
+        left_out = [*of_runs]
+        if not drives and len(runs) > 1 and len(set(of_runs)) == 1:
+            # The scale of a premium SSD would flatten the gap between one drive's runs.
+            left_out += [each for each in references if each.role == Role.PREMIUM_REFERENCE]
+        contenders = line_up(drives, references, [*hidden_slugs, *(each.slug for each in left_out)])
         contenders[len(drives) : len(drives)] = line_up_runs(runs) if runs else []
         return cls(contenders, references)
 

@@ -12,7 +12,7 @@ from runs.analysis.figures import (
 )
 from runs.analysis.findings import doubts_of
 from runs.analysis.rules.uses import LongWrite, Rating, Uses, is_small_sync_write, rate_uses
-from runs.analysis.rules.validity import Evidence, Status, findings_of, judge_run
+from runs.analysis.rules.validity import Evidence, Status, area_faults, findings_of, judge_run
 from runs.workloads.steps import KIB
 
 # No write covers a drive of unknown size.
@@ -50,6 +50,9 @@ def rate_run(evidence: Evidence) -> Uses:
         sync_p99_seconds=sync["latency_seconds"]["p99"] if sync else None,
         random_read_seconds=read["latency_seconds"]["mean"] if read else None,
     )
+    too_narrow = [fault for each in measurements for fault in area_faults(each, evidence)]
+    if too_narrow and not read and uses["system_disk"]["rating"] == Rating.NOT_MEASURED:
+        uses["system_disk"]["sentence"] = too_narrow[0]["message"]
     return _with_doubts_said(uses, measurements)
 
 

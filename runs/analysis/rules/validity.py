@@ -245,11 +245,11 @@ def _faults_of_test(figures: MeasurementFigures, run: Evidence) -> list[Note]:
         return faults if lost_data or _verified_all(run) else [*faults, PARTIAL_VERIFY]
     if figures["tool"] != Tool.FIO:
         return faults_of(figures) or [UNLIKE_TOOL]
-    faults = [*faults_of(figures), *_ceiling_faults(figures, run), *_area_faults(figures, run)]
+    faults = [*faults_of(figures), *_ceiling_faults(figures, run), *area_faults(figures, run)]
     return [*faults, NOT_FILLED] if _reads_trimmed_flash(figures, run) else faults
 
 
-def _area_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
+def area_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
     """Random reads of a tiny area come from the drive's buffer, and a hard drive hardly seeks."""
     workload = figures["workload"]
     area_bytes = workload["area_bytes"] or (workload["span_fraction"] or 0) * run.capacity_bytes

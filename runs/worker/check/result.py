@@ -19,7 +19,12 @@ from runs.analysis.figures import (
 from runs.analysis.findings import NO_FIGURE, doubts_of, find, lost_data_verdict
 from runs.analysis.measure import measure
 from runs.analysis.rules.against_catalog import against_catalog, is_fair_write, not_comparable
-from runs.analysis.rules.own_uses import rate_own_uses, size_to_try_bytes, sustained_curve
+from runs.analysis.rules.own_uses import (
+    UNKNOWN_CAPACITY_BYTES,
+    rate_own_uses,
+    size_to_try_bytes,
+    sustained_curve,
+)
 from runs.analysis.rules.uses import Uses
 from runs.fio.doubts import MESSAGES
 from runs.fio.limits import Limits
@@ -56,7 +61,9 @@ class Result:
 
     @property
     def uses(self) -> Uses:
-        return rate_own_uses(self.measurements)
+        drive = self.plan.storage.drive
+        capacity_bytes = drive.capacity_bytes if drive else None
+        return rate_own_uses(self.measurements, capacity_bytes or UNKNOWN_CAPACITY_BYTES)
 
     @property
     def stopped_past_cliff(self) -> bool:

@@ -29,6 +29,14 @@ def test_two_runs_of_one_drive_are_compared_each_by_its_own_figures(client):
     assert standing(drive).run == new
 
 
+def test_runs_of_one_drive_are_drawn_beside_the_baseline_alone(client):
+    baseline = make_run(make_drive("Disk", kind="hdd", role="hdd_baseline")).drive
+    make_run(make_drive("Best", role="premium_reference"))
+    drive = make_drive()
+    page = client.get("/compare/", {"run": [make_run(drive).pk, make_run(drive, SLOWER).pk]})
+    assert [chip.contender.drive for chip in page.context["also_drawn"]] == [baseline]
+
+
 @pytest.mark.parametrize(
     ("first", "second", "labels"),
     [

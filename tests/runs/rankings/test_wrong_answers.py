@@ -4,12 +4,13 @@ from datetime import date, timedelta
 
 import pytest
 
+from runs.analysis.rules.own_uses import rate_own_uses
 from runs.ingest.corrections import delete_runs, save_correction
 from runs.ingest.intake import import_run
 from runs.models import Run
 from tests.catalog import GB, make_drive, make_run, standing
 from tests.invented_reports import one_job
-from tests.logs import LOG_NAME, MB, bandwidth_log, cliff_log, codes, sources_of, steps
+from tests.logs import LOG_NAME, MB, analyse, bandwidth_log, cliff_log, codes, sources_of, steps
 
 pytestmark = pytest.mark.django_db
 
@@ -80,6 +81,12 @@ def test_random_reads_of_a_tiny_area_do_not_count(kind, options, counts):
     run = make_run(drive, one_job("randread", iops=100, **options))
     assert bool(standing(drive).random_read_iops) == counts
     assert ("tiny_area" in codes(run.reasons)) != counts
+
+
+def test_an_owner_is_told_why_reads_of_a_tiny_area_are_not_rated():
+    use = rate_own_uses(analyse(one_job("randread", size="64m")))["system_disk"]
+    assert use["figure"] is None
+    assert use["sentence"].endswith("They must range over at least 1 GB.")
 
 
 def test_a_price_filter_matches_neither_a_lapsed_price_nor_an_old_one(client):

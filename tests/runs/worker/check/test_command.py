@@ -183,7 +183,7 @@ def test_a_flush_reaches_the_drive_on_btrfs(tmp_path):
 def test_skipped_flushes_are_not_rated(tmp_path):
     pace = Pace(200 * MIB, 200 * MIB, kept_bytes=200 * MIB)
     with paced_file_system(tmp_path, pace, "ext4", "nobarrier") as folder:
-        done = check("--yes", "--json", "--size", "20MB", folder)
+        done = check("--yes", "--json", "--size", "30MB", folder)
     result = json.loads(done.stdout)
     assert "No sync write will be rated" in done.stderr
     assert result["uses"]["databases"]["rating"] == "not_measured"
