@@ -141,7 +141,7 @@ class ContenderSerializer(CopyTimeSerializer):
     run = serializers.IntegerField(
         allow_null=True, help_text="If it is a chosen run. The drive's standing is then that run's."
     )
-    label = serializers.CharField(help_text="Its name, with what tells a chosen run from others.")
+    name = serializers.CharField(help_text="Its name, with what tells a chosen run from others.")
     is_reference = serializers.BooleanField()
     is_chosen = serializers.BooleanField(help_text="False for a reference that came along.")
     price_is_old = serializers.BooleanField(help_text=OLD_PRICE)
@@ -184,7 +184,7 @@ def _results(contender: Contender, budget_seconds: float) -> dict[str, Any]:
     return {
         "drive": contender.drive,
         "run": contender.run.pk if contender.run else None,
-        "label": contender.name,
+        "name": contender.name,
         "is_reference": contender.is_reference,
         "is_chosen": contender.is_chosen,
         "price_is_old": contender.price_is_old,
