@@ -62,7 +62,8 @@ def places(site):
     for maker, model in NAMES.items():
         slugs.append(api.add_drive(model, manufacturer=maker))
         api.post(f"drives/{slugs[-1]}/prices/", amount="9.99", source=maker)
-        run = api.upload(slugs[-1], {LOG_NAME: cliff_log()}, credit=maker).json()["id"]
+        log = cliff_log(slow_seconds=200 + len(slugs))
+        run = api.upload(slugs[-1], {LOG_NAME: log}, credit=maker).json()["id"]
         api.run_in(run, "done")
         # Provisional, so that the front page keeps showing the demo.
         api.http.patch(f"drives/{slugs[-1]}/", json={"capacity_bytes": 120 * 10**9})

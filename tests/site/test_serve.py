@@ -33,7 +33,8 @@ def api(site):
 def test_from_a_token_to_a_price_per_sustained_speed(site, api):
     drive = api.add_drive("Ranked")
     api.post(f"drives/{drive}/prices/", amount="25.00", currency="EUR")
-    reply = api.upload(drive, {LOG_NAME: cliff_log()})
+    # Other tests give the default log to other drives, and the same files count for neither.
+    reply = api.upload(drive, {LOG_NAME: cliff_log(slow_seconds=201)})
     assert reply.status_code == 202
     assert api.run_in(reply.json()["id"], "done", "failed")["validity"]["ranked"]
     (row,) = httpx.get(f"{site.url}/api/v1/rankings/?search=ranked").json()["results"]
