@@ -36,7 +36,8 @@ def sync_totals(jobs: list[Job]) -> Totals | None:
 def _sync(job: Job) -> Totals | None:
     if not (writes := job.totals.get("write") or job.totals.get("mixed")):
         return None
-    if job.sync:
+    # windowsaio starts a flush's clock only when the flush is over.
+    if job.sync and job.options.get("ioengine") != "windowsaio":
         return replace(job.sync, io_count=_flush_count(job))
     if opens_synchronously(job.options):
         return writes

@@ -61,6 +61,18 @@ def test_flushes_are_found_from_what_is_left(cut):
     assert found["sync"]["latency_seconds"]["mean"] == pytest.approx(wanted, rel=0.02)
 
 
+def test_windowsaio_does_not_time_its_flushes_so_the_time_left_over_is_taken():
+    text = fio_text("fdatasync")
+    report = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
+    [job] = report["jobs"]
+    true_seconds = job["sync"]["lat_ns"]["mean"] / 1e9
+    job["job options"]["ioengine"] = "windowsaio"
+    job["sync"]["lat_ns"] |= {"mean": 500, "max": 900, "percentile": {"99.000000": 800}}
+    (found,) = analyse_text(json.dumps(report))
+    latency = found["sync"]["latency_seconds"]
+    assert (latency["mean"], latency["p99"]) == (pytest.approx(true_seconds, rel=0.02), None)
+
+
 def test_a_ramp_that_doubles_the_table_of_depths_is_no_flush():
     text = fio_text("carry-bug").replace(
         "     issued",
