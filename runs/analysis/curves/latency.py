@@ -12,6 +12,7 @@ HALF_BIN_RATIO = 2 ** (0.5 / BINS_PER_DOUBLING)
 BIN_SLACK = 1.2
 # fio counts every slower I/O in its top bin, at 17.1 s. A coarse histogram's is a little lower.
 TOP_BIN_SECONDS = (16, 17.5)
+LEAST_CLAT_SHARE = 0.1
 PERCENTS = (50, 95, 99, 99.9)
 NO_LATENCY = LatencyFigures(
     mean=None,
@@ -100,9 +101,18 @@ def _logged(trace: Trace, start_seconds: float, end_seconds: float) -> LatencyFi
             figures["mean_source"] = "per_io" if trace.latency.per_io else "windows"
             if trace.latency.source == "clat":
                 figures["clat_mean"] = figures["mean"]
+        _drop_histogram_that_missed_the_wait(figures)
         if not np.isnan(maxima := trace.latency.maximum[inside]).all():
             figures["max"] = float(np.nanmax(maxima))
     return figures
+
+
+def _drop_histogram_that_missed_the_wait(figures: LatencyFigures) -> None:
+    """A write that makes a file longer can be over before it counts as sent, as on Windows."""
+    mean, clat_mean = figures["mean"], figures["clat_mean"]
+    if mean and clat_mean and clat_mean < LEAST_CLAT_SHARE * mean:
+        _set_percentiles(figures, {}, None)
+        figures["max"] = None
 
 
 def _set_percentiles(

@@ -1,6 +1,7 @@
 """Real fio output in every form, against the totals that fio itself reported."""
 
 import json
+import re
 
 import pytest
 
@@ -88,6 +89,15 @@ def test_a_histogram_log_agrees_with_the_reports_percentiles():
     logged = analyse(files)[0]["write"]["latency_seconds"]
     assert logged["p50"] == pytest.approx(reported["p50"], rel=0.03)
     assert (logged["percentile_source"], logged["mean_source"]) == ("clat", "windows")
+
+
+def test_a_histogram_that_missed_nearly_all_of_the_wait_gives_no_figure():
+    files = fio_files("jsonplus-hist")
+    del files["result.json"]
+    files["run_lat.1.log"] = re.sub(rb"(?m)^(\d+, \d+)", rb"\g<1>00", files["run_lat.1.log"])
+    logged = analyse(files)[0]["write"]["latency_seconds"]
+    assert logged["mean"] == pytest.approx(0.41, rel=0.1)
+    assert (logged["p99"], logged["max"]) == (None, None)
 
 
 def test_text_and_json_of_one_run_agree_and_count_once():
