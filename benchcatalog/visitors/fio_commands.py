@@ -48,7 +48,7 @@ SYSTEMS = [
     # Making the file beforehand would write it full of zeros, and so use up the cache unseen.
     System(
         "Windows",
-        "Get the installer from github.com/axboe/fio/releases. PowerShell and cmd both take this.",
+        "Install it with winget install fio.fio, and open a new PowerShell or cmd.",
         "--ioengine=windowsaio --iodepth=32 --fallocate=none",
         f"del {TEST_FILE}",
     ),

@@ -23,7 +23,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from benchcatalog.charts.builders.curves import latency_chart
 from benchcatalog.charts.builders.placing import View
-from benchcatalog.visitors import admission, files, fio_commands
+from benchcatalog.visitors import admission, check_steps, files, fio_commands
 from benchcatalog.visitors.forms import ChooseDriveForm, SearchedDriveField
 from benchcatalog.visitors.keys import new_key
 from benchcatalog.visitors.models import Check, CheckState, Offer
@@ -76,6 +76,8 @@ def start(request: HttpRequest) -> HttpResponse:
     context = {
         "takes_uploads": settings.VISITOR_UPLOADS,
         "limits": settings.CHECK_LIMITS,
+        "all_steps": check_steps.STEPS,
+        "package_url": settings.PACKAGE_URL,
         "fio": fio_commands,
         "site_url": request.build_absolute_uri("/").rstrip("/"),
         "form_key": new_key(),

@@ -138,7 +138,7 @@ def test_the_plain_fio_command_without_javascript(open_page, login, drive, disk)
     require("fio", "fio")
     page = open_page(java_script_enabled=False)
     page.goto("/check/")
-    command = page.locator("details", has_text="Linux").locator("pre").text_content()
+    command = page.locator("details.plain", has_text="Linux").locator("pre").text_content()
     smaller = command.replace(f"--size={fio_commands.SIZE_GIB}g", "--size=430m")
     subprocess.run(smaller, shell=True, cwd=disk, check=True, capture_output=True)
     assert not (disk / fio_commands.TEST_FILE).exists()
@@ -171,7 +171,8 @@ def test_the_plain_fio_command_without_javascript(open_page, login, drive, disk)
 def test_a_wide_dark_screen_and_names_that_must_stay_text(open_page, login, drive):
     page = open_page(1280, color_scheme="dark", permissions=["clipboard-read", "clipboard-write"])
     assert "script-src 'self'" in page.goto("/check/").headers["content-security-policy"]
-    page.get_by_role("button", name="Copy").nth(1).click()
+    page.locator("details.plain summary").first.click()
+    page.locator("details.plain").get_by_role("button", name="Copy").first.click()
     assert page.evaluate("navigator.clipboard.readText()") == fio_commands.SYSTEMS[0].command
     inspect(page)
     files = {f"<b>x<b>{'W' * 80}_bw.1.log": cliff_log()} | noted(HOSTILE, doubts=(HOSTILE,))

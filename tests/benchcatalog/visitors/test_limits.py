@@ -40,6 +40,15 @@ def test_uploads_are_off_unless_turned_on(settings, client):
     assert "<form" not in page.text
 
 
+def test_the_steps_say_where_the_package_comes_from(settings, client):
+    page = client.get("/check/").text
+    assert "a copy of its source" in page and "--from . benchcatalog check" in page
+    settings.PACKAGE_URL = url = "https://files.example/benchcatalog-1-py3-none-any.whl"
+    page = client.get("/check/").text
+    assert page.count(f"{url} benchcatalog check") == 3
+    assert "a copy of its source" not in page
+
+
 def test_the_page_states_the_limits_that_are_set(client, limit):
     assert "20 MB sent, 100 MB unpacked, 200 files, 10 checks an hour" in client.get("/check/").text
     limit(per_hour=3, total_bytes=5 * 10**9)
