@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow test-hardware test-postgres test-image lint check-analysis bench requirements
+.PHONY: run test test-slow test-hardware test-postgres test-image test-windows lint check-analysis bench requirements
 
 run: .venv/installed
 	$(BIN)/benchcatalog serve --demo --local-worker
@@ -27,6 +27,13 @@ test-postgres: .venv/installed-dev
 # Builds the Dockerfile with buildah and runs both images. Needs root; CI=true makes a skip fail.
 test-image: .venv/installed-dev
 	CI=true $(BIN)/pytest --verbose tests/image/images.py
+
+# Runs `check` and `analyze` for Windows under Wine. Needs root on Debian, where it installs Wine
+# and a cross-compiler, builds fio, and fetches Python from conda-forge with rattler.
+test-windows: .venv/installed-dev
+	$(BIN)/pip install --quiet "py-rattler>=0.28,<0.29"
+	$(BIN)/mypy --platform win32 --config-file= --strict --follow-imports=silent --cache-dir=/dev/null runs/worker/devices/platforms/windows.py
+	CI=true $(BIN)/pytest --verbose tests/windows/commands.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -17,7 +17,7 @@ MESSAGES = {
     Code.LOOP_DEVICE: "A loop device without direct I/O is cached in the computer's memory.",
     Code.NETWORK_DISK: "The disk is reached over a network, through its server's cache.",
     Code.NO_DIRECT_IO: "The file system has no O_DIRECT, so the computer's memory caches the data.",
-    Code.NO_FLUSHES: "The file system skips flushes, so they do not reach the drive.",
+    Code.NO_FLUSHES: "The file system skips flushes, or does not promise them to the drive.",
     Code.OVERLAY: "The folder is on a layer, as in a container, that hides what lies under it.",
     Code.RAID: "The drive is behind a RAID controller, which may have a cache of its own.",
     Code.SEVERAL_DRIVES: "The folder lies on several drives, so the result is not of any one.",

@@ -1,6 +1,7 @@
 """A job as the text that fio reads."""
 
 from math import ceil
+from posixpath import join
 
 from runs.worker.benchmark.tuning import HEADER_BYTES, Tuning
 from runs.worker.devices.platforms import native
@@ -52,19 +53,21 @@ def job_text(job: Job, target: Target, tuning: Tuning = UNTUNED) -> str:
 
 
 def _target_options(job: Job, target: Target) -> Options:
-    path = "." if target.fd is None else fd_path(target.fd)
+    # Without a descriptor, fio is started in the folder.
+    path = "" if target.fd is None else fd_path(target.fd)
     span_bytes = job.span_bytes(target.size_bytes)
     if not target.is_folder:
         return {"filename": path, "size": span_bytes}
     # Else fio would remove a file that is too short, and make it anew at its full length.
     options: Options = {"create_on_open": 1} if target.grows and job.fills else {}
     if (count := len(target.file_names)) == 1:
-        return options | {"filename": f"{path}/{target.file_names[0]}", "size": span_bytes}
+        return options | {"filename": join(path, target.file_names[0]), "size": span_bytes}
     if job.fills:
         options |= {"filesize": GROWING_FILE_BYTES, "io_size": span_bytes}
-    return options | {
+    if path:
         # Without the dot, fio sees a link and no directory.
-        "directory": f"{path}/.",
+        options["directory"] = f"{path}/."
+    return options | {
         "filename_format": f"{FILE_PREFIX}$filenum",
         "nrfiles": count,
         "file_service_type": "random" if job.pattern.startswith("rand") else "sequential",

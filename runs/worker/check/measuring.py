@@ -1,6 +1,7 @@
 """The worker's benchmark, run on a folder until it ends or a signal stops it."""
 
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -114,7 +115,8 @@ class Measuring:
 @contextmanager
 def _folder_for_logs() -> Iterator[Path]:
     """In memory on Linux, since the usual place may be on the drive, which may be full."""
-    parent = SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK | os.X_OK) else None
+    is_usable = sys.platform == "linux" and os.access(SHARED_MEMORY, os.W_OK | os.X_OK)
+    parent = SHARED_MEMORY if is_usable else None
     folder = Path(tempfile.mkdtemp(prefix="benchcatalog-check-", dir=parent))
     with native.removed_afterwards(folder, "*"):
         yield folder

@@ -152,7 +152,7 @@ def test_the_maintainer_corrects_and_accepts_in_one_step(maintainer):
 )
 def test_an_accepted_check_keeps_its_doubts(maintainer, note, counts):
     page = page_of(check_files(note))
-    assert ("do not reach the drive" in text_of(Client().get(page))) != counts
+    assert ("skips flushes" in text_of(Client().get(page))) != counts
     offer(page, make_drive())
     decide(maintainer)
     sound = Run.objects.get().measurements.filter(comparable=True).values_list("test", flat=True)

@@ -46,6 +46,7 @@ DRIVE_FAULTS = {23, 27, 30, 483, 1117}
 JOB_EXTENDED_LIMITS, KILL_ON_JOB_CLOSE = 9, 0x2000
 PROCESS_SET_QUOTA_AND_TERMINATE = 0x101
 BUFFER_LENGTH = 4096
+NAME_LENGTH = 261
 
 kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
 for _name in ("CreateFileW", "CreateMutexW", "CreateJobObjectW", "OpenProcess"):
@@ -82,8 +83,10 @@ def storage_under(folder: Path) -> Storage:
     root, label, file_system, volume = (ctypes.create_unicode_buffer(BUFFER_LENGTH) for _ in "1234")
     flags = DWORD()
     _require(kernel32.GetVolumePathNameW(str(folder), root, BUFFER_LENGTH))
+    # Apart, so that a label that cannot be read costs nothing else.
+    kernel32.GetVolumeInformationW(root, label, NAME_LENGTH, None, None, None, None, 0)
     kernel32.GetVolumeInformationW(
-        root, label, BUFFER_LENGTH, None, None, byref(flags), file_system, BUFFER_LENGTH
+        root, None, 0, None, None, byref(flags), file_system, NAME_LENGTH
     )
     kernel32.GetVolumeNameForVolumeMountPointW(root, volume, BUFFER_LENGTH)
     # With its last backslash, the name is of the top folder and not of the volume.

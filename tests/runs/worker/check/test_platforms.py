@@ -221,7 +221,7 @@ def test_the_other_commands_say_that_they_need_linux(monkeypatch, arguments):
         cli.main()
 
 
-# Linux has no F_NOCACHE and no diskutil. All else is macOS's code, with Linux's fio.
+# Linux has no F_NOCACHE and no diskutil. The rest is macOS's code, on small files.
 AS_ON_MACOS = """
 import fcntl, sys
 from runs.worker.devices import platforms
@@ -229,6 +229,9 @@ from runs.worker.devices.platforms import macos
 from runs.worker.devices.storage import Storage
 platforms.native = macos
 macos.F_NOCACHE, macos.storage_on = fcntl.F_SETFD, lambda device, kind: Storage(kind)
+from runs.worker.benchmark import jobfile
+from runs.worker.devices import scratch
+jobfile.GROWING_FILE_BYTES = scratch.GROWING_FILE_BYTES = 20 * 2**20
 from runs.worker.check.command import main
 sys.exit(main(["--yes", "--backed-up", "--json", *sys.argv[1:]]))
 """
