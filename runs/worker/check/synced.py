@@ -19,7 +19,7 @@ def require_unsynced(folder: Path) -> None:
     clients = _clients_by_place()
     for each in (folder, *folder.parents):
         for place, client in clients.items():
-            if os.access(place, os.F_OK) and each.samefile(place):
+            if _is_same(each, place):
                 raise synced_by(client)
         for pattern, client in MARKERS.items():
             if _holds(each, pattern):
@@ -37,6 +37,13 @@ def _clients_by_place() -> dict[Path, str]:
     for name in ("", "com~apple~CloudDocs/Desktop", "com~apple~CloudDocs/Documents"):
         places[home / ICLOUD / name] = "iCloud"
     return places
+
+
+def _is_same(folder: Path, place: Path) -> bool:
+    try:
+        return folder.samefile(place)
+    except OSError:
+        return False
 
 
 def _holds(folder: Path, pattern: str) -> bool:
