@@ -28,6 +28,8 @@ from runs.fio.warnings import WarningCode
 MUCH_SLOWER = 0.7
 MUCH_SMALLER_CACHE = 0.5
 SHORTEST_SECONDS = 5
+# Above SATA's speed, a drive needs several writes in flight to show its best.
+FAST_BYTES_PER_SECOND = 600e6
 
 
 class Outcome(StrEnum):
@@ -64,7 +66,17 @@ def against_catalog(
         return _past_the_cliff(ours, theirs)
     if own["workload"]["ramp"] or published["workload"]["ramp"]:
         return not_comparable("the start of one write was not recorded, and yours shows no cliff")
-    return _from_the_start(moved_bytes(own), totals["bytes_per_second"], theirs)
+    judgement = _from_the_start(moved_bytes(own), totals["bytes_per_second"], theirs)
+    if judgement["outcome"] == Outcome.MUCH_SLOWER and _may_have_waited_for_writes(own):
+        return not_comparable("yours was sent one write at a time, which holds back a fast drive")
+    return judgement
+
+
+def _may_have_waited_for_writes(own: MeasurementFigures) -> bool:
+    """As in a check on Windows, macOS or exFAT."""
+    workload, speed = own["workload"], main_direction(own)["bytes_per_second"]
+    in_flight = (workload["queue_depth"] or 0) * (workload["jobs"] or 1)
+    return in_flight == 1 and speed > FAST_BYTES_PER_SECOND
 
 
 def not_comparable(why: str) -> Judgement:

@@ -53,6 +53,16 @@ def test_the_outcome(own, published, outcome):
     assert [name for name in words if words[name] in judgement["sentence"]] == [outcome]
 
 
+@pytest.mark.parametrize(
+    ("speed", "depth", "outcome"),
+    [(2500, 1, "not_comparable"), (2500, 32, "much_slower"), (200, 1, "much_slower")],
+)
+def test_a_fast_drive_is_not_blamed_for_getting_one_write_at_a_time(speed, depth, outcome):
+    own = write((20, speed))
+    own["workload"]["queue_depth"] = depth
+    assert against_catalog(own, write((30, 6000), (300, 2000)))["outcome"] == outcome
+
+
 def test_a_smaller_cache_is_named_but_is_no_slower_drive():
     judgement = against_catalog(write((6, 500), (30, 100)), CHEAP)
     assert judgement["outcome"] == "as_measured"
