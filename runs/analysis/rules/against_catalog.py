@@ -66,17 +66,18 @@ def against_catalog(
         return _past_the_cliff(ours, theirs)
     if own["workload"]["ramp"] or published["workload"]["ramp"]:
         return not_comparable("the start of one write was not recorded, and yours shows no cliff")
-    judgement = _from_the_start(moved_bytes(own), totals["bytes_per_second"], theirs)
-    if judgement["outcome"] == Outcome.MUCH_SLOWER and _may_have_waited_for_writes(own):
+    return _without_a_cliff(own, theirs)
+
+
+def _without_a_cliff(own: MeasurementFigures, theirs: CurveFigures) -> Judgement:
+    workload, speed = own["workload"], main_direction(own)["bytes_per_second"]
+    judgement = _from_the_start(moved_bytes(own), speed, theirs)
+    # As in a check on Windows, macOS or exFAT.
+    one_at_a_time = workload["queue_depth"] == 1 and (workload["jobs"] or 1) == 1
+    is_slower = judgement["outcome"] == Outcome.MUCH_SLOWER
+    if is_slower and one_at_a_time and speed > FAST_BYTES_PER_SECOND:
         return not_comparable("yours was sent one write at a time, which holds back a fast drive")
     return judgement
-
-
-def _may_have_waited_for_writes(own: MeasurementFigures) -> bool:
-    """As in a check on Windows, macOS or exFAT."""
-    workload, speed = own["workload"], main_direction(own)["bytes_per_second"]
-    in_flight = (workload["queue_depth"] or 0) * (workload["jobs"] or 1)
-    return in_flight == 1 and speed > FAST_BYTES_PER_SECOND
 
 
 def not_comparable(why: str) -> Judgement:
