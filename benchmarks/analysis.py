@@ -27,7 +27,7 @@ def windowed_log(folder: Path) -> list[Row]:
         lambda: _analyze(log), lambda: fio_plot.line_chart([folder], folder / "chart.png")
     )
     work = "`analyze`, 1 million windowed rows: CPU against fio-plot's line chart"
-    return [faster(work, ours.cpu_seconds, theirs.cpu_seconds, at_least=25)]
+    return [faster(work, ours.cpu_seconds, theirs.cpu_seconds, at_least=30)]
 
 
 def per_io_log(folder: Path) -> list[Row]:

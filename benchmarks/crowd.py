@@ -154,8 +154,11 @@ def _meet_crowd(database: str, server: Server) -> list[Row]:
         Row(
             f"The same, with the {1 - len(cached) / len(crowd.views):.0%} of views for which "
             "a change had ended the cached page",
-            *(duration(_percentile(crowd.views, 95)), duration(_percentile(crowd.views, 50))),
-            *("", "", True),
+            duration(_percentile(crowd.views, 95)),
+            duration(_percentile(crowd.views, 50)),
+            ratio="",
+            target="",
+            met=True,
         ),
         Row(
             f"The same: failed, of {requests} ({crawled[429]:,} of those were told to wait)",

@@ -59,7 +59,7 @@ def comparison(folder: Path) -> list[Row]:
     work = f"Uncached seven-drive comparison: CPU against fio-plot's chart ({row_count:,} rows)"
     work_on_png = "Its write cliff as an uncached PNG: CPU against the same chart"
     return [
-        faster(work, of_page.cpu_seconds, theirs.cpu_seconds, at_least=30),
+        faster(work, of_page.cpu_seconds, theirs.cpu_seconds, at_least=40),
         faster(work_on_png, of_picture.cpu_seconds, theirs.cpu_seconds, at_least=8),
     ]
 
