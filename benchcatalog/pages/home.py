@@ -21,7 +21,7 @@ from runs.models import Run, State
 from runs.rankings.comparison import Comparison, references_for
 from runs.rankings.filters import DEFAULT_ORDERING, drives_with_standings, in_order, shows_the_demo
 from runs.rankings.standings import TIERS
-from runs.rankings.value import best_value_by_use, priced, recommendable
+from runs.rankings.value import best_value_by_use, best_value_first
 
 PURPOSE = "What drives really write once their cache is full, and what that speed costs."
 LIST_LENGTH = 5
@@ -62,7 +62,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "baseline": baseline,
         "picks": best_value_by_use(drives),
         "fastest": _first(ranked, DEFAULT_ORDERING),
-        "best_value": _first(recommendable(priced(ranked)), "price_per_sustained_mb_s"),
+        "best_value": best_value_first(ranked)[:LIST_LENGTH],
         "slower": _first(slower, "sustained_bytes_per_second"),
         "provisional": _first(provisional, DEFAULT_ORDERING),
         "random_reads": _first(

@@ -21,7 +21,7 @@ from runs.analysis.rules.validity import Status
 from runs.rankings.filters import DriveFilter, drives_with_standings, in_order, shows_the_demo
 from runs.rankings.prices import with_old_prices
 from runs.rankings.standings import TIERS
-from runs.rankings.value import frontier, priced, recommendable
+from runs.rankings.value import best_value_first, frontier, priced
 
 CAPACITIES = {"0": "Any", "240": "240 GB", "480": "480 GB", "960": "1 TB", "1920": "2 TB"}
 SOURCES = {"false": "Real drives", "true": "The demo's"}
@@ -48,7 +48,7 @@ def value(request: HttpRequest) -> HttpResponse:
         replace(chart, subtitle=" ".join(filter(None, [filters, _part_of(page), chart.subtitle])))
         for chart in (by_value, by_price)
     ]
-    winner = in_order(recommendable(priced(ranked)), "price_per_sustained_mb_s").first()
+    winner = best_value_first(ranked).first()
     others = drives.filter(standing__test_count__gt=0).exclude(
         standing__tier=TIERS[Status.RANKED], standing__price_per_sustained_mb_s__isnull=False
     )

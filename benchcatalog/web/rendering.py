@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
 
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
@@ -16,6 +16,7 @@ from benchcatalog.charts.renderers.plotly import chart_figure
 from benchcatalog.charts.subjects import without_simulated_mark
 from benchcatalog.web.choices import VIEW_OPTIONS, ChoicesForm
 from benchcatalog.web.exporting import VARIANTS, redrawable
+from benchcatalog.web.paging import KeysFirstPaginator
 from benchcatalog.web.sharing import (
     Preview,
     Sharing,
@@ -70,7 +71,7 @@ def chosen_query(request: HttpRequest, *others: tuple[str, object]) -> str:
 
 
 def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    return KeysFirstPaginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
 
 
 @redrawable

@@ -30,6 +30,12 @@ def recommendable(drives: QuerySet[Drive]) -> QuerySet[Drive]:
     return agreeing.exclude(has_old_price())
 
 
+def best_value_first(ranked: QuerySet[Drive]) -> QuerySet[Drive]:
+    """No price among these is old or unknown, so an index has them in order already."""
+    order = ("standing__price_per_sustained_mb_s", "-standing__test_count", "slug")
+    return recommendable(priced(ranked)).order_by(*order)
+
+
 def frontier(drives: QuerySet[Drive]) -> list[Drive]:
     """Cheapest first. Simulated drives never push a real one off it."""
     if priced(drives).filter(simulated=False).exists():

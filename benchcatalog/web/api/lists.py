@@ -12,6 +12,7 @@ from rest_framework.renderers import BaseRenderer, JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from benchcatalog.web.paging import KeysFirstPaginator
 from drives.spreadsheet.safe_csv import to_csv
 
 CSV_PAGE_SIZE = 5000
@@ -35,6 +36,7 @@ def naming_ignored(response: Response, request: Request, known: Iterable[str]) -
 
 
 class Pagination(PageNumberPagination):
+    django_paginator_class = KeysFirstPaginator
     page_size = 50
     page_size_query_param = "page_size"
     max_page_size = 500
