@@ -40,7 +40,7 @@ class StandingSerializer(serializers.ModelSerializer[Standing]):
     """A drive's published figures."""
 
     price = NewestPriceSerializer(allow_null=True, read_only=True)
-    uses = typed_field(Uses, help_text="What it is good for, by the figures here.")
+    uses = typed_field(Uses, help_text="What it is good for. If provisional, by a short write.")
     tool = typed_field(str | None, help_text="What measured its sustained write.")
     site_currency = serializers.SerializerMethodField()
     results = typed_field(

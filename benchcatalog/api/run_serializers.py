@@ -147,3 +147,7 @@ class UploadSerializer(serializers.ModelSerializer[Run]):
         model = Run
         fields = ["drive", "host", "files", *STATED_FIELDS]
         validators: list[Any] = []
+        extra_kwargs = {
+            name: {"help_text": "Counts only where the files do not say."}
+            for name in ("workload", "block_bytes", "queue_depth")
+        }

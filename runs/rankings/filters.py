@@ -31,6 +31,8 @@ from runs.workloads.identify import OTHER
 
 USE_CHOICES = [(name, rule.title) for name, rule in RULES.items()]
 TEST_CHOICES = [*WORKLOAD_CHOICES, (OTHER, "Other")]
+OF_WRITE = "Of the drive's published sustained write."
+DAY_OF_WRITE = f"{OF_WRITE} The day itself is included."
 DEFAULT_ORDERING = "-sustained_bytes_per_second"
 # These come from the sustained write, so provisional figures sort apart from ranked ones.
 TIERED_ORDERINGS = (
@@ -139,10 +141,9 @@ class DriveFilter(filters.FilterSet):  # type: ignore[misc]
     runs_disagree = BooleanFilter("standing__runs_disagree")
     manufacturer = MakerFilter()
     test = ChoiceFilter("standing__results", "has_key", choices=WORKLOAD_CHOICES)
-    # These three are about the published sustained write.
-    has_curve = BooleanFilter("standing__measurement", "isnull", exclude=True)
-    measured_after = DayFilter("standing__run__measured_at", "gte")
-    measured_before = DayFilter("standing__run__measured_at", "lte")
+    has_curve = BooleanFilter("standing__measurement", "isnull", exclude=True, help_text=OF_WRITE)
+    measured_after = DayFilter("standing__run__measured_at", "gte", help_text=DAY_OF_WRITE)
+    measured_before = DayFilter("standing__run__measured_at", "lte", help_text=DAY_OF_WRITE)
     ordering = ChoiceFilter(
         method="_order",
         label="Sort by",

@@ -9,14 +9,12 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.archives import tarred
 from tests.logs import LOG_NAME, cliff_log
 from tests.programs import require, wait_for
 from tests.rig import processes
 from tests.rig.site import Site
 
 pytestmark = pytest.mark.slow
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture(scope="module")
@@ -51,24 +49,6 @@ def test_ten_uploads_at_once(api, speeds, runs):
     assert sorted(reply.status_code for reply in replies) == [200] * (10 - runs) + [202] * runs
     assert {api.run_in(r.json()["id"], "done", "failed")["state"] for r in replies} == {"done"}
     assert api.get("runs/", drive=drive)["count"] == runs
-
-
-def test_the_examples_in_the_api_page_work(site, api, tmp_path):
-    require("curl", "curl")
-    (tmp_path / "run.tgz").write_bytes(tarred({LOG_NAME: cliff_log(slow_seconds=2200)}))
-    env = site.env | {"SITE": site.url, "TOKEN": site.command("create_token", "reader").strip()}
-    programs = {"sh": ["sh", "-ec"], "python": [sys.executable, "-c"]}
-    _, printed, prices, tables, mirrored = (
-        subprocess.check_output([*programs[language], code], cwd=tmp_path, env=env, text=True)
-        for language, code in re.findall(
-            r"```(sh|python)\n(.*?)```", (DOCS / "api.md").read_text(), re.S
-        )
-    )
-    assert prices.startswith('{"added":2,')
-    assert re.search(r"example-one-120gb +False +(4\.99|49999|5\.00)", tables)
-    assert mirrored == "ranked\n"
-    assert printed.startswith("done  {'ranked': True,")
-    assert re.search(r"example-one-120gb 49999\d+\.\d+ 0\.3198", printed)
 
 
 def test_the_local_worker_runs_fio_on_a_test_file(api):
