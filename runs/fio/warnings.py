@@ -15,7 +15,7 @@ class Effect(Enum):
 
 
 class WarningCode(StrEnum):
-    """Stored and printed as plain strings. docs/fio-files.md explains each."""
+    """Stored and printed as plain strings. docs/formats.md explains each."""
 
     effect: Effect
 

@@ -4,7 +4,7 @@ import pytest
 
 from runs.fio.warnings import WarningCode
 
-MANUAL = Path(__file__).parents[3] / "docs/fio-files.md"
+MANUAL = Path(__file__).parents[3] / "docs/formats.md"
 
 
 @pytest.mark.parametrize("code", WarningCode)
