@@ -46,6 +46,7 @@ SYSTEMS = [
         f"rm {TEST_FILE}",
     ),
     # Making the file beforehand would write it full of zeros, and so use up the cache unseen.
+    # The cost is that Windows lengthens a file one write at a time, so a burst may look lower.
     System(
         "Windows",
         "Install it with winget install fio.fio, and open a new PowerShell or cmd.",
