@@ -14,6 +14,8 @@ Options = dict[str, str]
 
 # Larger counts are damage, and sums of them would overflow the database's integers.
 MAX_COUNT = 2**56
+# A stall of 2 s may fall across two steps of more than about a second, and empty neither.
+COARSEST_STEP_SECONDS = 1.25
 # fio itself starts no more.
 MAX_JOBS = 4096
 # A log lacks its last window or two, and a fall is placed only to within one.

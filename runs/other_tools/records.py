@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runs.fio.records import MAX_COUNT, BadFileError, Floats, Recording, Totals, Trace
+from runs.fio.records import (
+    COARSEST_STEP_SECONDS,
+    MAX_COUNT,
+    BadFileError,
+    Floats,
+    Recording,
+    Totals,
+    Trace,
+)
 
 # Bounded, so that no text makes a pattern slow or a number infinite.
 NUMBER = r"\d{1,15}(?:[.,]\d{1,12})?"
@@ -16,8 +24,6 @@ OPENING_POINTS = 4000
 LATER_POINTS = 16_000
 SHORTEST_STALL_SECONDS = 0.5
 SHORTEST_SECONDS = 1e-6
-# A stall of 2 s may fall across two steps of more than about a second, and empty neither.
-COARSEST_STEP_SECONDS = 1.25
 
 
 class ToolResult(NamedTuple):

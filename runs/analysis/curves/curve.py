@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from runs.analysis.figures import (
     PhaseFigures,
     StallFigures,
 )
-from runs.fio.records import HeatReading, Note, Totals, Trace
+from runs.fio.records import COARSEST_STEP_SECONDS, HeatReading, Note, Totals, Trace
 from runs.fio.warnings import WarningCode, warning
 
 MAX_STALLS_LISTED = 50
@@ -43,6 +44,7 @@ def measure_curve(
     rest = Phase.between(phases[first_slow].start, phases[-1].end)
     bursts = [steady_speed(trace, phase) for phase in phases[:first_slow]]
     stall_seconds = np.diff(trace.stalls).ravel()
+    shows_stalls = _shows_stalls(trace, totals)
     before, after = _latencies(trace, totals, rest) if cliff else (None, None)
     figures = CurveFigures(
         direction=trace.direction,
@@ -53,16 +55,23 @@ def measure_curve(
         slowest_phase_bytes_per_second=min(p.bytes_per_second for p in phases[first_slow:]),
         mean_bytes_per_second=totals.bytes / totals.seconds,
         phases=[_phase(phase) for phase in phases],
-        longest_stall_seconds=float(stall_seconds.max(initial=0)) if trace.shows_stalls else None,
-        stall_count=len(stall_seconds) if trace.shows_stalls else None,
-        stalled_seconds=float(stall_seconds.sum()) if trace.shows_stalls else None,
-        longest_stalls=_longest_stalls(trace) if trace.shows_stalls else [],
+        longest_stall_seconds=float(stall_seconds.max(initial=0)) if shows_stalls else None,
+        stall_count=len(stall_seconds) if shows_stalls else None,
+        stalled_seconds=float(stall_seconds.sum()) if shows_stalls else None,
+        longest_stalls=_longest_stalls(trace) if shows_stalls else [],
         latency_before_cliff_seconds=before,
         latency_after_cliff_seconds=after,
         opening_bytes=_opening_bytes(trace) if may_have_cliff else None,
     )
     waves = warning(WarningCode.WAVES, WAVES_MESSAGE)
     return figures, [waves] if cliff and cliff.in_waves else []
+
+
+def _shows_stalls(trace: Trace, totals: Totals) -> bool:
+    """Long windows show only long stalls. But no stall is longer than the slowest I/O."""
+    slowest_seconds = totals.latency.maximum or inf
+    is_fine = min(trace.window_seconds, slowest_seconds) <= COARSEST_STEP_SECONDS
+    return trace.shows_stalls and (is_fine or len(trace.stalls) > 0)
 
 
 def _cliff(cliff: Cliff, phases: list[Phase], heat: Sequence[HeatReading]) -> CliffFigures:

@@ -10,7 +10,18 @@ from runs.ingest.intake import import_run
 from runs.models import Run
 from tests.catalog import GB, make_drive, make_run, standing
 from tests.invented_reports import one_job
-from tests.logs import LOG_NAME, MB, analyse, bandwidth_log, cliff_log, codes, sources_of, steps
+from tests.logs import (
+    LOG_NAME,
+    MB,
+    analyse,
+    bandwidth_log,
+    cliff_log,
+    codes,
+    json_job,
+    json_report,
+    sources_of,
+    steps,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -120,3 +131,27 @@ def test_reads_and_writes_at_the_limit_of_sata_3_gbps_give_the_link_away(
         files |= one_job("read", "r", bs=2**20, iodepth=32, iops=read_mb_s * MB / 2**20)
     run = make_run(drive, files, **stated)
     assert (run.ranked, "link_bound" in codes(run.reasons)) == (ranked, not ranked)
+
+
+@pytest.mark.parametrize(
+    ("window_ms", "idle_windows", "slowest_ns", "stall_seconds"),
+    [
+        (1000, 0, 0, 0),
+        (10_000, 0, 0, None),
+        (10_000, 3, 0, 30),
+        (10_000, 0, 1e8, 0),
+        (10_000, 0, 6e9, None),
+    ],
+)
+def test_long_windows_do_not_prove_that_there_was_no_stall(
+    window_ms, idle_windows, slowest_ns, stall_seconds
+):
+    speeds, window_seconds = steps((20, 500), (idle_windows, 0), (20, 500)), window_ms / 1000
+    logs = {"write_bw_log": "w", "log_avg_msec": str(window_ms), "filename": "/dev/sdx"}
+    job = json_job(mb=speeds.sum() * window_seconds, seconds=len(speeds) * window_seconds, **logs)
+    if slowest_ns:
+        job["write"]["lat_ns"] = {"mean": 2e6, "max": slowest_ns}
+    files = {"w.json": json_report(job), "w_bw.1.log": bandwidth_log(speeds, window_ms)}
+    found = standing(make_run(make_drive(capacity_bytes=20 * GB * window_seconds), files).drive)
+    assert found.longest_stall_seconds == stall_seconds
+    assert (found.big_copies == "good") == (stall_seconds == 0)
