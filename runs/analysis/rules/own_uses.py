@@ -50,7 +50,8 @@ def rate_run(evidence: Evidence) -> Uses:
         sync_p99_seconds=sync["latency_seconds"]["p99"] if sync else None,
         random_read_seconds=read["latency_seconds"]["mean"] if read else None,
     )
-    too_narrow = [fault for each in measurements for fault in area_faults(each, evidence)]
+    reads = (each for each in measurements if each["test"] == "random-read")
+    too_narrow = [fault for each in reads for fault in area_faults(each, evidence)]
     if too_narrow and not read and uses["system_disk"]["rating"] == Rating.NOT_MEASURED:
         uses["system_disk"]["sentence"] = too_narrow[0]["message"]
     return _with_doubts_said(uses, measurements)

@@ -52,6 +52,11 @@ DISAGREEMENT = 0.15
 LEAST_BOUNDING_SECONDS = 2
 LEAST_AREA_SHARE = 0.1
 ENOUGH_FLASH_AREA_BYTES = GB
+RANDOM_TESTS = {
+    "random-read": "reads",
+    "random-write": "writes",
+    "mixed-consistency": "reads and writes",
+}
 
 SEVERAL_DRIVES = note(
     "several_drives", "Its files seem to be of several drives, so it counts for none."
@@ -250,7 +255,7 @@ def _faults_of_test(figures: MeasurementFigures, run: Evidence) -> list[Note]:
 
 
 def area_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
-    """Random reads of a tiny area come from the drive's buffer, and a hard drive hardly seeks."""
+    """A tiny area stays in the drive's buffer or cache, and a hard drive hardly seeks in it."""
     workload = figures["workload"]
     area_bytes = workload["area_bytes"] or (workload["span_fraction"] or 0) * run.capacity_bytes
     least_bytes = LEAST_AREA_SHARE * run.capacity_bytes
@@ -258,11 +263,11 @@ def area_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
         least_bytes = min(least_bytes, ENOUGH_FLASH_AREA_BYTES)
     # Jobs that are reported together may have an area each.
     is_tiny = area_bytes and max(area_bytes, workload["span_bytes"] or 0) < least_bytes
-    if figures["test"] != "random-read" or not is_tiny:
+    if figures["test"] not in RANDOM_TESTS or not is_tiny:
         return []
     message = (
-        f"Its random reads stayed within {format_bytes(area_bytes)}, which flatters a drive. "
-        f"They must range over at least {format_bytes(least_bytes)}."
+        f"Its random {RANDOM_TESTS[figures['test']]} stayed within {format_bytes(area_bytes)}, "
+        f"which flatters a drive. They must range over at least {format_bytes(least_bytes)}."
     )
     return [note("tiny_area", message)]
 

@@ -9,7 +9,7 @@ from runs.ingest.corrections import delete_runs, save_correction
 from runs.ingest.intake import import_run
 from runs.models import Run
 from tests.catalog import GB, make_drive, make_run, standing
-from tests.invented_reports import one_job
+from tests.invented_reports import job, one_job, report
 from tests.logs import (
     LOG_NAME,
     MB,
@@ -94,6 +94,19 @@ def test_random_reads_of_a_tiny_area_do_not_count(kind, options, counts):
     assert ("tiny_area" in codes(run.reasons)) != counts
 
 
+@pytest.mark.parametrize(("size", "counts"), [("64m", False), ("1g", True)])
+@pytest.mark.parametrize(
+    ("pattern", "test"), [("randwrite", "random-write"), ("randrw", "mixed-consistency")]
+)
+def test_random_writes_to_a_tiny_area_do_not_count(pattern, test, size, counts):
+    entry = job("job", "randwrite", size=size)
+    if pattern == "randrw":
+        entry["job options"]["rw"], entry["read"] = pattern, entry["write"]
+    run = make_run(make_drive(), {"job.json": report(entry)})
+    assert (test in standing(run.drive).results) == counts
+    assert ("tiny_area" in codes(run.reasons)) != counts
+
+
 def test_an_owner_is_told_why_reads_of_a_tiny_area_are_not_rated():
     use = rate_own_uses(analyse(one_job("randread", size="64m")))["system_disk"]
     assert use["figure"] is None
@@ -148,10 +161,10 @@ def test_long_windows_do_not_prove_that_there_was_no_stall(
 ):
     speeds, window_seconds = steps((20, 500), (idle_windows, 0), (20, 500)), window_ms / 1000
     logs = {"write_bw_log": "w", "log_avg_msec": str(window_ms), "filename": "/dev/sdx"}
-    job = json_job(mb=speeds.sum() * window_seconds, seconds=len(speeds) * window_seconds, **logs)
+    entry = json_job(mb=speeds.sum() * window_seconds, seconds=len(speeds) * window_seconds, **logs)
     if slowest_ns:
-        job["write"]["lat_ns"] = {"mean": 2e6, "max": slowest_ns}
-    files = {"w.json": json_report(job), "w_bw.1.log": bandwidth_log(speeds, window_ms)}
+        entry["write"]["lat_ns"] = {"mean": 2e6, "max": slowest_ns}
+    files = {"w.json": json_report(entry), "w_bw.1.log": bandwidth_log(speeds, window_ms)}
     found = standing(make_run(make_drive(capacity_bytes=20 * GB * window_seconds), files).drive)
     assert found.longest_stall_seconds == stall_seconds
     assert (found.big_copies == "good") == (stall_seconds == 0)
