@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 
 from runs.analysis.figures import Cause, MeasurementFigures, TemperatureFigures
 from runs.fio.records import Heat, HeatReading
@@ -87,16 +88,19 @@ def temperature_figures(readings: Sequence[HeatReading]) -> TemperatureFigures |
 def with_noted_heat(
     figures: MeasurementFigures, temperatures: Sequence[Sequence[float]]
 ) -> MeasurementFigures:
-    """For a sustained write without a temperature log, whose run has pairs of seconds and °C.
+    """For a write without a temperature log, whose run has pairs of seconds and °C.
 
     Those are not among its raw files, so they can put a cache size in doubt but prove nothing.
     """
     curve = figures["curve"]
-    if figures["test"] != "sustained-write" or figures["temperature"]:
+    is_part = figures["test"] in ("cache-by-fill", "cache-recovery")
+    if not (is_part or figures["test"] == "sustained-write") or figures["temperature"]:
         return figures
     if not curve or not (cliff := curve["cliff"]):
         return figures
-    near = [c for seconds, c in temperatures if abs(seconds - cliff["at_seconds"]) <= NEAR_SECONDS]
+    # When a part began is not known, so any reading of the run may be of its cliff.
+    reach_seconds = inf if is_part else NEAR_SECONDS
+    near = [c for seconds, c in temperatures if abs(seconds - cliff["at_seconds"]) <= reach_seconds]
     if not near or max(near) < HOT_CELSIUS - MARGIN_CELSIUS:
         return figures
     return figures | {"curve": curve | {"cliff": cliff | {"celsius": max(near), "was_hot": True}}}

@@ -41,3 +41,10 @@ def test_an_old_run_that_was_hot_at_its_cliff_has_no_cache_size(hot_seconds, has
     run = make_run(make_drive(**SIZE), write_files(), temperatures=[[60, 50], [hot_seconds, 76]])
     assert standing(run.drive).cliff_cause == "unknown"
     assert bool(standing(run.drive).cache_bytes) == has_size
+
+
+@pytest.mark.parametrize(("celsius", "has_sizes"), [(76, False), (55, True)])
+def test_an_old_run_in_parts_that_was_hot_has_no_cache_sizes(celsius, has_sizes):
+    files = write_files(name="cache-by-fill-0") | write_files(name="cache-by-fill-50")
+    run = make_run(make_drive(**SIZE), files, temperatures=[[60, 50], [800, celsius]])
+    assert bool(run.findings["cache_by_fill"]) == has_sizes
