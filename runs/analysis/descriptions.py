@@ -81,7 +81,7 @@ def describe_tool(figures: MeasurementFigures) -> str:
 def describe_cache(curve: CurveFigures) -> str:
     if not (cliff := curve["cliff"]):
         return "No cliff"
-    if may_be_heat(cliff):
+    if may_be_heat(cliff) or cliff["in_waves"]:
         return "Unknown"
     return "Not recorded" if cliff["at_bytes"] is None else format_bytes(cliff["at_bytes"])
 
@@ -106,12 +106,16 @@ def cache_remark(curve: CurveFigures) -> str:
         return ""
     if may_be_heat(cliff):
         return "heat came first" if cliff["cause"] == Cause.HEAT else "it may have been heat"
+    if cliff["in_waves"]:
+        return "its speed comes in waves"
     if cliff["at_bytes"] is None:
         return "the test skipped its start"
     return f"lasts {format_seconds(cliff['at_seconds'])}"
 
 
 def describe_cause(cliff: CliffFigures) -> str:
+    if cliff["in_waves"] and not cliff["was_hot"]:
+        return "The cause is unknown: the speed before the cliff keeps coming back."
     if cliff["celsius"] is None:
         return "The cause is unknown without a usable temperature, but is likely a full cache."
     at = f"at {cliff['celsius']:.0f} °C"

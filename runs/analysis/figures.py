@@ -90,6 +90,7 @@ class CliffFigures(TypedDict):
     """`at_bytes` was written before the fall. It is null after a ramp, and if heat was the cause.
 
     `cause` is cache, heat or unknown. If it is unknown and `was_hot`, `at_bytes` is no cache size.
+    Nor is it if `in_waves`, where the speed before the fall keeps coming back.
     """
 
     at_bytes: int | None
@@ -100,6 +101,7 @@ class CliffFigures(TypedDict):
     celsius: float | None
     # Whether the drive was then throttling, or hot enough to.
     was_hot: bool
+    in_waves: bool
 
 
 class TemperatureFigures(TypedDict):
@@ -214,7 +216,8 @@ def phases_past_cliff(curve: CurveFigures) -> list[PhaseFigures]:
 
 def cache_bytes(curve: CurveFigures) -> int | None:
     """None unless the cliff is, or probably is, the end of a cache."""
-    return cliff["at_bytes"] if (cliff := curve["cliff"]) and not may_be_heat(cliff) else None
+    cliff = curve["cliff"]
+    return cliff["at_bytes"] if cliff and not (may_be_heat(cliff) or cliff["in_waves"]) else None
 
 
 def may_be_heat(cliff: CliffFigures) -> bool:
@@ -254,7 +257,8 @@ def with_every_key(stored: Mapping[str, Any]) -> MeasurementFigures:
     if stored["curve"]:
         figures["curve"] = UNKNOWN_CURVE | stored["curve"]
         if cliff := stored["curve"]["cliff"]:
-            figures["curve"]["cliff"] = UNKNOWN_CAUSE | cliff
+            in_waves = any(each["code"] == WarningCode.WAVES for each in stored["warnings"])
+            figures["curve"]["cliff"] = UNKNOWN_CAUSE | {"in_waves": in_waves} | cliff
     return cast(MeasurementFigures, figures)
 
 

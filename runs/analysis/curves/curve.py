@@ -87,6 +87,7 @@ def _cliff(cliff: Cliff, phases: list[Phase], heat: Sequence[HeatReading]) -> Cl
         cause=found.cause.value,
         celsius=found.celsius,
         was_hot=found.was_hot,
+        in_waves=cliff.in_waves,
     )
 
 

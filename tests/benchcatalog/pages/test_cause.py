@@ -48,3 +48,12 @@ def test_an_old_run_in_parts_that_was_hot_has_no_cache_sizes(celsius, has_sizes)
     files = write_files(name="cache-by-fill-0") | write_files(name="cache-by-fill-50")
     run = make_run(make_drive(**SIZE), files, temperatures=[[60, 50], [800, celsius]])
     assert bool(run.findings["cache_by_fill"]) == has_sizes
+
+
+def test_an_ssd_that_writes_in_waves_has_no_cache_size(client):
+    files = write_files(stretches=[(20, 500), (120, 100)] * 5)
+    drive = make_run(make_drive(capacity_bytes=110 * 10**9), files).drive
+    assert (standing(drive).has_cliff, standing(drive).cache_bytes) == (True, None)
+    page = client.get(drive.get_absolute_url()).text
+    assert "<dt>Cache</dt><dd>Unknown<small>its speed comes in waves" in page
+    assert "likely a full cache" not in page
