@@ -87,6 +87,7 @@ def compare(request: HttpRequest) -> HttpResponse:
         "unmeasured": _unmeasured(comparison),
         "verified": [each for each in comparison.contenders if each.findings["verify"]],
         "has_details": any(each.drive.standing.results for each in comparison.contenders),
+        "lacks_own_cliff": not any(each.curve for each in chosen),
         "has_further_charts": not all(chart.is_empty for chart in drawing.further_charts),
         "has_copy_times": bool(fills) or any(each.curve for each in comparison.contenders),
         "shows_no_cache": [

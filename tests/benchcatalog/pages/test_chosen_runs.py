@@ -7,6 +7,7 @@ import pytest
 
 from runs.rankings.chosen_runs import labels_of
 from tests.catalog import make_drive, make_run, standing
+from tests.invented_reports import one_job
 from tests.logs import LOG_NAME, cliff_log
 
 pytestmark = pytest.mark.django_db
@@ -60,3 +61,12 @@ def test_a_withdrawn_or_unsound_run_gives_no_figure(client):
     assert "has no result that can be compared. The drive was full" in page
     assert "Sustained write" not in page
     assert client.get(f"/api/v1/compare/?run={withdrawn.pk}").status_code == 400
+
+
+def test_runs_without_a_long_write_have_their_chart_unfolded_beside_a_baseline(client):
+    make_run(make_drive("Disk", kind="hdd", role="hdd_baseline"))
+    drive = make_drive()
+    runs = [make_run(drive, one_job("read", bs=2**20, iops=iops)).pk for iops in (300, 400)]
+    assert 'id="other-tests" open' in client.get("/compare/", {"run": runs}).text
+    page = client.get("/compare/", {"run": [*runs, make_run(drive).pk]})
+    assert 'id="other-tests">' in page.text
