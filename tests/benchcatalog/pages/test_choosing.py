@@ -1,8 +1,10 @@
 """Which drive, for what: the home page, verdicts by use, the value page and comparisons."""
 
 import io
+import re
 import zipfile
 from datetime import timedelta
+from html import unescape
 
 import pytest
 from django.utils import timezone
@@ -199,3 +201,12 @@ def test_the_cheapest_is_not_named_without_a_word_on_a_cheaper_doubtful_drive(cl
     assert page.context["summary"][1].startswith(
         f"Leaving aside provisional figures and runs that disagree, {slow} has the lowest price"
     )
+
+
+def test_the_data_on_a_later_page_of_value_is_that_pages(client, monkeypatch):
+    monkeypatch.setattr("benchcatalog.web.rendering.PAGE_SIZE", 2)
+    drives = [measured(f"At {price}", 500, price) for price in ("5", "6", "7", "8")]
+    page = client.get("/value/?page=2").text
+    link = re.search(r'href="([^"]*csv=value[^"]*)"', page)[1]
+    data = client.get(f"/value/{unescape(link)}").text
+    assert [drive.name in data for drive in drives] == [False, False, True, True]
