@@ -7,6 +7,7 @@ from django.db import models
 from drives.models import Drive, Price, site_currency
 from drives.offers import price_age
 from drives.units import format_bytes, format_speed
+from runs.analysis.figures import Cause
 from runs.analysis.measured import credit_line
 from runs.analysis.rules.caveats import in_brief, tool_in
 from runs.analysis.rules.uses import LongWrite, Rating, Uses, rate_uses
@@ -118,6 +119,10 @@ class Standing(models.Model):
     @property
     def provisional(self) -> bool:
         return self.status == Status.PROVISIONAL
+
+    @property
+    def slowed_by_heat(self) -> bool:
+        return self.cliff_cause == Cause.HEAT
 
     @property
     def speed_range(self) -> str:

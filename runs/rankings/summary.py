@@ -135,7 +135,8 @@ def _value(rivals: Sequence[Contender], format_money: Callable[[float], str]) ->
         return []
     figure = "price_per_sustained_mb_s"
     old = [each for each in rivals if each.price_is_old and getattr(each.drive.standing, figure)]
-    current = [each for each in rivals if each not in old]
+    hot = [each for each in rivals if each.drive.standing.slowed_by_heat and each not in old]
+    current = [each for each in rivals if each not in (*old, *hot)]
     doubtful = [
         each for each in current if each.is_provisional or each.drive.standing.runs_disagree
     ]
@@ -150,7 +151,11 @@ def _value(rivals: Sequence[Contender], format_money: Callable[[float], str]) ->
     if ages := [age for each in contest.winners if (age := each.drive.standing.price_age)]:
         sentence += f", on a price that is {ages[0]}"
     unpriced = [each for each in rivals if each in old or not each.drive.standing.site_price]
-    return [f"{sentence}.", _left_out(unpriced, ", with no current price to compare")]
+    return [
+        f"{sentence}.",
+        _left_out(unpriced, ", with no current price to compare"),
+        _left_out((each for each in hot if each not in unpriced), ", for overheating"),
+    ]
 
 
 def _small_io(rivals: Sequence[Contender]) -> list[str]:

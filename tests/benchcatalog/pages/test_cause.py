@@ -2,6 +2,8 @@
 
 import pytest
 
+from drives.models import Drive
+from runs.rankings.value import best_value_by_use
 from tests.catalog import make_drive, make_run, standing
 from tests.temperatures import WARMING, overheating, readings, write_files
 
@@ -57,3 +59,16 @@ def test_an_ssd_that_writes_in_waves_has_no_cache_size(client):
     page = client.get(drive.get_absolute_url()).text
     assert "<dt>Cache</dt><dd>Unknown<small>its speed comes in waves" in page
     assert "likely a full cache" not in page
+
+
+def test_a_drive_that_heat_slowed_wins_no_pick(client):
+    hot = make_run(make_drive("Hot", "1", **SIZE), overheating()).drive
+    cool, dear = (
+        make_run(make_drive(model, price, **SIZE), write_files(readings(WARMING))).drive
+        for model, price in (("Cool", "50"), ("Dear", "90"))
+    )
+    assert client.get("/value/").context["winner"] == cool
+    assert {each.drive for each in best_value_by_use(Drive.objects.all())} == {cool}
+    page = client.get("/compare/", {"drive": [hot.slug, cool.slug, dear.slug]})
+    assert f"{cool} has the lowest price per sustained MB/s" in page.text
+    assert f"{hot} is left out, for overheating." in page.text
