@@ -44,7 +44,7 @@ def measure_curve(
     rest = Phase.between(phases[first_slow].start, phases[-1].end)
     bursts = [steady_speed(trace, phase) for phase in phases[:first_slow]]
     stall_seconds = np.diff(trace.stalls).ravel()
-    shows_stalls = _shows_stalls(trace, totals)
+    shows_stalls = _shows_stalls(trace, totals, phases)
     before, after = _latencies(trace, totals, rest) if cliff else (None, None)
     figures = CurveFigures(
         direction=trace.direction,
@@ -67,11 +67,21 @@ def measure_curve(
     return figures, [waves] if cliff and cliff.in_waves else []
 
 
-def _shows_stalls(trace: Trace, totals: Totals) -> bool:
-    """Long windows show only long stalls. But no stall is longer than the slowest I/O."""
-    slowest_seconds = totals.latency.maximum or inf
-    is_fine = min(trace.window_seconds, slowest_seconds) <= COARSEST_STEP_SECONDS
-    return trace.shows_stalls and (is_fine or len(trace.stalls) > 0)
+def _shows_stalls(trace: Trace, totals: Totals, phases: list[Phase]) -> bool:
+    """In long windows a stall may be only a dip. But none is longer than the slowest I/O."""
+    if min(trace.window_seconds, totals.latency.maximum or inf) <= COARSEST_STEP_SECONDS:
+        return trace.shows_stalls
+    is_level = _longest_dip_seconds(trace, phases) <= COARSEST_STEP_SECONDS
+    return trace.shows_stalls and (is_level or len(trace.stalls) > 0)
+
+
+def _longest_dip_seconds(trace: Trace, phases: list[Phase]) -> float:
+    """The most time that two windows in a row lost. One between phases is held to the slower."""
+    in_phase = np.searchsorted([phase.start_seconds for phase in phases[1:]], trace.seconds)
+    speeds = np.array([phase.bytes_per_second for phase in phases])[in_phase]
+    usual = np.minimum(speeds[:-1], speeds[1:]).clip(1)
+    lost_seconds = (np.diff(trace.seconds) - np.diff(trace.bytes) / usual).clip(0)
+    return float(np.convolve(lost_seconds, (1, 1)).max())
 
 
 def _cliff(cliff: Cliff, phases: list[Phase], heat: Sequence[HeatReading]) -> CliffFigures:

@@ -147,19 +147,19 @@ def test_reads_and_writes_at_the_limit_of_sata_3_gbps_give_the_link_away(
 
 
 @pytest.mark.parametrize(
-    ("window_ms", "idle_windows", "slowest_ns", "stall_seconds"),
+    ("window_ms", "dip", "slowest_ns", "stall_seconds"),
     [
-        (1000, 0, 0, 0),
-        (10_000, 0, 0, None),
-        (10_000, 3, 0, 30),
-        (10_000, 0, 1e8, 0),
-        (10_000, 0, 6e9, None),
+        (1000, (1, 300), 0, 0),
+        (10_000, (1, 490), 0, 0),
+        (10_000, (1, 300), 0, None),
+        (10_000, (2, 450), 0, None),
+        (10_000, (3, 0), 0, 30),
+        (10_000, (1, 300), 1e8, 0),
+        (10_000, (1, 300), 4e9, None),
     ],
 )
-def test_long_windows_do_not_prove_that_there_was_no_stall(
-    window_ms, idle_windows, slowest_ns, stall_seconds
-):
-    speeds, window_seconds = steps((20, 500), (idle_windows, 0), (20, 500)), window_ms / 1000
+def test_a_dip_in_long_windows_may_be_a_stall(window_ms, dip, slowest_ns, stall_seconds):
+    speeds, window_seconds = steps((20, 500), dip, (20, 500)), window_ms / 1000
     logs = {"write_bw_log": "w", "log_avg_msec": str(window_ms), "filename": "/dev/sdx"}
     entry = json_job(mb=speeds.sum() * window_seconds, seconds=len(speeds) * window_seconds, **logs)
     if slowest_ns:
