@@ -214,6 +214,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "benchcatalog.web.middleware.StaticGZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "benchcatalog.web.middleware.private_replies",
     "benchcatalog.visitors.middleware.keep_checks_private",

@@ -174,7 +174,8 @@ def _doubt(each: Contender) -> str:
 def _sustained(each: Contender) -> Cell:
     standing = each.drive.standing
     if speed := standing.sustained_bytes_per_second:
-        return Cell(format_speed(speed), speed, standing.disagreement or _doubt(each))
+        # The notice above the table says that the runs disagree, and a phone's cell is narrow.
+        return Cell(format_speed(speed), speed, standing.speed_range or _doubt(each))
     # A short write gives only a bound, which neither wins nor loses.
     bound = standing.rated_bytes_per_second
     return Cell(f"At most {format_speed(bound)}", note="in a short write") if bound else Cell()
@@ -222,7 +223,7 @@ def _cache(each: Contender) -> Cell:
         cache_bytes(curve) if curve["cliff"] else inf,
         each.drive.standing.cache_range,
     )
-    return Cell(cache_cell(curve), size, among_runs and f"its runs: {among_runs}")
+    return Cell(cache_cell(curve), size, among_runs)
 
 
 def _copy(each: Contender, size_bytes: float) -> Cell:

@@ -10,6 +10,8 @@ from django.utils.cache import add_never_cache_headers, patch_cache_control
 from benchcatalog.web.threads import Handler
 from drives.models import FormerSlug
 
+# Larger files, such as the API browser's, would cost too much to compress for each request.
+MAX_STATIC_BYTES = 100_000
 DRIVE_PATH = re.compile(r"(?:/api/v1|/manage)?/drives/([-\w]+)/")
 
 
@@ -37,6 +39,19 @@ class TextGZipMiddleware(GZipMiddleware):
         self, request: HttpRequest, response: HttpResponseBase
     ) -> HttpResponseBase:
         return response if response.streaming else super().process_response(request, response)
+
+
+class StaticGZipMiddleware(GZipMiddleware):
+    """WhiteNoise sends only files that were compressed beforehand, and the site builds none."""
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        is_whole = request.method == "GET" and response.status_code == 200
+        is_static = request.path.startswith(settings.STATIC_URL)
+        if is_whole and is_static and int(response.get("Content-Length", 0)) <= MAX_STATIC_BYTES:
+            return super().process_response(request, response)
+        return response
 
 
 def follow_renames(get_response: Handler) -> Handler:

@@ -98,7 +98,7 @@ def test_a_reader_needs_no_javascript(open_page):
     page.get_by_label("Compare Fablewick Spark").check()
     page.get_by_label("Compare Fablewick Comet").check()
     page.get_by_role("button", name="Compare ticked").click()
-    page.get_by_text("Options", exact=True).click()
+    page.locator("#cliff").get_by_text("Options", exact=True).click()
     page.get_by_role("link", name="GB written").click()
     page.get_by_role("heading", name="Copy time").click()
     page.get_by_label("How long to write").fill("10")
