@@ -87,7 +87,9 @@ def lose_everything(stored_files):
 @pytest.mark.slow
 @pytest.mark.parametrize("kept", KEPT_BACKUPS, ids=lambda path: path.name)
 def test_every_releases_backup_restores_whole(kept, client):
-    assert "2 drive(s), 2 run(s) and 4 raw file(s)" in command("restore", kept)
+    photos = sum(name.startswith("raw/photos/") for name in entries_of(kept))
+    files = ", 4 raw file(s) and 1 photo(s)" if photos else " and 4 raw file(s)"
+    assert f"2 drive(s), 2 run(s){files}" in command("restore", kept)
     assert "All 4" in command("verify")
     maintainer = APIClient(headers={"Authorization": f"Token {sample.MAINTAINER_TOKEN}"})
     assert maintainer.get("/api/v1/runs/").json()["count"] == 2
