@@ -52,7 +52,9 @@ def test_from_sqlite_to_postgresql_and_back(tmp_path):
         with site:
             api = Api(site.url, token)
             assert api_replies(api) == expected
-            with Traffic(api, "Busy again") as traffic:
+            # With the same files, its runs would change the verdicts on the first drive's.
+            sent = len(traffic.acknowledged)
+            with Traffic(api, "Busy again", first_number=sent) as traffic:
                 traffic.wait_for_acknowledged()
                 earlier = set(traffic.acknowledged.values())
                 site.command("backup", tmp_path / "postgres.zip")

@@ -35,13 +35,13 @@ def assert_finished_whole(api, run_id, number, rows=20_000):
 
 
 class Traffic:
-    def __init__(self, api, name):
+    def __init__(self, api, name, first_number=0):
         self.api = api
         self.drive = api.add_drive(name)
         self.acknowledged = {}
         # The HTTP status, or None where the connection broke.
         self.refused = {}
-        self._numbers = count()
+        self._numbers = count(first_number)
         self._stop = threading.Event()
         self._threads = [threading.Thread(target=self._keep_sending) for _ in range(SENDERS)]
 

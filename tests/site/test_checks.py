@@ -202,7 +202,8 @@ def test_pasted_text_and_what_gives_no_result(open_page, drive, too_large):
     page = open_page()
     page.goto("/check/")
     for system in ("macOS", "Windows"):
-        page.locator("summary", has_text=system).click()
+        for fold in page.locator("summary", has_text=system).all():
+            fold.click()
     inspect(page)
     page.get_by_label("Choose or drop").set_input_files(too_large)
     press(page, "Check it")

@@ -10,6 +10,7 @@ import httpx
 import psycopg
 import pytest
 
+from benchcatalog.web.threads import QUICK_THREADS, WORKING_THREADS
 from tests.logs import LOG_NAME, cliff_log
 from tests.programs import wait_for
 from tests.rig import wire
@@ -70,7 +71,9 @@ def test_pages_are_served_beside_crowds_that_take_no_database_connections(tmp_pa
         with psycopg.connect(postgres.url) as database:
             others = "backend_type = 'client backend' AND pid <> pg_backend_pid()"
             query = f"SELECT count(*) FROM pg_stat_activity WHERE {others}"
-            assert 0 < database.execute(query).fetchone()[0] <= 2 * 4
+            assert (
+                0 < database.execute(query).fetchone()[0] <= 2 * (WORKING_THREADS + QUICK_THREADS)
+            )
 
 
 @pytest.fixture(scope="module")
