@@ -78,5 +78,10 @@ def family(pid: int) -> list[Path]:
 
 def proportional_sizes_bytes(pid: int) -> list[int]:
     """The memory of each process in the family, with shared pages divided among them."""
-    rollups = ((process / "smaps_rollup").read_text() for process in family(pid))
-    return [int(kib) * 1024 for kib in re.findall(r"^Pss: +(\d+) kB", "".join(rollups), re.M)]
+    sizes = []
+    for process in family(pid):
+        # One that has ended, such as an analyser that made way for a fresh one, takes none.
+        with suppress(OSError):
+            rollup = (process / "smaps_rollup").read_text()
+            sizes += [int(kib) * 1024 for kib in re.findall(r"^Pss: +(\d+) kB", rollup, re.M)]
+    return sizes
