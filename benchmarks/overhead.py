@@ -20,7 +20,7 @@ DISK_BYTES, FILE_BYTES = 4096 * 2**20, 3 * GB
 # Two runs of fio differ by more than the target, so this takes more rounds than most.
 ROUNDS = 15
 JOB = "sustained-write"
-MIN_SHARE = 0.99
+MAX_DIFFERENCE = 0.01
 
 
 def against_plain_fio(folder: Path) -> list[Row]:
@@ -55,8 +55,8 @@ def _row(command: list[str], folder: Path, target: str, prepare: Callable[[], ob
     return Row(
         f"`{command[0]}` on a disk in memory: write speed against the same job in plain fio",
         *(_speed(ours), _speed(theirs)),
-        *((ours / theirs).told("{:.3f}".format, "×"), f"≥ {MIN_SHARE}×"),
-        (ours / theirs).median >= MIN_SHARE,
+        *((ours / theirs).told("{:.3f}".format, "×"), f"within {MAX_DIFFERENCE:.0%}"),
+        abs((ours / theirs).median - 1) <= MAX_DIFFERENCE,
     )
 
 
