@@ -49,7 +49,7 @@ class StaticGZipMiddleware(GZipMiddleware):
     ) -> HttpResponseBase:
         is_whole = request.method == "GET" and response.status_code == 200
         is_static = request.path.startswith(settings.STATIC_URL)
-        if is_whole and is_static and int(response.get("Content-Length", 0)) <= MAX_STATIC_BYTES:
+        if is_whole and is_static and int(response.get("Content-Length", "0")) < MAX_STATIC_BYTES:
             return super().process_response(request, response)
         return response
 
