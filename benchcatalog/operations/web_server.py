@@ -124,6 +124,9 @@ def run_web_server(bind: str) -> None:
         f"--worker-class={WebWorker.__module__}.{WebWorker.__name__}",
         f"--worker-connections={CONNECTIONS_PER_WEB_PROCESS}",
         f"--threads={THREADS_PER_WEB_PROCESS}",
+        # Clients reuse a connection for longer than gunicorn's usual 2 s, and a request that
+        # crosses its closing gets no reply.
+        f"--keep-alive={settings.CLIENT_TIMEOUT_SECONDS}",
         # gunicorn waits this long for idle browser connections too, which Ctrl-C would feel.
         "--graceful-timeout=2",
         "--no-control-socket",

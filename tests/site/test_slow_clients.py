@@ -76,6 +76,14 @@ def test_pages_are_served_beside_crowds_that_take_no_database_connections(tmp_pa
             )
 
 
+def test_an_idle_connection_stays_open_for_as_long_as_httpx_would_reuse_it(tmp_path):
+    with Site(tmp_path, "--web-only") as site, wire.connect(site) as link:
+        for pause_seconds in (0, httpx.Limits().keepalive_expiry):
+            time.sleep(pause_seconds)
+            link.sendall(get("/healthz"))
+            assert wire.reply_on(link).status_code == 200
+
+
 @pytest.fixture(scope="module")
 def impatient(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
