@@ -65,10 +65,11 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     if not DATABASE_URL:
         DATABASES["default"]["NAME"] = DATA_DIR / "catalog.sqlite3"
     # IMMEDIATE makes writers queue instead of fail. FULL keeps a commit through a power cut.
+    # The standings and runs of 2,000 drives fit in 16 MB of cache, and not in the usual 2.
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL;PRAGMA cache_size=-16000",
     }
 else:
     # A server that does not answer must not hold every web thread for minutes.

@@ -60,7 +60,7 @@ def maintainer_addresses(drives: Sequence[Drive]) -> list[str]:
 
 
 def middle_pages() -> dict[str, str]:
-    """A list's dearest page, since pages are found from the nearer end."""
+    """Pages for which half of a list must be skipped."""
     drives, runs = Drive.objects.count(), Run.objects.count()
     page_counts = {
         "/drives/": drives // PAGE_SIZE,

@@ -1,5 +1,6 @@
 """Measurements and their curves."""
 
+from functools import partial
 from math import isnan
 from typing import Any
 
@@ -13,6 +14,7 @@ from rest_framework.response import Response
 
 from benchcatalog.web.api.fields import typed_field, validated
 from benchcatalog.web.api.lists import RENDERERS, ListSerializer, naming_ignored
+from benchcatalog.web.paging import KeysFirstPaginator
 from runs.analysis.curves.series import Series
 from runs.analysis.figures import MeasurementFigures
 from runs.models import Measurement, Run
@@ -75,11 +77,16 @@ class MeasurementViewSet(viewsets.ReadOnlyModelViewSet[Measurement]):
     def filter_queryset(self, queryset: Any) -> QuerySet[Measurement, Any]:
         """Withdrawn runs are left out last, so that only matching rows are checked for it."""
         measurements = super().filter_queryset(queryset)
+        if self.request.user.is_staff:
+            return measurements
         # There are few withdrawn runs, so leaving them out is cheaper than joining the rest.
         # SQLite finds them in its index with IN, but not with the NOT that `=False` becomes.
         withdrawn = Run.objects.filter(published__in=[False])
-        if self.request.user.is_staff or not withdrawn.exists():
-            return measurements
+        if self.action == "list":
+            # Counting all, and then those few, spares checking every row.
+            count = measurements.count() - measurements.filter(run__in=withdrawn).count()
+            pagination: Any = self.paginator
+            pagination.django_paginator_class = partial(KeysFirstPaginator, count=max(count, 0))
         return measurements.exclude(run__in=withdrawn)
 
     @extend_schema(parameters=[CurveQuerySerializer], responses=CurveSerializer)

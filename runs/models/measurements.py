@@ -63,6 +63,7 @@ class Measurement(models.Model):
                 name="measurement_filters",
             ),
             models.Index(fields=["test", "run"], name="runs_by_test"),
+            models.Index(fields=["pattern", "queue_depth", "run", "position"], name="by_pattern"),
             models.Index(
                 fields=["run", "position"],
                 condition=models.Q(series_blob__isnull=False),
@@ -118,7 +119,7 @@ class Measurement(models.Model):
 def with_runs(measurements: dict[int, Measurement]) -> dict[int, Measurement]:
     """Gives each its run, drive and host, loaded once however many steps a run has."""
     runs = Run.objects.select_related("drive", "host").defer("job_files", "skipped", "progress")
-    runs_by_id = runs.in_bulk({each.run_id for each in measurements.values()})
+    runs_by_id = runs.order_by().in_bulk({each.run_id for each in measurements.values()})
     # A run may have been deleted between the two queries.
     kept = {pk: each for pk, each in measurements.items() if each.run_id in runs_by_id}
     for each in kept.values():

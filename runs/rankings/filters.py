@@ -198,7 +198,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         fields: list[str] = []
 
     def _of_test(self, runs: QuerySet[Run], _: str, test: str) -> QuerySet[Run]:
-        return runs.filter(pk__in=Measurement.objects.filter(test=test).values("run"))
+        return runs.filter(pk__in=Measurement.objects.filter(test=test).values("run").distinct())
 
     def _order(self, runs: QuerySet[Run], _: str, ordering: str) -> QuerySet[Run]:
         return runs.order_by(ordering, "-id" if ordering.startswith("-") else "id")

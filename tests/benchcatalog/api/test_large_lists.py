@@ -39,3 +39,14 @@ def test_a_number_too_large_for_the_database_finds_nothing(client, number):
         assert client.get(f"/api/v1/{route}/{number}/").status_code == 404
     for name in ("rpm", "min_capacity_gb", "max_capacity_gb", "min_price", "page"):
         assert client.get(f"/api/v1/drives/?{name}={number}").status_code < 500
+
+
+@pytest.mark.parametrize("query", ["", "&test=sustained-write", "&manufacturer=Testco"])
+def test_measurements_of_withdrawn_runs_are_neither_counted_nor_paged(client, query):
+    runs = [make_run(make_drive(f"M{number}")) for number in range(5)]
+    Run.objects.filter(pk__in=[runs[0].pk, runs[3].pk]).update(published=False)
+    first = client.get(f"/api/v1/measurements/?page_size=2{query}").json()
+    last = client.get(first["next"]).json()
+    assert (first["count"], last["next"]) == (3, None)
+    listed = [each["run"] for each in first["results"] + last["results"]]
+    assert listed == [runs[1].pk, runs[2].pk, runs[4].pk]
