@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from benchcatalog.charts.subjects import Subject
 from benchcatalog.pages.scorecard import remarks_under, scorecard
 from benchcatalog.web.choices import BUDGETS_MS, DEFAULT_BUDGET_MS, ChoicesForm
-from benchcatalog.web.comparison_charts import draw_comparison
+from benchcatalog.web.comparison_charts import draw_comparison, steps_to_draw
 from benchcatalog.web.menu import url_with_ticks
 from benchcatalog.web.rendering import (
     PAGE_SIZE,
@@ -49,14 +49,16 @@ def compare(request: HttpRequest) -> HttpResponse:
     if not (slugs or run_ids):
         drives = _starting_drives()
     hidden = request.GET.getlist("hide")
-    comparison = _without_unmeasured_references(Comparison.of(drives, None, hidden, runs))
+    pictured = pictured_chart(request)
+    comparison = Comparison.of(drives, None, hidden, runs, steps_to_draw(pictured))
+    comparison = _without_unmeasured_references(comparison)
     references = comparison.references
     form = ChoicesForm(request.GET)
     choices = form.choices()
     fills = {f"{100 * each:.0f}": f"{each:.0%} full" for each in comparison.measured_fill_fractions}
     fill = toggle(request, "fill", "Drive is", {"0": "Empty"} | fills)
     choices = replace(choices, fill_fraction=int(fill.value) / 100)
-    drawing = draw_comparison(comparison, choices, only=pictured_chart(request))
+    drawing = draw_comparison(comparison, choices, only=pictured)
     listed_baseline = next((each for each in references if each.role == Role.HDD_BASELINE), None)
     chosen = [each for each in comparison.contenders if each.is_chosen]
     chosen_drives = list(dict.fromkeys(each.drive for each in chosen))

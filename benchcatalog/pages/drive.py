@@ -15,7 +15,7 @@ from benchcatalog.charts.builders.by_test import charts_by_test, charts_of_furth
 from benchcatalog.charts.builders.curves import annotated_speed_chart, latency_chart, overlay_charts
 from benchcatalog.charts.builders.details import advertised_chart
 from benchcatalog.charts.subjects import DriveFacts, Subject, label_of
-from benchcatalog.web.comparison_charts import subjects_of
+from benchcatalog.web.comparison_charts import steps_to_draw, subjects_of
 from benchcatalog.web.rendering import (
     PAGE_SIZE,
     chosen_query,
@@ -69,7 +69,7 @@ class CopyRow(NamedTuple):
 def drive_detail(request: HttpRequest, slug: str) -> HttpResponse:
     drive = get_object_or_404(drives_with_standings(), slug=slug)
     references = [each for each in references_for([drive]) if each.role == Role.HDD_BASELINE]
-    comparison = Comparison.of([drive], references)
+    comparison = Comparison.of([drive], references, steps=steps_to_draw())
     contender, baseline = comparison.contenders[0], comparison.baseline
     subject, *beside = subjects_of(comparison.contenders)
     curves = _curve_of_each_run(drive)

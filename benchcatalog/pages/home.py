@@ -10,7 +10,7 @@ from django.urls import reverse
 from benchcatalog.charts.builders.curves import speed_chart
 from benchcatalog.charts.builders.placing import View
 from benchcatalog.charts.description import Chart
-from benchcatalog.web.comparison_charts import Choices, draw_comparison, subjects_of
+from benchcatalog.web.comparison_charts import Choices, draw_comparison, steps_to_draw, subjects_of
 from benchcatalog.web.identity import SiteIdentity
 from benchcatalog.web.rendering import render_with_charts
 from benchcatalog.web.sharing import Preview
@@ -106,7 +106,7 @@ def _cliff(candidates: QuerySet[Drive], drives: QuerySet[Drive]) -> Lead | None:
     )
     if not featured:
         return None
-    comparison = Comparison.of([featured], _references(drives))
+    comparison = Comparison.of([featured], _references(drives), steps=steps_to_draw("write-cliff"))
     contender = comparison.contenders[0]
     cliff = contender.curve["cliff"] if contender.curve else None
     early = cliff and cliff["at_seconds"] < 0.8 * OPENING_SECONDS
@@ -139,6 +139,6 @@ def _small_io(drives: QuerySet[Drive]) -> Lead | None:
 
 
 def _of_test(test: str, drives: list[Drive]) -> Lead | None:
-    comparison = Comparison.of(drives, [])
+    comparison = Comparison.of(drives, [], steps=steps_to_draw(test))
     charts = draw_comparison(comparison, Choices(), only=test).charts
     return Lead(charts[0], _query_of(comparison)) if charts else None

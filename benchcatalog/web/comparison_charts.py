@@ -13,8 +13,13 @@ from benchcatalog.charts.builders.prices import Priced, value_chart
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.subjects import Subject, label_of
 from drives.units import GB
+from runs.analysis.rules.validity import RANKED_TEST
 from runs.models import Standing
-from runs.rankings.comparison import Comparison, Contender
+from runs.rankings.comparison import Comparison, Contender, StepCounts
+from runs.workloads.definitions import BLOCK_SIZES, WORKLOADS
+
+# Their figures are in their runs' findings, so one step is enough to tell the conditions.
+DRAWN_FROM_FINDINGS = (BLOCK_SIZES, "cache-recovery", "verify")
 
 
 def standing_notes(standing: Standing) -> list[str]:
@@ -69,6 +74,13 @@ class Drawing:
     # A page places these by their slugs, and lists the further ones as they come.
     charts: list[Chart]
     further_charts: list[Chart]
+
+
+def steps_to_draw(slug: str | None = None) -> StepCounts:
+    """What the chart with this slug needs of each test, or without one, what all charts need."""
+    counts = {test: 1 if test in DRAWN_FROM_FINDINGS else None for test in WORKLOADS}
+    needed = (RANKED_TEST, "cache-by-fill" if slug == "copy-time" else slug) if slug else counts
+    return {test: count for test, count in counts.items() if test in needed}
 
 
 def draw_comparison(comparison: Comparison, choices: Choices, only: str | None = None) -> Drawing:

@@ -38,7 +38,9 @@ class TextGZipMiddleware(GZipMiddleware):
     def process_response(
         self, request: HttpRequest, response: HttpResponseBase
     ) -> HttpResponseBase:
-        return response if response.streaming else super().process_response(request, response)
+        if response.streaming or response.get("Content-Type") == "image/png":
+            return response
+        return super().process_response(request, response)
 
 
 class StaticGZipMiddleware(GZipMiddleware):

@@ -200,7 +200,9 @@ def specifications(drive: Drive) -> str:
 def query_with(context: template.Context, name: str, value: Any) -> str:
     """This page's query with one setting changed. Django's own tag needs the name spelled out."""
     query = dict(context["request"].GET.lists()) | {name: [value]}
-    query.pop("page", None)
+    # Other settings make other pages, but a download is of this one.
+    if name != "csv":
+        query.pop("page", None)
     return f"?{urlencode(query, doseq=True)}"
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from drives.units import MB, format_speed
 from runs.analysis.figures import LINK_BOUND, MeasurementFigures, note
@@ -38,6 +39,8 @@ NAMED_RATES = {
 }
 
 
+# A page asks this for each of hundreds of measurements.
+@lru_cache
 def link_bytes_per_second(link_speed: str) -> float | None:
     """Of a link as a worker names it, such as "PCIe 8 GT/s x4", or as people do: "USB 2.0"."""
     text = link_speed.lower().replace(",", ".")

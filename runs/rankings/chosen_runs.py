@@ -23,7 +23,7 @@ def find_runs(ids: Iterable[str | int]) -> tuple[list[Run], list[str]]:
     asked = list(dict.fromkeys(map(str, ids)))
     numbers = [each for each in asked if each.isdecimal() and len(each) <= MAX_ID_DIGITS]
     runs = Run.objects.published().select_related("drive__standing__price", "host")
-    found = {str(run.pk): run for run in runs.filter(pk__in=numbers)}
+    found = {str(pk): run for pk, run in runs.in_bulk(numbers).items()}
     return [found[pk] for pk in asked if pk in found], [pk for pk in asked if pk not in found]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from drives.models import Drive, Role
@@ -18,13 +19,16 @@ from runs.models.measurements import with_runs
 from runs.rankings.chosen_runs import drives_as_in, labels_of
 from runs.rankings.filters import drives_with_standings
 from runs.rankings.prices import with_old_prices
-from runs.workloads.definitions import fill_fraction_of
+from runs.workloads.definitions import WORKLOADS, fill_fraction_of
 
 MAX_COMPARED = 8
 MAX_REFERENCES = 7
 NO_FINDINGS = find([])
 # Only these are drawn along time, so only their curves are loaded.
 TESTS_WITH_CURVES = (RANKED_TEST, "mixed-consistency")
+# How many of each test's measurements to load: all for None, and none if it is not listed.
+StepCounts = Mapping[str, int | None]
+EVERY_STEP: StepCounts = dict.fromkeys(WORKLOADS)
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Contender:
     def is_baseline(self) -> bool:
         return self.is_reference and self.drive.role == Role.HDD_BASELINE
 
-    @property
+    @cached_property
     def findings(self) -> Findings:
         """Each comes from the run that stands for the drive in its test."""
 
@@ -158,6 +162,7 @@ class Comparison:
         references: Sequence[Drive] | None = None,
         hidden_slugs: Collection[str] = (),
         runs: Sequence[Run] = (),
+        steps: StepCounts = EVERY_STEP,
     ) -> Self:
         """The drives, then the single runs, then their usual references unless others are given."""
         of_runs = [run.drive for run in runs]
@@ -168,7 +173,8 @@ class Comparison:
         if not drives and len(runs) > 1 and len(set(of_runs)) == 1:
             # The scale of a premium SSD would flatten the gap between one drive's runs.
             left_out += [each for each in references if each.role == Role.PREMIUM_REFERENCE]
-        contenders = line_up(drives, references, [*hidden_slugs, *(each.slug for each in left_out)])
+        hidden_slugs = [*hidden_slugs, *(each.slug for each in left_out)]
+        contenders = line_up(drives, references, hidden_slugs, steps)
         contenders[len(drives) : len(drives)] = line_up_runs(runs) if runs else []
         return cls(contenders, references)
 
@@ -222,13 +228,16 @@ def references_for(drives: Sequence[Drive]) -> list[Drive]:
 
 
 def line_up(
-    drives: Sequence[Drive], references: Sequence[Drive], hidden_slugs: Collection[str] = ()
+    drives: Sequence[Drive],
+    references: Sequence[Drive],
+    hidden_slugs: Collection[str] = (),
+    steps: StepCounts = EVERY_STEP,
 ) -> list[Contender]:
     added = [each for each in references if each not in drives and each.slug not in hidden_slugs]
     shown = [*drives, *added]
     old = with_old_prices(shown)
     contenders = []
-    for drive, results in zip(shown, _results_of(shown), strict=True):
+    for drive, results in zip(shown, _results_of(shown, steps), strict=True):
         write = next(iter(results.pop(RANKED_TEST, [])), None)
         contenders.append(
             Contender(
@@ -253,16 +262,16 @@ def line_up_runs(runs: Sequence[Run]) -> list[Contender]:
     ]
 
 
-def _results_of(drives: Sequence[Drive]) -> list[dict[str, list[Measurement]]]:
+def _results_of(drives: Sequence[Drive], counts: StepCounts) -> list[dict[str, list[Measurement]]]:
     with_curve: list[int] = []
     without_curve: list[int] = []
     for drive in drives:
         for test, result in drive.standing.results.items():
             wanted = with_curve if test in TESTS_WITH_CURVES else without_curve
-            wanted += result["measurements"]
+            wanted += result["measurements"][: counts.get(test, 0)]
     loaded = with_runs(
-        Measurement.objects.with_series().in_bulk(with_curve)
-        | Measurement.objects.in_bulk(without_curve)
+        Measurement.objects.order_by().in_bulk(without_curve)
+        | Measurement.objects.with_series().order_by().in_bulk(with_curve)
     )
     return [
         {

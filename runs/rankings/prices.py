@@ -7,6 +7,7 @@ drives, so that is asked in each query and never stored.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from functools import cache
 
 from django.db.models import DateField, F, Q, Subquery
 from django.db.models.functions import Cast
@@ -45,6 +46,7 @@ def _is_old(*, simulated: bool) -> Q:
     return Q(simulated=simulated, standing__price__date__lt=since)
 
 
+@cache
 def has_old_price() -> Q:
     """For a query of drives: the price that counts is over 180 days older than the newest."""
     return _is_old(simulated=False) | _is_old(simulated=True)

@@ -4,8 +4,11 @@ from django.core.management import call_command
 from benchcatalog.demo.catalog import load_demo
 from benchcatalog.demo.drives import DEMO_DRIVES, FAKE_DRIVE
 from benchcatalog.demo.simulation import simulate
+from benchcatalog.web.comparison_charts import Choices, draw_comparison, steps_to_draw
 from drives.models import Drive, Price
 from runs.models import Host, RawFile, Run
+from runs.rankings.comparison import EVERY_STEP, Comparison
+from runs.rankings.filters import drives_with_standings
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import KIB, MIB, Job, Workload
 from tests.catalog import GB, make_drive, make_run
@@ -58,12 +61,30 @@ def test_the_demo_is_found_as_modelled_flagged_and_removed_alone(
         }
     assert all(path.read_bytes().startswith(b"Simulated") for path in stored_files())
 
+    assert_charts_need_no_more_steps_than_they_load()
+
     real = make_run(make_drive(price="5"), host="desk")
     assert "simulated" not in client.get(f"/compare/?drive={real.drive.slug}").text
     with django_capture_on_commit_callbacks(execute=True):
         call_command("remove_demo")
     assert [model.objects.count() for model in (Drive, Price, Host, Run, RawFile)] == [1] * 5
     assert len(stored_files()) == 1
+
+
+def assert_charts_need_no_more_steps_than_they_load():
+    drives = list(drives_with_standings().filter(model__in=[d.model for d in DEMO_DRIVES[:3]]))
+
+    def drawn(steps, only=None):
+        comparison = Comparison.of(drives, steps=steps)
+        charts = draw_comparison(comparison, Choices(fill_fraction=0.5), only).charts
+        # As text, since a gap in a line is NaN, which equals nothing.
+        return {chart.slug: repr(chart) for chart in charts if not chart.is_empty}
+
+    whole = drawn(EVERY_STEP)
+    assert {"copy-time", "block-sizes", "cache-recovery"} < set(whole)
+    assert drawn(steps_to_draw()) == whole
+    for slug, chart in whole.items():
+        assert drawn(steps_to_draw(slug), only=slug) == {slug: chart}
 
 
 def test_a_new_workload_is_simulated_from_its_steps(monkeypatch):
