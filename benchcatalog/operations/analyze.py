@@ -10,9 +10,13 @@ from pathlib import Path
 from runs.analysis import command
 
 MAX_LIST_CHARACTERS = 300
+SPARE_MEMORY_BYTES = 2**22
 
 
 def main(argv: list[str]) -> int:
+    # glibc keeps spare memory in proportion to the largest piece freed so far: see mallopt(3).
+    # Without this piece it hands memory back after each block of a log, and has to fetch it again.
+    bytes(SPARE_MEMORY_BYTES)
     return command.main(argv, _draw)
 
 

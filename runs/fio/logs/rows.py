@@ -1,6 +1,5 @@
 """A log's text as blocks of checked rows, so that memory does not grow with the file."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -44,15 +43,16 @@ def find_layout(head: str) -> Layout | None:
     for line_index, line in enumerate(LINE_END.split(head, MAX_TITLE_LINES)[:MAX_TITLE_LINES]):
         if start := ROW_START.match(line.rstrip()):
             layout = _layout(line_index, start[1], line.split(start[1]))
-            return _with_offsets(layout, LINE_END.split(head)[line_index:-1])
+            return _with_offsets(layout, head)
     return None
 
 
-def _with_offsets(layout: Layout, lines: list[str]) -> Layout:
+def _with_offsets(layout: Layout, head: str) -> Layout:
     """log_offset=1 puts them after the block size. The writes' count, or else the reads'."""
     if not (layout.columns and layout.has_block_sizes):
         return layout
     direction, size = layout.columns[DIRECTION], layout.columns[BLOCK_BYTES]
+    lines = LINE_END.split(head)[layout.title_lines : -1]
     split = (line.split(layout.separator)[: size + 2] for line in lines[:TELLING_ROWS])
     rows = [
         list(map(int, cells))
@@ -97,13 +97,13 @@ class LogRows:
             # A histogram's first row may be longer than the head that the layout came from.
             if not self.column_count:
                 self.column_count = block.partition("\n")[0].count(self.layout.separator) + 1
-            line_ends, last_line = block.count("\n"), block[block.rfind("\n") + 1 :]
-            if self.is_cut(last_line):
-                self.cut_at_line = self.lines_read + line_ends + 1
-                block = block.removesuffix(last_line)
-            if len(rows := self._parse(block)):
+            lines = block.split("\n")
+            if self.is_cut(lines[-1]):
+                self.cut_at_line = self.lines_read + len(lines)
+                lines[-1] = ""
+            if len(rows := self._parse(lines)):
                 yield rows
-            self.lines_read += line_ends
+            self.lines_read += len(lines) - 1
 
     def is_cut(self, last_line: str) -> bool:
         if EMPTY_ROW.fullmatch(last_line) or len(last_line) > self.limits.line_bytes:
@@ -111,31 +111,25 @@ class LogRows:
         cells = last_line.split(self.layout.separator)
         return len(cells) < self.column_count or not cells[-1].strip()
 
-    def _parse(self, block: str) -> Integers:
+    def _parse(self, lines: list[str]) -> Integers:
         try:
-            rows, separators = self._load(block), block.count(self.layout.separator)
-            if separators == len(rows) * (self.column_count - 1) and self._plausible(rows):
+            if self._plausible(rows := self._load(lines)):
                 return rows
         except ValueError:
             pass
         # Something is off. Go line by line to drop empty rows or to name the bad one.
-        numbered = enumerate(block.split("\n"), start=self.lines_read + 1)
-        return self._load(
-            "\n".join(line for number, line in numbered if self._is_row(line, number))
-        )
+        numbered = enumerate(lines, start=self.lines_read + 1)
+        return self._load([line for number, line in numbered if self._is_row(line, number)])
 
-    def _load(self, block: str) -> Integers:
-        if not block.lstrip("\n"):
+    def _load(self, lines: list[str]) -> Integers:
+        if not any(lines):
             return np.empty((0, self.column_count), dtype=np.int64)
-        return np.loadtxt(
-            # A list of its lines would take a third longer, for the memory that it churns.
-            io.StringIO(block),
-            dtype=np.int64,
-            delimiter=self.layout.separator,
-            usecols=self.layout.columns,
-            comments=None,
-            ndmin=2,
-        )
+        columns = self.layout.columns or range(self.column_count)
+        # With `usecols`, NumPy would let a row have any number of columns after these.
+        unread = self.column_count - len(columns)
+        row = np.dtype([("read", np.int64, (len(columns),)), ("unread", "U1", (unread,))])
+        table = np.loadtxt(lines, row, comments=None, delimiter=self.layout.separator, ndmin=1)
+        return table["read"][:, columns]
 
     def _plausible(self, rows: Integers) -> bool:
         directions = rows[:, self.direction_column]

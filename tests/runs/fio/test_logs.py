@@ -146,6 +146,7 @@ def test_a_log_cut_in_mid_line_keeps_its_whole_rows_and_says_so():
         ("3000, -5, 1, 0, 0", "line 3 has '-5'"),
         ("3000, 5, 7, 0, 0", "line 3 has direction 7"),
         ("3000, 5, 1, 0, 04000, 5, 1, 0, 0", "line 3 has 9 columns, not 5"),
+        ("3000, 5, 1, 0\n4000, 5, 1, 0, 0, 0", "line 3 has 4 columns, not 5"),
         ("9" * 70_000, "line 3 is longer than 65,536"),
         ("99999999999, 5, 1, 0, 0", "spans more than 2,592,000 s"),
     ],
