@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 
@@ -92,6 +93,6 @@ def _abrupt_fall(trace: Trace, before: Phase, after: Phase) -> float:
     approach = bin_speeds(trace, max(top - reach, before.start_seconds), top)
     # The median of the busy bins, so that a dip or stall just before the change hides no fall.
     busy = approach[approach > 0]
-    just_before = float(np.median(busy)) if len(busy) else before.bytes_per_second
+    just_before = median(busy.tolist()) if len(busy) else before.bytes_per_second
     just_after = mean_speed(trace, bottom, min(bottom + reach, after.end_seconds))
     return 1 - just_after / just_before if just_before else 0

@@ -31,7 +31,8 @@ from runs.ingest.cleaning.json_report import STOPPED, clean_json
 from runs.ingest.cleaning.logs import clean_log
 from runs.ingest.cleaning.options import clean_job_file, public_engine
 from runs.ingest.cleaning.text_report import clean_text
-from runs.other_tools.reader import other_reader, read_file, read_results
+from runs.other_tools.formats import read_file
+from runs.other_tools.reader import other_reader, read_results
 
 log = logging.getLogger(__name__)
 
