@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from drives.admin import link_to_list
 from drives.editing import ChangesOnlyAdmin
-from runs.ingest.analysis_jobs import ask_for_analysis
+from runs.ingest.analysis_requests import ask_for_analysis
 from runs.ingest.corrections import STATED_FIELDS, delete_runs, save_correction
 from runs.ingest.forms import CorrectionForm
 from runs.models import Device, Host, Measurement, RawFile, Run

@@ -15,9 +15,9 @@ from runs.ingest.analysis_jobs import (
     MAX_ATTEMPTS,
     analyse_run,
     give_up,
-    request_outdated_analyses,
     waiting_for_analysis,
 )
+from runs.ingest.analysis_requests import request_outdated_analyses
 from runs.ingest.uploads import read_upload, tidy_uploads, waiting_uploads
 from runs.models import Host, Run, State
 from runs.models.events import update_runs

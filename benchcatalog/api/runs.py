@@ -26,7 +26,7 @@ from benchcatalog.web.api.lists import RENDERERS, AnyAccept
 from benchcatalog.web.errors import RefusalError
 from benchcatalog.web.uploads import sources_of
 from runs.hosts import orders
-from runs.ingest.analysis_jobs import ask_for_analysis
+from runs.ingest.analysis_requests import ask_for_analysis
 from runs.ingest.archive.matching import runs_holding
 from runs.ingest.corrections import unsaved_details
 from runs.ingest.downloads import zipped

@@ -6,7 +6,7 @@ from django.template.defaultfilters import pluralize
 
 from runs.hosts import orders
 from runs.hosts.placed import PlacedOrder
-from runs.ingest.analysis_jobs import ask_for_analysis
+from runs.ingest.analysis_requests import ask_for_analysis
 from runs.ingest.corrections import save_correction
 from runs.models import Run, State
 from runs.models.runs import HOLDING_STATES

@@ -11,7 +11,7 @@ from runs import queues
 from runs.fio.sources import Source
 from runs.hosts.fills import unfilled_run_ids
 from runs.hosts.orders import enqueue_next
-from runs.ingest.analysis_jobs import request_analysis
+from runs.ingest.analysis_requests import request_analysis
 from runs.ingest.intake import attach_files, survey
 from runs.ingest.raw_files import damage, storing
 from runs.models import RawFile, Run, State

@@ -6,68 +6,26 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
 
-from runs import queues
 from runs.analysis.figures import ANALYSIS_VERSION
 from runs.fio.records import InputError
 from runs.ingest.leases import is_not_the_files_fault, leased, unleased
 from runs.ingest.owners_runs import analysed_for_owner
 from runs.ingest.raw_files import intact_sources
 from runs.ingest.results import analyse_sources, lock_drive_of, storable, store_result
-from runs.models import RawFile, Run, State
-from runs.models.events import run_updated
-from runs.models.runs import OPEN_STATES, RunQuerySet
+from runs.models import Run, State
+from runs.models.runs import RunQuerySet
 from runs.rankings.revision import mark_changed
 
 log = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 4
-# After an upgrade, no more than this many old runs stand in an upload's way.
-MAX_WAITING_FOR_UPGRADE = 20
 CRASHED = "The analysis crashed on these files. The site's log has the details."
 DIED = f"The analysis died {MAX_ATTEMPTS} times on these files, perhaps for lack of memory."
 
 
 def waiting_for_analysis() -> RunQuerySet:
     return unleased(Run.objects.filter(state=State.ANALYSING))
-
-
-def request_analysis(run: Run, *, enqueue: bool = True) -> bool:
-    """The present figures stay published until new ones replace them."""
-    finished = Run.objects.filter(pk=run.pk).exclude(state__in=set(OPEN_STATES) - {State.ANALYSING})
-    requested = run.files.exists() and finished.update(
-        state=State.ANALYSING,
-        analysis_attempts=0,
-        analysis_nonce="",
-        analysis_lease_until=None,
-        enqueued_at=None,
-    )
-    if requested:
-        mark_changed()
-        if enqueue:
-            queues.enqueue_analysis(run.pk)
-    return bool(requested)
-
-
-@transaction.atomic
-def ask_for_analysis(run: Run, *, enqueue: bool = True) -> bool:
-    """As a person does, of which the history tells."""
-    stored = Run.objects.select_for_update(no_key=True).filter(pk=run.pk)
-    is_repeat = stored.values_list("state", flat=True).first() == State.ANALYSING
-    if (requested := request_analysis(run, enqueue=enqueue)) and not is_repeat:
-        run_updated.send(Run, run_id=run.pk, verb="asked for a new analysis of")
-    return requested
-
-
-def request_outdated_analyses() -> None:
-    """For the scheduler: a few runs at a time that this version has not tried, newest first."""
-    room = MAX_WAITING_FOR_UPGRADE - Run.objects.filter(state=State.ANALYSING).count()
-    outdated = Run.objects.filter(
-        Exists(RawFile.objects.filter(run=OuterRef("pk"))), tried_version__lt=ANALYSIS_VERSION
-    ).exclude(state__in=OPEN_STATES)
-    for run in outdated.only("pk")[: max(room, 0)]:
-        request_analysis(run)
 
 
 def analyse_run(run_id: int) -> None:

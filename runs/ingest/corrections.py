@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import QuerySet
 
-from runs.ingest.analysis_jobs import request_analysis
+from runs.ingest.analysis_requests import request_analysis
 from runs.models import Run, State
 from runs.models.events import update_runs
 from runs.rankings.judging import rejudge, rejudge_runs

@@ -16,11 +16,12 @@ from runs.fio.reader import explain_skipped
 from runs.fio.records import BadFileError, InputError, Skipped
 from runs.fio.run_note import is_run_note
 from runs.fio.sources import Source, is_clutter, visit_files
-from runs.ingest.noted import MAX_NOTE_BYTES, apply_run_note
 from runs.ingest.raw_files import storing
 from runs.ingest.results import analyse_sources, store_result
 from runs.models import Host, RawFile, Run, State
 from runs.rankings.revision import mark_changed
+
+MAX_NOTE_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,10 @@ def _create(run: Run, found: Survey, host_name: str, then: Callable[[], None]) -
                     run.drive.save()
                 run.host = Host.objects.named(host_name) if host_name else run.host
                 # A visitor could write any host or conditions into a note.
-                if not run.from_owner:
+                if found.run_notes and not run.from_owner:
+                    # Imported here, as its serializers would slow the start of every command.
+                    from runs.ingest.noted import apply_run_note
+
                     apply_run_note(run, found.run_notes)
                 run.clean()
                 run.save()

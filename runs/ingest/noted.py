@@ -15,7 +15,6 @@ from runs.workloads.conditions import CONDITIONS, Conditions
 from runs.workloads.definitions import WORKLOADS
 
 MAX_POINTS = 2000
-MAX_NOTE_BYTES = 2**18
 # Leaves room for a number after the name.
 HOST_STEM_CHARACTERS = 55
 
@@ -58,8 +57,6 @@ class _NoteSerializer(serializers.Serializer[Any]):
 
 def apply_run_note(run: Run, notes: dict[str, bytes]) -> None:
     """Fills in what the uploader left open. Only for files that a maintainer vouches for."""
-    if not notes:
-        return
     if len(notes) > 1:
         raise InputError(
             f"These are {len(notes)} results of `benchcatalog measure`, each with conditions of "

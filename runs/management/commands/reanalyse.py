@@ -3,7 +3,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from runs.analysis.figures import ANALYSIS_VERSION
-from runs.ingest.analysis_jobs import analyse_run, ask_for_analysis
+from runs.ingest.analysis_jobs import analyse_run
+from runs.ingest.analysis_requests import ask_for_analysis
 from runs.models import Run
 
 

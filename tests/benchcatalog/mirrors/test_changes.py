@@ -10,7 +10,8 @@ from benchcatalog.mirrors.models import PendingChange
 from drives.models import Drive, Price
 from drives.spreadsheet.importer import import_drives
 from runs.hosts import orders, reports
-from runs.ingest.analysis_jobs import analyse_run, request_analysis
+from runs.ingest.analysis_jobs import analyse_run
+from runs.ingest.analysis_requests import request_analysis
 from runs.ingest.corrections import delete_runs
 from runs.models import Device, Host, Run
 from tests.catalog import make_device, make_drive, make_run

@@ -10,7 +10,8 @@ from django.apps import apps
 from django.core.files.storage import default_storage
 
 from benchcatalog.operations.backup.writing import write_backup
-from runs.ingest.analysis_jobs import analyse_run, request_analysis, request_outdated_analyses
+from runs.ingest.analysis_jobs import analyse_run
+from runs.ingest.analysis_requests import request_analysis, request_outdated_analyses
 from runs.ingest.intake import import_run
 from runs.models import RawFile, Run
 from runs.rankings.standings import refresh_standings

@@ -4,7 +4,8 @@ import pytest
 from django.utils import timezone
 
 from runs.ingest import analysis_jobs
-from runs.ingest.analysis_jobs import MAX_ATTEMPTS, analyse_run, request_analysis
+from runs.ingest.analysis_jobs import MAX_ATTEMPTS, analyse_run
+from runs.ingest.analysis_requests import request_analysis
 from runs.ingest.corrections import save_correction
 from runs.ingest.intake import accept_upload
 from runs.models import Run

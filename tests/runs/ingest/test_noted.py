@@ -10,7 +10,8 @@ from django.core.management import call_command
 
 from runs.fio.records import InputError
 from runs.fio.run_note import FILE_NAME
-from runs.ingest.analysis_jobs import analyse_run, request_analysis
+from runs.ingest.analysis_jobs import analyse_run
+from runs.ingest.analysis_requests import request_analysis
 from runs.ingest.corrections import save_correction
 from runs.models import Host, Run
 from tests.catalog import GB, make_drive, make_run

@@ -6,7 +6,8 @@ import pytest
 from django.apps import apps
 
 from runs.ingest import analysis_jobs
-from runs.ingest.analysis_jobs import analyse_run, request_analysis
+from runs.ingest.analysis_jobs import analyse_run
+from runs.ingest.analysis_requests import request_analysis
 from runs.ingest.intake import accept_upload
 from runs.models import Run
 from tests.catalog import make_drive, make_run, standing
