@@ -181,8 +181,8 @@ def _is_usable(part: MeasurementFigures) -> bool:
 
 
 def doubts_of(figures: MeasurementFigures) -> list[Note]:
-    """What `check` found that makes this no measurement of a drive. It then shows no figure."""
-    spoiling = {*MESSAGES, WarningCode.DATA_LOST, LINK_BOUND}
+    """What makes this no measurement of a drive, mostly found by `check`. It shows no figure."""
+    spoiling = {*MESSAGES, WarningCode.DATA_LOST, WarningCode.SHORT_AFTER_RAMP, LINK_BOUND}
     return [each for each in figures["warnings"] if each["code"] in spoiling]
 
 

@@ -49,6 +49,7 @@ class WarningCode(StrEnum):
     RATE_LIMITED = "rate_limited", Effect.UNUSABLE
     REPORT_INCOMPLETE = "report_incomplete", Effect.UNUSABLE
     SEVERAL_TARGETS = "several_targets", Effect.UNUSABLE
+    SHORT_AFTER_RAMP = "short_after_ramp", Effect.UNUSABLE
     UNLIKE_JOBS = "unlike_jobs", Effect.UNUSABLE
 
     # From the note that `check` puts beside fio's files.

@@ -17,7 +17,7 @@ from runs.fio.jobs.observed import (
     warnings_of,
 )
 from runs.fio.jobs.options import fill_unknown, workload_from_options
-from runs.fio.jobs.ramp import with_ramp_allowed_for
+from runs.fio.jobs.ramp import ramp_warnings, with_ramp_allowed_for
 from runs.fio.jobs.sums import sum_totals
 from runs.fio.jobs.targets import by_drive, device_of, places_of
 from runs.fio.records import Job, Note, Options, Report, Totals, Workload
@@ -98,7 +98,7 @@ def _what_clones_share(job: Job) -> object:
 
 def _group(report: Report, jobs: list[Job], numbers: list[int], *, alone: bool) -> Group:
     runtime_seconds = max(job.seconds for job in jobs)
-    jobs = list(map(with_ramp_allowed_for, jobs))
+    of_ramp, jobs = ramp_warnings(jobs), list(map(with_ramp_allowed_for, jobs))
     totals = {
         direction: sum_totals([job.totals[direction] for job in jobs if direction in job.totals])
         for direction in ("read", "write", "mixed")
@@ -125,7 +125,7 @@ def _group(report: Report, jobs: list[Job], numbers: list[int], *, alone: bool) 
             for prefix in log_prefixes(job.name, options)
         },
         job_numbers={jobs[0].host: numbers},
-        warnings=warnings_of(report, jobs, asked, workload),
+        warnings=warnings_of(report, jobs, asked, workload) + of_ramp,
         jobs=jobs,
         device=device_of(report, jobs),
         runtime_seconds=runtime_seconds,

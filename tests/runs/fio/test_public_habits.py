@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+from runs.analysis.findings import doubts_of
 from tests.logs import (
     MB,
     analyse,
@@ -65,13 +66,14 @@ def test_a_ramp_adds_no_queue_to_the_speed(runtime_ms):
     job = json_job(mb=564, ramp_time="2", runtime="5", iodepth="64")
     job["write"] |= {"runtime": runtime_ms, "iops": 500 / runtime_ms * 1000}
     text = text_report("w", depth=64, ms=runtime_ms, blocks=564, issued=500)
-    for files in (
-        {"w.json": json_report(job), "w_bw.1.log": bandwidth_log([100] * 5)},
-        {"w.txt": text},
+    for files, warnings in (
+        ({"w.json": json_report(job), "w_bw.1.log": bandwidth_log([100] * 5)}, []),
+        # Nothing in the text says that time ended the job, and not its size.
+        ({"w.txt": text}, ["short_after_ramp"]),
     ):
         [found] = figures(files)
         assert (speeds_mb([found]), round(found["write"]["iops"])) == ([100], 100)
-        assert (found["warnings"], found["workload"]["ramp"]) == ([], True)
+        assert ([*codes(found["warnings"])], found["workload"]["ramp"]) == (warnings, True)
 
 
 def test_the_time_allowed_for_a_ramps_queue_is_no_stall():
@@ -82,11 +84,38 @@ def test_the_time_allowed_for_a_ramps_queue_is_no_stall():
     assert (found.totals["write"].seconds, len(found.trace.stalls)) == (24, 0)
 
 
-def test_a_ramp_before_a_write_that_ends_by_its_size():
-    job = json_job(mb=564, ramp_time="2", iodepth="64")
-    job["write"] |= {"runtime": 5640, "iops": 500 / 5.64}
-    [found] = figures({"w.json": json_report(job)})
+def ramped(mb, counted, seconds, **options):
+    job = json_job(mb=mb, ramp_time="2", iodepth="64", **options)
+    job["write"] |= {"runtime": round(1000 * seconds), "iops": counted / seconds}
+    return figures({"w.json": json_report(job)})[0]
+
+
+def test_a_ramp_before_a_long_write_that_ends_by_its_size():
+    found = ramped(2064, 2000, 20.64)
     assert (speeds_mb([found]), round(found["write"]["iops"])) == ([100], 100)
+    assert not found["warnings"]
+
+
+@pytest.mark.parametrize(
+    ("mb", "counted", "seconds", "options"),
+    [
+        (564, 500, 5.2, {}),
+        (564, 500, 5.2, {"runtime": "60"}),
+        (520, 456, 5.2, {"runtime": "5", "size": str(720 * MB)}),
+        (60, 0, 0.001, {}),
+    ],
+    ids=["by its size", "before its limit", "while past its limit", "all issued in the ramp"],
+)
+def test_a_short_write_that_runs_out_after_a_ramp_shows_no_speed(mb, counted, seconds, options):
+    [doubt] = doubts_of(ramped(mb, counted, seconds, **options))
+    assert doubt["code"] == "short_after_ramp"
+
+
+def test_iops_that_were_rounded_down_are_no_ramp():
+    text = re.sub(r".*issued.*", "", text_report("w", depth=32, ms=10_200, blocks=60))
+    [found] = figures({"w.txt": text})
+    assert found["write"]["seconds"] == 10.2
+    assert not (found["warnings"] or found["workload"]["ramp"])
 
 
 @pytest.mark.parametrize(
