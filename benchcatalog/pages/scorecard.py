@@ -166,8 +166,8 @@ def _with_best_marked(
 def _doubt(each: Contender) -> str:
     if each.drive.standing.runs_disagree:
         return "runs disagree"
-    if each.drive.standing.slowed_by_heat:
-        return "slowed by heat"
+    if each.drive.standing.cliff_may_be_heat:
+        return "ran hot"
     return "provisional" if each.is_provisional else ""
 
 

@@ -7,7 +7,6 @@ from django.db import models
 from drives.models import Drive, Price, site_currency
 from drives.offers import price_age
 from drives.units import format_bytes, format_speed
-from runs.analysis.figures import Cause
 from runs.analysis.measured import credit_line
 from runs.analysis.rules.caveats import in_brief, tool_in
 from runs.analysis.rules.uses import LongWrite, Rating, Uses, rate_uses
@@ -58,6 +57,9 @@ class Standing(models.Model):
     has_cliff = models.BooleanField(default=False)
     cliff_cause = models.CharField(
         max_length=10, blank=True, help_text="cache, heat or unknown. Empty without a cliff."
+    )
+    cliff_may_be_heat = models.BooleanField(
+        default=False, help_text="Heat caused the cliff, or may have. Such a drive wins no pick."
     )
     cache_bytes = models.PositiveBigIntegerField(null=True)
     latency_seconds = models.FloatField(null=True)
@@ -119,10 +121,6 @@ class Standing(models.Model):
     @property
     def provisional(self) -> bool:
         return self.status == Status.PROVISIONAL
-
-    @property
-    def slowed_by_heat(self) -> bool:
-        return self.cliff_cause == Cause.HEAT
 
     @property
     def speed_range(self) -> str:

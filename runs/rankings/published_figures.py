@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from runs.analysis.figures import cache_bytes, main_direction, sustained_latency
+from runs.analysis.figures import cache_bytes, main_direction, may_be_heat, sustained_latency
 from runs.analysis.rules.ranking import MIN_BLOCK_BYTES
 from runs.analysis.rules.uses import LongWrite, Use, is_small_sync_write
 from runs.analysis.rules.validity import RANKED_TEST
@@ -50,6 +50,7 @@ def _set_sustained_write(standing: Standing, measurement: Measurement) -> None:
     standing.rated_bytes_per_second = LongWrite.of(curve).bytes_per_second
     standing.has_cliff, standing.cache_bytes = bool(curve["cliff"]), cache_bytes(curve)
     standing.cliff_cause = curve["cliff"]["cause"] if curve["cliff"] else ""
+    standing.cliff_may_be_heat = bool(curve["cliff"] and may_be_heat(curve["cliff"]))
     standing.burst_bytes_per_second = curve["burst_bytes_per_second"]
     if latency := sustained_latency(measurement.shown_figures):
         standing.latency_seconds = latency["mean"]

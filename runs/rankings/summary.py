@@ -135,7 +135,7 @@ def _value(rivals: Sequence[Contender], format_money: Callable[[float], str]) ->
         return []
     figure = "price_per_sustained_mb_s"
     old = [each for each in rivals if each.price_is_old and getattr(each.drive.standing, figure)]
-    hot = [each for each in rivals if each.drive.standing.slowed_by_heat and each not in old]
+    hot = [each for each in rivals if each.drive.standing.cliff_may_be_heat and each not in old]
     current = [each for each in rivals if each not in (*old, *hot)]
     doubtful = [
         each for each in current if each.is_provisional or each.drive.standing.runs_disagree
@@ -154,7 +154,7 @@ def _value(rivals: Sequence[Contender], format_money: Callable[[float], str]) ->
     return [
         f"{sentence}.",
         _left_out(unpriced, ", with no current price to compare"),
-        _left_out((each for each in hot if each not in unpriced), ", for overheating"),
+        _left_out((each for each in hot if each not in unpriced), ", for running hot"),
     ]
 
 

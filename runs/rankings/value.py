@@ -6,7 +6,6 @@ from typing import cast
 from django.db.models import QuerySet
 
 from drives.models import Drive
-from runs.analysis.figures import Cause
 from runs.analysis.rules.uses import RULES, Rating, Unit, Use
 from runs.analysis.rules.validity import RANKED_TEST, Status
 from runs.rankings.prices import has_old_price
@@ -27,8 +26,8 @@ def priced(drives: QuerySet[Drive]) -> QuerySet[Drive]:
 
 def recommendable(drives: QuerySet[Drive]) -> QuerySet[Drive]:
     """Those that may win a pick: a buyer can count on both their price and their speed."""
-    # After a fall that heat caused, the sustained speed may still hold some of the cache's.
-    drives = drives.exclude(standing__cliff_cause=Cause.HEAT)
+    # After a fall that may be heat's, the sustained speed may still hold some of the cache's.
+    drives = drives.filter(standing__cliff_may_be_heat=False)
     agreeing = drives.filter(standing__site_price__isnull=False, standing__runs_disagree=False)
     return agreeing.exclude(has_old_price())
 

@@ -5,7 +5,7 @@ import pytest
 from drives.models import Drive
 from runs.rankings.value import best_value_by_use
 from tests.catalog import make_drive, make_run, standing
-from tests.temperatures import WARMING, overheating, readings, write_files
+from tests.temperatures import PINNED, WARMING, overheating, readings, write_files
 
 pytestmark = pytest.mark.django_db
 SIZE = {"capacity_bytes": 80 * 10**9}
@@ -61,8 +61,12 @@ def test_an_ssd_that_writes_in_waves_has_no_cache_size(client):
     assert "likely a full cache" not in page
 
 
-def test_a_drive_that_heat_slowed_wins_no_pick(client):
-    hot = make_run(make_drive("Hot", "1", **SIZE), overheating()).drive
+@pytest.mark.parametrize(
+    ("files", "cause"), [(overheating(), "heat"), (write_files(readings(PINNED)), "unknown")]
+)
+def test_a_drive_that_heat_may_have_slowed_wins_no_pick(client, files, cause):
+    hot = make_run(make_drive("Hot", "1", **SIZE), files).drive
+    assert standing(hot).cliff_cause == cause
     cool, dear = (
         make_run(make_drive(model, price, **SIZE), write_files(readings(WARMING))).drive
         for model, price in (("Cool", "50"), ("Dear", "90"))
@@ -71,4 +75,4 @@ def test_a_drive_that_heat_slowed_wins_no_pick(client):
     assert {each.drive for each in best_value_by_use(Drive.objects.all())} == {cool}
     page = client.get("/compare/", {"drive": [hot.slug, cool.slug, dear.slug]})
     assert f"{cool} has the lowest price per sustained MB/s" in page.text
-    assert f"{hot} is left out, for overheating." in page.text
+    assert f"{hot} is left out, for running hot." in page.text
