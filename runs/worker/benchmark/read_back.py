@@ -8,6 +8,8 @@ import mmap
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from runs.worker.benchmark.jobfile import STAMPED_BYTES, stamp_place
 from runs.worker.benchmark.tuning import Tuning
@@ -15,6 +17,7 @@ from runs.worker.devices import scratch
 from runs.worker.devices.platforms import native
 from runs.worker.devices.platforms.interface import Reader
 from runs.worker.devices.scratch import Target
+from runs.worker.errors import RunError
 from runs.workloads.steps import KIB, Job
 
 # They take a hard drive about 5 s.
@@ -31,15 +34,30 @@ def samples_kept(job: Job, target: Target, tuning: Tuning) -> Iterator[bool]:
     last = written_bytes // SAMPLE_BYTES - 1
     starts = sorted({number * last // (SAMPLES - 1) * SAMPLE_BYTES for number in range(SAMPLES)})
     before_bytes, place = 0, stamp_place(tuning)
+    readable, has_refused = None, False
     for file, size_bytes in scratch.pieces(target):
         with native.reading(file, direct=job.direct) as read:
             for start in starts:
                 if 0 <= (offset := start - before_bytes) < size_bytes:
-                    yield _is_kept(read, offset, place)
+                    if (is_kept := _is_kept(read, offset, place)) is None:
+                        has_refused = True
+                    else:
+                        readable = readable or (file, offset)
+                    yield bool(is_kept)
         before_bytes += size_bytes
+    # A reader whose card is pulled stays attached, and refuses even what it gave before.
+    if has_refused and not (readable and _still_reads(*readable, place, direct=job.direct)):
+        raise RunError("The drive was disconnected, or has stopped answering.")
 
 
-def _is_kept(read: Reader, offset: int, place: slice) -> bool:
+def _still_reads(file: Path, offset: int, place: slice, *, direct: bool) -> bool:
+    with suppress(OSError), native.reading(file, direct=direct) as read:
+        return _is_kept(read, offset, place) is not None
+    return False
+
+
+def _is_kept(read: Reader, offset: int, place: slice) -> bool | None:
+    """None if it cannot be read."""
     # A direct read needs memory that starts at a page.
     with mmap.mmap(-1, SAMPLE_BYTES) as sample:
         try:
@@ -48,7 +66,7 @@ def _is_kept(read: Reader, offset: int, place: slice) -> bool:
             # Some fakes refuse to read what they dropped, and btrfs what fails its checksum.
             if error.errno not in (errno.EIO, errno.ENODATA, errno.EILSEQ):
                 raise
-            return False
+            return None
         return all(
             (offset + start).to_bytes(8, sys.byteorder) in sample[start:][place]
             for start in range(0, SAMPLE_BYTES, STAMPED_BYTES)

@@ -1,6 +1,8 @@
 """Test files: how they are made, filled by real fio, read back and removed."""
 
+import errno
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -13,6 +15,7 @@ from runs.worker.config import DirectoryConfig
 from runs.worker.devices import scratch
 from runs.worker.devices.fills import Fills
 from runs.worker.devices.platforms import native
+from runs.worker.errors import RunError
 from runs.workloads.definitions import WORKLOADS
 from runs.workloads.steps import MIB, Settings
 from tests.logs import analyse
@@ -52,6 +55,32 @@ def test_a_file_at_any_depth_counts_and_an_empty_folder_does_not(tmp_path):
     assert not holds_files(tmp_path)
     (tmp_path / "a/b/.hidden").touch()
     assert holds_files(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("refuses", "is_pulled"),
+    [
+        (lambda count, offset: offset >= MIB, False),
+        (lambda count, offset: count > 64, True),
+        (lambda count, offset: True, True),
+    ],
+    ids=["a fake refuses its end", "pulled on the way", "pulled before"],
+)
+def test_a_card_that_is_pulled_from_its_reader_is_no_fake(
+    tmp_path, monkeypatch, refuses, is_pulled
+):
+    offsets = []
+
+    def read(buffer, offset):
+        offsets.append(offset)
+        if refuses(len(offsets), offset):
+            raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(native, "reading", lambda *_, **__: nullcontext(read))
+    (tmp_path / "data-0").touch()
+    samples = read_back.samples_kept(WRITE, scratch.Target(None, 4 * MIB, tmp_path), Tuning())
+    with pytest.raises(RunError, match="disconnected") if is_pulled else nullcontext():
+        assert not list(samples)[-1]
 
 
 @pytest.mark.slow
