@@ -6,7 +6,8 @@ from typing import TypedDict
 
 from drives.units import format_bytes, format_seconds
 from runs.analysis.block_sizes import BlockSizeFinding, describe_block_sizes, find_block_sizes
-from runs.analysis.curves.part_cache import Bound, part_cache, two_speeds
+from runs.analysis.curves.part_cache import Bound, is_in_waves, part_cache, two_speeds
+from runs.analysis.curves.waves import ALIKE_SHARE
 from runs.analysis.figures import (
     LINK_BOUND,
     MeasurementFigures,
@@ -101,8 +102,10 @@ def _cache_by_fill(measurements: Sequence[MeasurementFigures]) -> list[FillFindi
         if (fraction := fill_fraction_of(figures["name"])) is not None
     }
     order = sorted(fractions, key=fractions.__getitem__)
-    if parts := _read_parts(measurements, order):
-        return [FillFinding(fill_fraction=fractions[i], **part) for i, part in parts.items()]
+    if (parts := _read_parts(measurements, order)) is not None:
+        return [
+            FillFinding(fill_fraction=fractions[i], **each) for i, each in parts.items()
+        ] or None
     whole = len(order) >= len(FILL_PERCENTS) and all(_is_usable(measurements[i]) for i in order)
     return [] if whole else None
 
@@ -115,7 +118,7 @@ def _cache_recovery(measurements: Sequence[MeasurementFigures]) -> list[Recovery
     }
     starts = [i for i, figures in enumerate(measurements) if figures["name"] == RECOVERY_START_JOB]
     order = [*starts, *sorted(pauses, key=pauses.__getitem__)]
-    if parts := _read_parts(measurements, order):
+    if (parts := _read_parts(measurements, order)) is not None:
         # On a fuller drive the cache may be smaller, which is no effect of the pause.
         seconds = {
             index: pause[1]
@@ -144,16 +147,21 @@ def _recoveries(
 
 def _read_parts(
     measurements: Sequence[MeasurementFigures], order: list[int]
-) -> dict[int, PartFinding]:
-    """The cache of each usable part, or nothing if no part falls from one speed to another."""
+) -> dict[int, PartFinding] | None:
+    """The cache of each part that shows one. None if no part falls from one speed to another."""
     curves = {
         index: curve
         for index in order
         if (curve := measurements[index]["curve"]) and _is_usable(measurements[index])
     }
     if not (speeds := next(filter(None, map(two_speeds, curves.values())), None)):
-        return {}
+        return None
     caches = {index: part_cache(curve, speeds) for index, curve in curves.items()}
+    in_waves = [index for index in curves if is_in_waves(curves[index], caches[index], speeds)]
+    # The first part is the longest. The others may end before their waves show as such.
+    if next(iter(curves)) in in_waves:
+        return {}
+    wave_bytes = max((caches[index].bytes for index in in_waves), default=-1)
     return {
         index: PartFinding(
             cache_bytes=cache.bytes,
@@ -164,6 +172,7 @@ def _read_parts(
             measurement_index=index,
         )
         for index, cache in caches.items()
+        if ALIKE_SHARE * cache.bytes > wave_bytes
     }
 
 

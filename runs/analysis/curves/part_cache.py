@@ -11,6 +11,7 @@ import numpy as np
 
 from runs.analysis.curves.cliff import DEEP_FALL, SHALLOW_FALL
 from runs.analysis.curves.splitting import MIN_STRETCH_SECONDS
+from runs.analysis.curves.waves import ALIKE_SHARE, CREST_PEAK, WAVE_CRESTS
 from runs.analysis.figures import CurveFigures
 from runs.fio.records import Floats
 
@@ -24,6 +25,8 @@ LEAST_SLOW_SHARE = 0.15
 SETTLING_WINDOWS = 8
 # What a drive frees of its cache between two jobs is used up within this time.
 RESTART_SECONDS = 2
+# Counted from the slow speed (0) to the fast one (1), a mean in this range is neither.
+BETWEEN_SPEEDS = 0.25, 0.75
 
 
 class Bound(StrEnum):
@@ -126,6 +129,24 @@ def part_cache(curve: CurveFigures, speeds: Speeds) -> PartCache:
         first_window_bytes = np.interp(curve["window_seconds"], progress.seconds, progress.bytes)
         return PartCache(round(first_window_bytes), Bound.AT_MOST, None, slow)
     return PartCache(round(change_bytes), None, change_bytes / change_seconds, slow)
+
+
+def is_in_waves(curve: CurveFigures, cache: PartCache, speeds: Speeds) -> bool:
+    """Waves too dense or brief for a cliff show as crests, or as a mean between the two speeds."""
+    if curve["cliff"] and curve["cliff"]["in_waves"]:
+        return True
+    progress = _progress(curve)
+    is_high = progress.speeds >= speeds.slow + CREST_PEAK * (speeds.fast - speeds.slow)
+    edges = np.flatnonzero(np.diff(is_high, prepend=False, append=False))
+    crests = progress.bytes[edges].reshape(-1, 2)
+    later_bytes = np.diff(crests[crests[:, 0] >= cache.bytes])
+    if not cache.bound and np.sum(later_bytes >= ALIKE_SHARE * cache.bytes) >= WAVE_CRESTS:
+        return True
+    if curve["cliff"] or progress.is_brief:
+        return False
+    means = filter(None, (cache.fast_bytes_per_second, cache.slow_bytes_per_second))
+    heights = ((mean - speeds.slow) / (speeds.fast - speeds.slow) for mean in means)
+    return any(BETWEEN_SPEEDS[0] < height < BETWEEN_SPEEDS[1] for height in heights)
 
 
 def _progress(curve: CurveFigures) -> _Progress:

@@ -138,6 +138,37 @@ def test_an_unsound_part_is_left_out(code):
     assert [each["fill_fraction"] for each in find(parts)["cache_by_fill"]] == [0, 0.5]
 
 
+def waves(name, crest_seconds, trough_seconds, count):
+    return named(name, steps(*[(4 * crest_seconds, 200), (4 * trough_seconds, 50)] * count))
+
+
+@pytest.mark.parametrize("shape", [(5, 25), (15, 30), (3, 3), (1, 2)], ids=str)
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"cache-by-fill-{percent}" for percent in FILL_PARTS],
+        ["cache-recovery-start", "cache-recovery-1-rewrite-after-60s"],
+    ],
+    ids=["by fill", "recovery"],
+)
+def test_waves_give_no_cache_even_in_a_part_too_short_to_show_them(names, shape):
+    first, *shorter = names
+    parts = [waves(first, *shape, 8), *(waves(name, *shape, 1) for name in shorter)]
+    assert find(parts) == NOTHING
+
+
+def test_a_cache_that_is_much_larger_than_the_waves_still_counts():
+    found = find(
+        [
+            part("cache-recovery-start", 10_000, 4000),
+            waves("cache-recovery-1-rewrite-after-10s", 5, 25, 4),
+            waves("cache-recovery-2-rewrite-after-60s", 6, 25, 1),
+            part("cache-recovery-3-rewrite-after-300s", 8000, 4000),
+        ]
+    )["cache_recovery"]
+    assert ([each["pause_seconds"] for each in found], caches(found)) == ([300], [(4000, None)])
+
+
 def test_a_copy_to_a_half_full_drive_is_read_off_that_part():
     half_full = find(fill_parts(4000, 0.3))["cache_by_fill"][1]
     log = bandwidth_log(steps((3, 200), (8, 50)))
