@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple, TypedDict
 
@@ -33,6 +34,8 @@ class BlockSizeFinding(TypedDict):
 
 class _Point(NamedTuple):
     position: int
+    # Sorts the points as they ran.
+    turn: tuple[int, int]
     # After its fall, if it has one.
     bytes_per_second: float
     fell: bool = False
@@ -94,15 +97,17 @@ def _by_setup(
     setups: dict[tuple[bool, int, int], tuple[Points, Points]] = defaultdict(lambda: ({}, {}))
     if len({each["drive_label"] for each in measurements}) > 1:
         return setups
+    is_one_file = len({each["file"] for each in measurements if _is_step(each)}) == 1
     for index, figures in enumerate(measurements):
         ran = figures["workload"]
         if not (ran["block_bytes"] and _is_step(figures)):
             continue
         setup = figures["test"] == BLOCK_SIZES, ran["jobs"] or 1, ran["queue_depth"] or 0
         reads, writes = setups[setup]
-        (writes if ran["pattern"] == "write" else reads)[ran["block_bytes"]] = _point(
-            index, figures
-        )
+        # One report lists its jobs as they ran. Where nothing tells, the sizes are taken to rise.
+        turn = figures["reported_at_seconds"] or 0, index if is_one_file else ran["block_bytes"]
+        points = writes if ran["pattern"] == "write" else reads
+        points[ran["block_bytes"]] = _point(index, turn, figures)
     return setups
 
 
@@ -119,45 +124,48 @@ def _is_step(figures: MeasurementFigures) -> bool:
     )
 
 
-def _point(position: int, figures: MeasurementFigures) -> _Point:
+def _point(position: int, turn: tuple[int, int], figures: MeasurementFigures) -> _Point:
     speed, curve = main_direction(figures)["bytes_per_second"], figures["curve"]
+    point = partial(_Point, position, turn)
     if not (curve and figures["write"]):
-        return _Point(position, speed)
+        return point(speed)
     if curve["cliff"]:
-        return _Point(position, curve["sustained_bytes_per_second"], fell=True)
+        return point(curve["sustained_bytes_per_second"], fell=True)
     if figures["test"] == BLOCK_SIZES:
-        return _Point(position, speed_after_restart(curve) or speed)
+        return point(speed_after_restart(curve) or speed)
     # A sweep's job may end too soon after its fall for that to count as a cliff.
     if speeds := two_speeds(curve):
-        return _Point(position, speeds.slow, fell=True)
+        return point(speeds.slow, fell=True)
     first, last = (curve["phases"][index]["bytes_per_second"] for index in (0, -1))
     if not could_be_past(first, last):
-        return _Point(position, last, fell=True)
-    return _Point(position, speed, is_level=True)
+        return point(last, fell=True)
+    return point(speed, is_level=True)
 
 
 def _in_one_state(writes: Points) -> tuple[Points, bool]:
     """The writes to keep of a sweep made by hand, and whether they are past the cache.
 
     Such a sweep may use up the cache on its way. That shows as a fall within a size, or as a
-    size that is much slower than a smaller one. Smaller sizes than these may have run before it.
+    size that is much slower than an earlier one. If that one was larger, the size alone may be why.
     """
-    slowed = {
-        larger
-        for smaller, larger in combinations(sorted(writes), 2)
-        if not could_be_past(writes[smaller].bytes_per_second, writes[larger].bytes_per_second)
-    }
+    in_turn = sorted(writes, key=lambda size: writes[size].turn)
+    drops = [
+        (earlier, later)
+        for earlier, later in combinations(in_turn, 2)
+        if not could_be_past(writes[earlier].bytes_per_second, writes[later].bytes_per_second)
+    ]
+    slowed = {later for earlier, later in drops if later > earlier}
     # Without a log, a slowed size may have been partly in the cache.
     past = [
-        size for size, each in writes.items() if each.fell or (each.is_level and size in slowed)
+        size for size in in_turn if writes[size].fell or (writes[size].is_level and size in slowed)
     ]
     if not past:
-        return {} if slowed else writes, False
-    smallest, speed = min(past), max(writes[size].bytes_per_second for size in past)
+        return {} if drops else writes, False
+    speed = max(writes[size].bytes_per_second for size in past)
     kept = {
-        size: each
-        for size, each in writes.items()
-        if size >= smallest and could_be_past(each.bytes_per_second, speed)
+        size: writes[size]
+        for size in in_turn[in_turn.index(past[0]) :]
+        if could_be_past(writes[size].bytes_per_second, speed)
     }
     return kept, True
 

@@ -169,6 +169,8 @@ class MeasurementFigures(TypedDict):
     # Set only if the run's files seem to be of several drives.
     drive_label: str | None
     fio_version: str | None
+    # When fio reported, to tell the order of runs: Unix time, or from text the time of day.
+    reported_at_seconds: int | None
     workload: WorkloadFigures
     read: DirectionFigures | None
     write: DirectionFigures | None

@@ -34,6 +34,7 @@ def measure(recording: Recording) -> MeasurementFigures:
         file=recording.file,
         drive_label=recording.drive_label,
         fio_version=recording.fio_version,
+        reported_at_seconds=recording.unix_seconds or recording.clock_seconds,
         workload=cast(WorkloadFigures, asdict(workload)),
         read=_direction(recording, "read"),
         write=_direction(recording, "write"),

@@ -200,6 +200,8 @@ class Report:
     unix_seconds: int | None = None
     # The drives that fio saw in use, by the kernel's names.
     disks: tuple[str, ...] = ()
+    # Text gives the time of day at which it was printed.
+    clock_seconds: int | None = None
 
 
 @dataclass(frozen=True)
@@ -262,6 +264,7 @@ class Recording:
     warnings: list[Note]
     fio_version: str | None = None
     unix_seconds: int | None = None
+    clock_seconds: int | None = None
     # The report, or without one the first log.
     file: str = ""
     job_name: str = ""

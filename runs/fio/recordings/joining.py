@@ -92,6 +92,7 @@ def _from_report(
         warnings=group.warnings + pacing + logs.warnings + log_warnings,
         fio_version=".".join(map(str, report.version)) or None,
         unix_seconds=report.unix_seconds,
+        clock_seconds=report.clock_seconds,
         file=report.file,
         job_name=printable(group.jobs[0].name),
         host=f"{group.host}:{group.jobs[0].port}" if group.host else "",

@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
 from runs.analysis.findings import find
-from tests.invented_reports import block_sweep
+from tests.invented_reports import block_sweep, job, report
 from tests.logs import MB, analyse, bandwidth_log, steps
 
 RISING = {4: 30, 64: 200, 1024: 450}
@@ -61,6 +63,49 @@ def test_sizes_inside_the_cache_are_left_out_beside_those_past_it(at_256k):
 def test_a_cache_that_ended_at_an_unknown_moment_leaves_only_the_reads():
     files = block_sweep("write", {**RISING, 4096: 200}) | block_sweep("read", RISING)
     assert (speeds(files), speeds(files, "read")) == ({}, RISING)
+
+
+def dated(files):
+    """As run in the order given, a minute apart."""
+    return {
+        name: json.dumps(json.loads(content) | {"timestamp": 1_700_000_000 + 60 * turn}).encode()
+        for turn, (name, content) in enumerate(files.items())
+    }
+
+
+def in_one_report(by_size):
+    jobs = (
+        job(f"{kib}k", "write", iops=mb * MB / (1024 * kib), bs=1024 * kib) | {"groupid": turn}
+        for turn, (kib, mb) in enumerate(by_size.items())
+    )
+    return {"sweep.json": report(*jobs)}
+
+
+def as_text(by_size):
+    return {
+        f"{kib}k.txt": (
+            f"w: (g=0): rw=write, bs=(R) {kib}KiB-{kib}KiB, (W) {kib}KiB-{kib}KiB, "
+            "ioengine=psync, iodepth=1\n"
+            f"w: (groupid=0, jobs=1): err= 0: pid={turn + 1}: Fri Mar  1 10:0{turn}:00 2024\n"
+            f"  write: IOPS={mb * MB // (1024 * kib)}, BW={mb * MB / 2**20:.1f}MiB/s ({mb}MB/s)"
+            f"({10 * mb * MB // 2**20}MiB/10000msec)\n"
+        ).encode()
+        for turn, (kib, mb) in enumerate(by_size.items())
+    }
+
+
+@pytest.mark.parametrize(
+    "files_of", [lambda by_size: dated(block_sweep("write", by_size)), in_one_report, as_text]
+)
+def test_from_large_to_small_a_slower_size_may_be_the_end_of_the_cache(files_of):
+    assert speeds(files_of(RISING)) == RISING
+    assert speeds(files_of(dict(reversed(RISING.items())))) == {}
+
+
+def test_from_large_to_small_all_that_follows_a_logged_fall_is_kept():
+    files = dated(block_sweep("write", {4096: 450, 1024: 210, 64: 80, 4: 30}))
+    files |= logged({1024: [(4, 390), (6, 90)]})
+    assert speeds(files) == {1024: 90, 64: 80, 4: 30}
 
 
 def test_cache_that_came_back_between_two_of_our_jobs_is_not_counted():

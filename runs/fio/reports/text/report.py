@@ -100,6 +100,7 @@ def _report(file: str, printout: Printout) -> Report:
         is_json=False,
         interrupted=printout.opening.interrupted,
         disks=printout.disks or (),
+        clock_seconds=printout.clock_seconds,
     )
     written = printout.opening.written
     if all(job.name in written and _agrees(job.options, written[job.name]) for job in jobs):
