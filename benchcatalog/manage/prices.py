@@ -46,14 +46,20 @@ def add_price(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "manage/prices.html", context)
 
 
+def _locked_price(request: HttpRequest, slug: str, pk: int) -> Price | None:
+    """Locks its drive until the transaction ends. If the price is gone, the next page says so."""
+    drive = get_object_or_404(Drive, slug=slug)
+    lock_drives([drive.pk])
+    if not (price := drive.prices.filter(pk=pk).first()):
+        messages.info(request, "That price has been deleted or moved.")
+    return price
+
+
 @maintainer_required
 def edit_price(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    drive = get_object_or_404(Drive, slug=slug)
     list_url = reverse("manage-price", args=[slug])
     with transaction.atomic():
-        lock_drives([drive.pk])
-        if not (price := drive.prices.filter(pk=pk).first()):
-            messages.info(request, "That price has been deleted or moved.")
+        if not (price := _locked_price(request, slug, pk)):
             return redirect(list_url)
         form = PricePageForm(request.POST or None, instance=price)
         if form.is_valid():
@@ -62,7 +68,7 @@ def edit_price(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
             return redirect(list_url)
     context = {
         "form": form,
-        "title": f"Correct a price of {drive}",
+        "title": f"Correct a price of {price.drive}",
         "intro": "This is for mistakes. When a shop changes its price, add the new one instead.",
         "action": "Save",
         "cancel_url": list_url,
@@ -74,19 +80,16 @@ def edit_price(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 @maintainer_required
 def delete_price(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     """A GET asks, and a POST deletes."""
-    drive = get_object_or_404(Drive, slug=slug)
     list_url = reverse("manage-price", args=[slug])
     with transaction.atomic():
-        lock_drives([drive.pk])
-        if not (price := drive.prices.filter(pk=pk).first()):
-            messages.info(request, "That price has been deleted or moved.")
+        if not (price := _locked_price(request, slug, pk)):
             return redirect(list_url)
         if request.method == "POST":
             price.delete()
             messages.success(request, f"The price {price} is deleted.")
             return redirect(list_url)
     context = {
-        "title": f"Delete a price of {drive}?",
+        "title": f"Delete a price of {price.drive}?",
         "intro": f"It is {price}. This cannot be undone.",
         "action": "Delete",
         "cancel_url": list_url,
