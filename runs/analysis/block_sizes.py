@@ -35,7 +35,7 @@ class BlockSizeFinding(TypedDict):
 class _Point(NamedTuple):
     position: int
     # Sorts the points as they ran.
-    turn: tuple[int, int]
+    turn: tuple[int, ...]
     # After its fall, if it has one.
     bytes_per_second: float
     fell: bool = False
@@ -97,15 +97,16 @@ def _by_setup(
     setups: dict[tuple[bool, int, int], tuple[Points, Points]] = defaultdict(lambda: ({}, {}))
     if len({each["drive_label"] for each in measurements}) > 1:
         return setups
-    is_one_file = len({each["file"] for each in measurements if _is_step(each)}) == 1
+    first_sizes: dict[str | None, int] = {}
     for index, figures in enumerate(measurements):
         ran = figures["workload"]
         if not (ran["block_bytes"] and _is_step(figures)):
             continue
         setup = figures["test"] == BLOCK_SIZES, ran["jobs"] or 1, ran["queue_depth"] or 0
         reads, writes = setups[setup]
-        # One report lists its jobs as they ran. Where nothing tells, the sizes are taken to rise.
-        turn = figures["reported_at_seconds"] or 0, index if is_one_file else ran["block_bytes"]
+        # A report lists its jobs as they ran. Files that no time sets apart are taken to rise.
+        first_size = first_sizes.setdefault(figures["file"], ran["block_bytes"])
+        turn = figures["reported_at_seconds"] or 0, first_size, index
         points = writes if ran["pattern"] == "write" else reads
         points[ran["block_bytes"]] = _point(index, turn, figures)
     return setups
@@ -124,7 +125,7 @@ def _is_step(figures: MeasurementFigures) -> bool:
     )
 
 
-def _point(position: int, turn: tuple[int, int], figures: MeasurementFigures) -> _Point:
+def _point(position: int, turn: tuple[int, ...], figures: MeasurementFigures) -> _Point:
     speed, curve = main_direction(figures)["bytes_per_second"], figures["curve"]
     point = partial(_Point, position, turn)
     if not (curve and figures["write"]):

@@ -103,9 +103,8 @@ def _cache_by_fill(measurements: Sequence[MeasurementFigures]) -> list[FillFindi
     }
     order = sorted(fractions, key=fractions.__getitem__)
     if (parts := _read_parts(measurements, order)) is not None:
-        return [
-            FillFinding(fill_fraction=fractions[i], **each) for i, each in parts.items()
-        ] or None
+        found = [FillFinding(fill_fraction=fractions[i], **part) for i, part in parts.items()]
+        return found or None
     whole = len(order) >= len(FILL_PERCENTS) and all(_is_usable(measurements[i]) for i in order)
     return [] if whole else None
 

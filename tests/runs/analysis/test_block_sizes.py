@@ -78,7 +78,7 @@ def in_one_report(by_size):
         job(f"{kib}k", "write", iops=mb * MB / (1024 * kib), bs=1024 * kib) | {"groupid": turn}
         for turn, (kib, mb) in enumerate(by_size.items())
     )
-    return {"sweep.json": report(*jobs)}
+    return {"sweep.json": report(*jobs)} | block_sweep("read", RISING)
 
 
 def as_text(by_size):
