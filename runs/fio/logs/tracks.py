@@ -117,11 +117,12 @@ class Flow:
     def _spread(self, starts_ms: Floats, ends_ms: Floats, rates: Floats) -> None:
         """Share out each row's work among the bins that its window covers."""
         done = np.zeros(2 * len(rates))
-        done[1::2] = rates * (ends_ms - starts_ms) / 1000
+        done[1::2] = (rates * (ends_ms - starts_ms) / 1000).cumsum()
+        done[2::2] = done[1:-1:2]
         knots_ms = np.empty_like(done)
         knots_ms[::2], knots_ms[1::2] = starts_ms, ends_ms
         first_bin, edges_ms = self.grid.edges_between(starts_ms[0], ends_ms[-1])
-        at_edges = np.interp(edges_ms, knots_ms, done.cumsum())
+        at_edges = np.interp(edges_ms, knots_ms, done)
         self.amounts = combine(self.amounts, at_edges[1:] - at_edges[:-1], first_bin)
         self.end_ms = float(ends_ms[-1])
 
