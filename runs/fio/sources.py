@@ -36,7 +36,7 @@ DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfi
 # zipfile raises these for a password, an unknown method and a garbled name.
 UNSUPPORTED_ZIP = (RuntimeError, NotImplementedError, UnicodeDecodeError)
 LINKED_FOLDER = "is a link to a folder, which is read only if you name it itself"
-CLUTTER = re.compile(r"(^|/)(\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini|__MACOSX/.*|\.git/.*)$")
+CLUTTER = re.compile(r"/(\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini|__MACOSX/.*|\.git/.*)$")
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def printable(name: str) -> str:
 
 
 def is_clutter(name: str) -> bool:
-    return CLUTTER.search(name) is not None
+    return CLUTTER.search(f"/{name}") is not None
 
 
 def safe_name(name: str) -> str:

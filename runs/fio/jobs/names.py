@@ -1,8 +1,8 @@
 """What the names of fio's and bench-fio's files say."""
 
 import re
-from dataclasses import dataclass
 from posixpath import basename, dirname
+from typing import NamedTuple
 
 from runs.fio.jobs.options import parse_size
 from runs.fio.records import Workload
@@ -24,8 +24,7 @@ BENCH_FIO_NAMES = [
 ]
 
 
-@dataclass(frozen=True)
-class LogName:
+class LogName(NamedTuple):
     folder: str
     prefix: str
     kind: str
