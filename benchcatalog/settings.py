@@ -79,6 +79,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = service_url("REDIS_URL", "redis", "rediss")
 EMBEDDED_BROKER_FILE = DATA_DIR / "broker.sqlite3"
 BROKER_URL = REDIS_URL or f"sqla+sqlite:///{EMBEDDED_BROKER_FILE}"
+# By name, so that only a process that sends or takes a message loads Celery.
+CELERY_APP = "benchcatalog.celery.app"
 
 # Rate limits live in "default", which every web process must share.
 CACHES: dict[str, dict[str, Any]] = {

@@ -3,9 +3,10 @@
 import logging
 from functools import partial
 
-from celery import current_app
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from runs.models import Run, Upload
 from runs.worker.client.broker import refusal_in
@@ -32,10 +33,11 @@ def enqueue_on_host(host_name: str, run_id: int) -> None:
 
 
 def _send(task: str, queue: str, pk: int, model: type[Run | Upload] = Run) -> None:
+    app = import_string(settings.CELERY_APP)
     try:
-        with current_app.connection_for_write(connect_timeout=CONNECT_TIMEOUT_SECONDS) as broker:
+        with app.connection_for_write(connect_timeout=CONNECT_TIMEOUT_SECONDS) as broker:
             broker.ensure_connection(max_retries=0)
-            current_app.send_task(task, [pk], queue=queue, connection=broker, retry=False)
+            app.send_task(task, [pk], queue=queue, connection=broker, retry=False)
         model.objects.filter(pk=pk).update(enqueued_at=timezone.now())
     except Exception as error:
         # Each transport has errors of its own, and none of them may fail a stored upload.

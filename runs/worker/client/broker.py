@@ -1,15 +1,16 @@
 """A probe of the broker, and plain words for what is wrong with it.
 
 Left alone, Celery retries a wrong password for ever, and crashes on a queue that it may not read.
-The Redis client is slow to load, so it is imported only where it is needed.
+kombu and the Redis client are slow to load, so they are imported only where they are needed.
 """
 
 import logging
-
-from kombu import Connection
-from kombu.exceptions import OperationalError
+from typing import TYPE_CHECKING
 
 from runs.worker.protocol import Readiness, celery_settings
+
+if TYPE_CHECKING:
+    from kombu import Connection
 
 TIMEOUT_SECONDS = 5
 # In our own words, as an error's text may hold the address or the password.
@@ -27,6 +28,8 @@ def check_broker(broker_url: str, queue: str = "") -> Readiness:
 
 
 def redis_problem(broker_url: str, queue: str = "") -> str:
+    from kombu import Connection
+    from kombu.exceptions import OperationalError
     from redis.exceptions import RedisError
 
     settings = celery_settings(broker_url)
@@ -47,7 +50,7 @@ def redis_problem(broker_url: str, queue: str = "") -> str:
     return ""
 
 
-def _may_read(connection: Connection, queue: str) -> bool:
+def _may_read(connection: "Connection", queue: str) -> bool:
     """Redis checks a user's rights before a command's arguments, so this takes no message."""
     from redis.exceptions import NoPermissionError, ResponseError
 
@@ -60,6 +63,7 @@ def _may_read(connection: Connection, queue: str) -> bool:
 
 def refusal_in(error: BaseException | None) -> str:
     """Which of `REFUSALS` this error is, or ""."""
+    from kombu.exceptions import OperationalError
     from redis.exceptions import AuthenticationError, NoPermissionError
 
     cause = error.__cause__ if isinstance(error, OperationalError) else error
