@@ -116,7 +116,8 @@ def _read_log(
         return
     log_set, log = wanted[file]
     try:
-        log_set.read(log, as_text(stream), budget)
+        with as_text(stream) as text:
+            log_set.read(log, text, budget)
     except BadFileError as error:
         log_set.skipped.append(Skipped(file, str(error)))
     del wanted[file]

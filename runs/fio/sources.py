@@ -170,20 +170,20 @@ class _Unpacker:
             return
         if nesting > MAX_NESTING:
             raise BadFileError("holds archives nested too deeply")
-        stream = io.BufferedReader(raw, HEAD_BYTES)
-        head = stream.peek(HEAD_BYTES)
-        if head.startswith((ZIP_START, b"PK\x05\x06")) and not WORKBOOK_START.match(head):
-            self._visit_zip(name, stream, nesting + 1)
-        elif magic := next(filter(head.startswith, DECOMPRESSORS), None):
-            plain = _ForwardStream(DECOMPRESSORS[magic](stream), self.budget.spend_bytes)
-            self.visit(re.sub(r"(?i)\.(gz|xz|bz2)$", "", name), plain, 0, nesting + 1)
-        elif head[257:262] == b"ustar":
-            self.budget.spend_bytes(uncounted_bytes)
-            self._visit_tar(name, stream, nesting + 1)
-        else:
-            self.budget.spend_bytes(uncounted_bytes)
-            self.budget.count(files=1)
-            self.visitor(name, stream)
+        with io.BufferedReader(raw, HEAD_BYTES) as stream:
+            head = stream.peek(HEAD_BYTES)
+            if head.startswith((ZIP_START, b"PK\x05\x06")) and not WORKBOOK_START.match(head):
+                self._visit_zip(name, stream, nesting + 1)
+            elif magic := next(filter(head.startswith, DECOMPRESSORS), None):
+                plain = _ForwardStream(DECOMPRESSORS[magic](stream), self.budget.spend_bytes)
+                self.visit(re.sub(r"(?i)\.(gz|xz|bz2)$", "", name), plain, 0, nesting + 1)
+            elif head[257:262] == b"ustar":
+                self.budget.spend_bytes(uncounted_bytes)
+                self._visit_tar(name, stream, nesting + 1)
+            else:
+                self.budget.spend_bytes(uncounted_bytes)
+                self.budget.count(files=1)
+                self.visitor(name, stream)
 
     def _visit_zip(self, name: str, stream: io.BufferedReader, nesting: int) -> None:
         if not stream.seekable():
