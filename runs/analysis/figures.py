@@ -8,7 +8,7 @@ from runs.fio.records import Note, Tool
 from runs.fio.warnings import Effect, WarningCode
 
 # Raise this when a change to reading or analysis alters figures; `reanalyse` then redoes old runs.
-ANALYSIS_VERSION = 3
+ANALYSIS_VERSION = 4
 EFFECTS = {code.value: code.effect for code in WarningCode}
 LINK_BOUND = "link_bound"
 # A fall from above this is the end of a buffer, as no platter is so fast.
