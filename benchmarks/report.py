@@ -29,7 +29,8 @@ class Row:
     baseline: str
     ratio: str
     target: str
-    met: bool
+    # None if the rounds differ too much to tell.
+    met: bool | None
 
 
 def faster(work: str, seconds: Rounds, baseline_seconds: Rounds, *, at_least: float) -> Row:
@@ -69,7 +70,7 @@ def table(rows: Iterable[Row]) -> str:
 def _result(row: Row) -> str:
     if not row.target:
         return ""
-    return "met" if row.met else "**missed**"
+    return {True: "met", False: "**missed**", None: "cannot tell"}[row.met]
 
 
 def hardware() -> str:

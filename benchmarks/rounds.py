@@ -1,6 +1,7 @@
 """A figure as all its rounds gave it, so that it is told as a median with its range."""
 
 from collections.abc import Callable, Iterable
+from math import comb, inf
 from statistics import median
 
 
@@ -13,6 +14,16 @@ class Rounds:
     @property
     def median(self) -> float:
         return median(self.values)
+
+    @property
+    def median_interval(self) -> tuple[float, float]:
+        """Holds the true median at least 95 times in 100, however the rounds are distributed."""
+        ordered, count = sorted(self.values), len(self.values)
+        # Each round falls below the true median as a coin falls heads.
+        for skipped in reversed(range(count // 2)):
+            if sum(comb(count, heads) for heads in range(skipped + 1)) <= 0.025 * 2**count:
+                return ordered[skipped], ordered[-1 - skipped]
+        return -inf, inf
 
     def __sub__(self, other: "Rounds") -> "Rounds":
         return Rounds(a - b for a, b in zip(self.values, other.values, strict=True))
