@@ -2,6 +2,8 @@
 
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from hashlib import sha256
 from weakref import WeakValueDictionary
@@ -22,9 +24,12 @@ TRACKING_PARAMETERS = ("utm_", "fbclid=", "gclid=", "msclkid=")
 # A page enters the first cache, and moves to the second once it is asked for again. So a crawler,
 # which asks for endless addresses once each, pushes out no popular page.
 NEW, POPULAR = "new-pages", "pages"
+# One page that hangs must not hold up all other new ones.
+LONGEST_WAIT_SECONDS = 1
 
 _locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 _finding_a_lock = threading.Lock()
+_making_a_new_page = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -61,14 +66,27 @@ def page_cache(get_response: Handler) -> Handler:
         with _lock_of(key):
             if response := _cached(request, key, asked):
                 return response
-            look = in_quick_pool(_look, request)
-            response = get_response(request)
+            is_popular = key in caches[POPULAR]
+            with nullcontext() if is_popular else _turn_of_a_new_page():
+                look = in_quick_pool(_look, request)
+                response = get_response(request)
             if _is_keepable(response):
-                cache = caches[POPULAR if key in caches[POPULAR] else NEW]
-                cache.set(key, Page(look, response.content, dict(response.headers)))
+                page = Page(look, response.content, dict(response.headers))
+                caches[POPULAR if is_popular else NEW].set(key, page)
             return response
 
     return middleware
+
+
+@contextmanager
+def _turn_of_a_new_page() -> Iterator[None]:
+    """Threads share one interpreter, so a crawler's pages would slow the popular ones manyfold."""
+    has_turn = _making_a_new_page.acquire(timeout=LONGEST_WAIT_SECONDS)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _making_a_new_page.release()
 
 
 def _may_share(request: HttpRequest) -> bool:

@@ -1,5 +1,5 @@
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -97,6 +97,31 @@ def test_a_crawler_pushes_out_no_popular_page(rf):
     for address in ["/", "/", *(f"/drives/?page={number}" for number in range(400)), "/"]:
         ask(rf.get(address))
     assert made.count("/") == 1
+
+
+@pytest.mark.parametrize("wait_seconds", [30, 0])
+def test_new_pages_take_turns_for_a_while_and_popular_ones_do_not(rf, monkeypatch, wait_seconds):
+    stamp, begun, may_finish = ["old"], threading.Event(), threading.Event()
+
+    def view(request):
+        if request.path == "/slow/":
+            begun.set()
+            assert may_finish.wait(30)
+        return HttpResponse(stamp[0])
+
+    monkeypatch.setattr(page_cache, "current_stamp", lambda: stamp[0])
+    monkeypatch.setattr(page_cache, "LONGEST_WAIT_SECONDS", wait_seconds)
+    ask = page_cache.page_cache(view)
+    assert [ask(rf.get("/")).text for _ in "12"] == ["old", "old"]
+    stamp[0] = "new"
+    with ThreadPoolExecutor() as crawler:
+        crawler.submit(ask, rf.get("/slow/"))
+        assert begun.wait(30)
+        second = crawler.submit(ask, rf.get("/second/"))
+        assert ask(rf.get("/")).text == "new"
+        has_waited = not wait([second], 0.05 if wait_seconds else 20).done
+        may_finish.set()
+    assert (has_waited, second.result().text) == (bool(wait_seconds), "new")
 
 
 def test_readers_of_a_tracked_link_share_one_page(client, django_assert_max_num_queries):
