@@ -2,9 +2,10 @@
 
 from functools import partial
 from math import isnan
-from typing import Any
+from typing import Any, cast
 
-from django.db.models import QuerySet
+from django.core.paginator import Page
+from django.db.models import Q, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
@@ -64,6 +65,38 @@ class CurveSerializer(ListSerializer):
     results = CurvePointSerializer(many=True)
 
 
+def _is_withdrawn() -> Q:
+    # There are few withdrawn runs, so leaving them out is cheaper than joining the rest.
+    # SQLite finds them in its index with IN, but not with the NOT that `=False` becomes.
+    return Q(run__in=Run.objects.filter(published__in=[False]))
+
+
+def _count_published(measurements: QuerySet[Measurement]) -> int:
+    return max(measurements.count() - measurements.filter(_is_withdrawn()).count(), 0)
+
+
+class PublishedPaginator(KeysFirstPaginator):
+    """Counts and skips all `matching` measurements, and then allows for the few withdrawn ones.
+
+    That is several times quicker than asking of each row whether its run is withdrawn.
+    """
+
+    def __init__(
+        self, published: QuerySet[Measurement], per_page: int, matching: QuerySet[Measurement]
+    ) -> None:
+        super().__init__(published, per_page)
+        self.published, self.matching, self.count = published, matching, _count_published(matching)
+
+    def rows_of(self, page: Page[Measurement]) -> Any:
+        start = (page.number - 1) * self.per_page
+        if not start:
+            return page.object_list
+        # The list is in the order of runs, so the page begins in this run or a later one.
+        run_id = self.matching.values_list("run", flat=True)[start:].first() or 0
+        start = max(start - _count_published(self.matching.filter(run__lt=run_id)), 0)
+        return self.published.filter(run__gte=run_id)[start : start + self.per_page]
+
+
 class MeasurementViewSet(viewsets.ReadOnlyModelViewSet[Measurement]):
     serializer_class = MeasurementSerializer
     filterset_class: type[MeasurementFilter] | None = MeasurementFilter
@@ -79,15 +112,9 @@ class MeasurementViewSet(viewsets.ReadOnlyModelViewSet[Measurement]):
         measurements = super().filter_queryset(queryset)
         if self.request.user.is_staff:
             return measurements
-        # There are few withdrawn runs, so leaving them out is cheaper than joining the rest.
-        # SQLite finds them in its index with IN, but not with the NOT that `=False` becomes.
-        withdrawn = Run.objects.filter(published__in=[False])
-        if self.action == "list":
-            # Counting all, and then those few, spares checking every row.
-            count = measurements.count() - measurements.filter(run__in=withdrawn).count()
-            pagination: Any = self.paginator
-            pagination.django_paginator_class = partial(KeysFirstPaginator, count=max(count, 0))
-        return measurements.exclude(run__in=withdrawn)
+        if pagination := cast(Any, self.paginator):
+            pagination.django_paginator_class = partial(PublishedPaginator, matching=measurements)
+        return measurements.exclude(_is_withdrawn())
 
     @extend_schema(parameters=[CurveQuerySerializer], responses=CurveSerializer)
     @action(detail=True, filterset_class=None, pagination_class=None)

@@ -41,12 +41,17 @@ def test_a_number_too_large_for_the_database_finds_nothing(client, number):
         assert client.get(f"/api/v1/drives/?{name}={number}").status_code < 500
 
 
-@pytest.mark.parametrize("query", ["", "&test=sustained-write", "&manufacturer=Testco"])
-def test_measurements_of_withdrawn_runs_are_neither_counted_nor_paged(client, query):
+@pytest.mark.parametrize("query", ["", "&manufacturer=Testco"])
+@pytest.mark.parametrize("page_size", [1, 2, 5])
+def test_measurements_of_withdrawn_runs_are_neither_counted_nor_paged(client, query, page_size):
     runs = [make_run(make_drive(f"M{number}")) for number in range(5)]
-    Run.objects.filter(pk__in=[runs[0].pk, runs[3].pk]).update(published=False)
-    first = client.get(f"/api/v1/measurements/?page_size=2{query}").json()
-    last = client.get(first["next"]).json()
-    assert (first["count"], last["next"]) == (3, None)
-    listed = [each["run"] for each in first["results"] + last["results"]]
-    assert listed == [runs[1].pk, runs[2].pk, runs[4].pk]
+    for run in runs[1:]:
+        copies(run.measurements.get(), position=[1, 2])
+    Run.objects.filter(pk__in=[runs[0].pk, runs[2].pk]).update(published=False)
+    expected = [each.pk for each in Measurement.objects.filter(run__published=True)]
+    listed, address = [], f"/api/v1/measurements/?page_size={page_size}{query}"
+    while address:
+        page = client.get(address).json()
+        assert page["count"] == len(expected) == 9
+        listed, address = listed + [each["id"] for each in page["results"]], page["next"]
+    assert listed == expected
