@@ -164,7 +164,9 @@ def resume(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _stopped_suite(host: Host) -> list[PlacedOrder]:
     """The host's newest order, if it is a suite that has left something undone."""
-    newest = orders_of(host.runs.listed().exclude(device=None)[:1])
+    # By its devices, or every uploaded run of the host would be read on the way.
+    last_ordered = Run.objects.filter(device__host=host).values("pk")[:1]
+    newest = orders_of(Run.objects.listed().filter(pk__in=last_ordered))
     return [order for order in newest if len(order.runs) > 1 and resuming.rest_of(order)]
 
 
