@@ -34,19 +34,21 @@ def samples_kept(job: Job, target: Target, tuning: Tuning) -> Iterator[bool]:
     last = written_bytes // SAMPLE_BYTES - 1
     starts = sorted({number * last // (SAMPLES - 1) * SAMPLE_BYTES for number in range(SAMPLES)})
     before_bytes, place = 0, stamp_place(tuning)
-    readable, has_refused = None, False
+    readable, answers = None, set()
     for file, size_bytes in scratch.pieces(target):
         with native.reading(file, direct=job.direct) as read:
             for start in starts:
                 if 0 <= (offset := start - before_bytes) < size_bytes:
-                    if (is_kept := _is_kept(read, offset, place)) is None:
-                        has_refused = True
-                    else:
+                    answers.add(is_kept := _is_kept(read, offset, place))
+                    if is_kept:
                         readable = readable or (file, offset)
                     yield bool(is_kept)
         before_bytes += size_bytes
-    # A reader whose card is pulled stays attached, and refuses even what it gave before.
-    if has_refused and not (readable and _still_reads(*readable, place, direct=job.direct)):
+    # Wrong data proves a loss, whatever follows it. A refusal alone does not: a reader whose card
+    # is pulled stays attached, and refuses even what it gave before.
+    if False in answers or None not in answers:
+        return
+    if not (readable and _still_reads(*readable, place, direct=job.direct)):
         raise RunError("The drive was disconnected, or has stopped answering.")
 
 

@@ -2,12 +2,14 @@
 
 import errno
 import os
+import sys
 from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
 
 from runs.worker.benchmark import jobfile, read_back, runner
+from runs.worker.benchmark.jobfile import STAMPED_BYTES
 from runs.worker.benchmark.tuning import Tuning
 from runs.worker.check.other_files import holds_files
 from runs.worker.check.plan import RANDOM_READ, WRITE
@@ -58,16 +60,17 @@ def test_a_file_at_any_depth_counts_and_an_empty_folder_does_not(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("refuses", "is_pulled"),
+    ("refuses", "kept_bytes", "is_pulled"),
     [
-        (lambda count, offset: offset >= MIB, False),
-        (lambda count, offset: count > 64, True),
-        (lambda count, offset: True, True),
+        (lambda count, offset: offset >= MIB, MIB, False),
+        (lambda count, offset: count > 128, MIB, False),
+        (lambda count, offset: count > 64, 4 * MIB, True),
+        (lambda count, offset: True, 4 * MIB, True),
     ],
-    ids=["a fake refuses its end", "pulled on the way", "pulled before"],
+    ids=["a fake refuses its end", "a fake locks up", "pulled on the way", "pulled before"],
 )
 def test_a_card_that_is_pulled_from_its_reader_is_no_fake(
-    tmp_path, monkeypatch, refuses, is_pulled
+    tmp_path, monkeypatch, refuses, kept_bytes, is_pulled
 ):
     offsets = []
 
@@ -75,12 +78,16 @@ def test_a_card_that_is_pulled_from_its_reader_is_no_fake(
         offsets.append(offset)
         if refuses(len(offsets), offset):
             raise OSError(errno.EIO, "Input/output error")
+        for start in range(0, len(buffer) if offset < kept_bytes else 0, STAMPED_BYTES):
+            stamp = (offset + start).to_bytes(8, sys.byteorder)
+            buffer[start : start + STAMPED_BYTES] = stamp * (STAMPED_BYTES // 8)
 
     monkeypatch.setattr(native, "reading", lambda *_, **__: nullcontext(read))
     (tmp_path / "data-0").touch()
     samples = read_back.samples_kept(WRITE, scratch.Target(None, 4 * MIB, tmp_path), Tuning())
     with pytest.raises(RunError, match="disconnected") if is_pulled else nullcontext():
-        assert not list(samples)[-1]
+        first, *_, last = samples
+        assert (first, last) == (True, False)
 
 
 @pytest.mark.slow
