@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from benchcatalog.articles.models import Article, ArticleEntry, KeptRun
 from drives.models import Drive, Price, Role, site_currency
-from runs.analysis.rules.validity import RANKED_TEST, Status
+from runs.analysis.rules.evidence import RANKED_TEST
+from runs.analysis.rules.validity import Status
 from runs.models import Measurement, Run, Standing
 from runs.models.measurements import with_runs
 from runs.rankings.comparison import Comparison, Contender, line_up, line_up_runs

@@ -29,7 +29,7 @@ from drives.offers import current_rates, offers_among
 from drives.search import other_capacities
 from drives.units import GB, UNKNOWN, format_bytes, format_number, format_seconds, format_speed
 from runs.analysis.copy_time import CopyTime
-from runs.analysis.rules.validity import RANKED_TEST
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.models import Measurement, Run
 from runs.models.measurements import with_runs
 from runs.rankings.comparison import MAX_COMPARED, Comparison, Contender, references_for

@@ -38,7 +38,8 @@ from runs.analysis.figures import (
 from runs.analysis.findings import Findings, find
 from runs.analysis.measured import Measured
 from runs.analysis.rules.against_catalog import against_catalog
-from runs.analysis.rules.validity import NO_SEQUENTIAL_WRITE, RANKED_TEST
+from runs.analysis.rules.evidence import RANKED_TEST
+from runs.analysis.rules.validity import NO_SEQUENTIAL_WRITE
 from runs.analysis.steady_state import describe_steady_state
 from runs.fio.warnings import WarningCode
 from runs.ingest.corrections import twins_of

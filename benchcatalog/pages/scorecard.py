@@ -11,8 +11,8 @@ from benchcatalog.web.template_tags import format_money
 from drives.units import UNKNOWN, format_bytes, format_number, format_seconds, format_speed
 from runs.analysis.descriptions import TOOL_NAMES, cache_cell
 from runs.analysis.figures import cache_bytes
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.analysis.rules.uses import RULES, WORST_FIRST, Rating
-from runs.analysis.rules.validity import RANKED_TEST
 from runs.rankings.comparison import Contender
 from runs.rankings.summary import TIE
 from runs.rankings.value import RatedUse

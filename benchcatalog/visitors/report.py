@@ -35,6 +35,7 @@ from runs.analysis.findings import (
 )
 from runs.analysis.measured import Measured, Provenance
 from runs.analysis.rules.against_catalog import Judgement, against_catalog, is_fair_write
+from runs.analysis.rules.evidence import Evidence
 from runs.analysis.rules.own_uses import (
     UNKNOWN_CAPACITY_BYTES,
     rate_own_uses,
@@ -42,15 +43,9 @@ from runs.analysis.rules.own_uses import (
     sustained_curve,
 )
 from runs.analysis.rules.ranking import MIN_COVERAGE, SHORT, coverage
+from runs.analysis.rules.soundness import findings_of
 from runs.analysis.rules.uses import Uses
-from runs.analysis.rules.validity import (
-    NO_SEQUENTIAL_WRITE,
-    OTHER_HARDWARE,
-    Evidence,
-    Validity,
-    findings_of,
-    judge_run,
-)
+from runs.analysis.rules.validity import NO_SEQUENTIAL_WRITE, OTHER_HARDWARE, Validity, judge_run
 from runs.fio.records import CheckNote, Tool
 from runs.fio.warnings import PARTIAL_VERIFY, WarningCode
 from runs.models import Measurement

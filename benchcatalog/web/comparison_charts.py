@@ -13,7 +13,7 @@ from benchcatalog.charts.builders.prices import Priced, value_chart
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.subjects import Subject, label_of
 from drives.units import GB
-from runs.analysis.rules.validity import RANKED_TEST
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.models import Standing
 from runs.rankings.comparison import Comparison, Contender, StepCounts
 from runs.workloads.definitions import BLOCK_SIZES, WORKLOADS

@@ -10,7 +10,7 @@ from runs.analysis.curves.series import Series
 from runs.analysis.figures import MeasurementFigures, as_hard_drive, with_every_key
 from runs.analysis.measured import Measured, Provenance
 from runs.analysis.rules.caveats import caveats_of
-from runs.analysis.rules.validity import distinct_name
+from runs.analysis.rules.evidence import distinct_name
 from runs.models.runs import Run
 from runs.workloads.identify import OTHER
 

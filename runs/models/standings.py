@@ -9,8 +9,9 @@ from drives.offers import price_age
 from drives.units import format_bytes, format_speed
 from runs.analysis.measured import credit_line
 from runs.analysis.rules.caveats import in_brief, tool_in
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.analysis.rules.uses import LongWrite, Rating, Uses, rate_uses
-from runs.analysis.rules.validity import RANKED_TEST, Status
+from runs.analysis.rules.validity import Status
 from runs.fio.records import Note
 from runs.models.measurements import Measurement
 from runs.models.runs import STATUS_CHOICES, Run

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from django.db.models import Case, When
 
 from runs.analysis.rules.caveats import is_hindered, tool_in
-from runs.analysis.rules.validity import RANKED_TEST
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.fio.records import Tool
 from runs.models import Run
 from runs.models.runs import RunQuerySet

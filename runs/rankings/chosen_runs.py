@@ -7,7 +7,8 @@ from copy import copy
 from django.utils.text import Truncator
 
 from drives.models import Drive
-from runs.analysis.rules.validity import RANKED_TEST, Status
+from runs.analysis.rules.evidence import RANKED_TEST
+from runs.analysis.rules.validity import Status
 from runs.models import Measurement, Run, Standing
 from runs.rankings.like_for_like import compared_in, like_for_like
 from runs.rankings.prices import set_price

@@ -12,7 +12,7 @@ from runs.analysis.descriptions import verdict
 from runs.analysis.figures import CurveFigures, comes_in_waves, has_warning
 from runs.analysis.findings import Findings, find
 from runs.analysis.measured import Copy
-from runs.analysis.rules.validity import RANKED_TEST
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.fio.warnings import WarningCode
 from runs.models import Measurement, Run
 from runs.models.measurements import with_runs

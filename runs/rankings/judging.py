@@ -9,7 +9,9 @@ from typing import TypeVar
 from drives.models import Interface, Kind
 from runs.analysis.ceilings import runs_at_sata_2
 from runs.analysis.figures import MeasurementFigures
-from runs.analysis.rules.validity import Evidence, Status, findings_of, judge_run
+from runs.analysis.rules.evidence import Evidence
+from runs.analysis.rules.soundness import findings_of
+from runs.analysis.rules.validity import Status, judge_run
 from runs.fio.records import Note
 from runs.models import Measurement, Run
 from runs.models.runs import UNIT_FIELDS

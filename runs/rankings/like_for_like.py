@@ -10,7 +10,8 @@ from django.db.models import F, Q
 from runs.analysis.block_sizes import BlockSizeFinding, indexes_in
 from runs.analysis.figures import main_direction
 from runs.analysis.rules.caveats import is_hindered
-from runs.analysis.rules.validity import RANKED_TEST, Status
+from runs.analysis.rules.evidence import RANKED_TEST
+from runs.analysis.rules.validity import Status
 from runs.models import Measurement, Origin, Run
 from runs.models.measurements import with_runs
 from runs.workloads.definitions import BLOCK_SIZES, STEADY_STATE, WORKLOADS

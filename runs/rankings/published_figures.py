@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import cast
 
 from runs.analysis.figures import cache_bytes, main_direction, may_be_heat, sustained_latency
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.analysis.rules.ranking import MIN_BLOCK_BYTES
 from runs.analysis.rules.uses import LongWrite, Use, is_small_sync_write
-from runs.analysis.rules.validity import RANKED_TEST
 from runs.models import Measurement, Standing
 from runs.models.standings import PublishedResult
 from runs.rankings.like_for_like import has_standard_blocks

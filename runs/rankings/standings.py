@@ -10,7 +10,8 @@ from django.db.models.functions import Cast
 
 from drives.locks import lock_table
 from drives.models import Drive, Price, site_currency
-from runs.analysis.rules.validity import RANKED_TEST, Status
+from runs.analysis.rules.evidence import RANKED_TEST
+from runs.analysis.rules.validity import Status
 from runs.models import Run, Standing
 from runs.models.standings import FailedUnit
 from runs.rankings.best_runs import best_first, measured_alike, standing_run

@@ -6,8 +6,9 @@ from typing import cast
 from django.db.models import QuerySet
 
 from drives.models import Drive
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.analysis.rules.uses import RULES, Rating, Unit, Use
-from runs.analysis.rules.validity import RANKED_TEST, Status
+from runs.analysis.rules.validity import Status
 from runs.rankings.prices import has_old_price
 
 MAX_FRONTIER = 40

@@ -11,7 +11,7 @@ from benchcatalog.charts.builders.steady_state import steady_state_chart
 from benchcatalog.charts.builders.sweeps import steps_in, sweep_chart
 from benchcatalog.charts.description import Chart
 from benchcatalog.charts.subjects import Subject
-from runs.analysis.rules.validity import RANKED_TEST
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.workloads.definitions import WORKLOADS
 
 # The result of `verify` is a plain statement.

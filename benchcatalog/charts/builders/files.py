@@ -23,8 +23,8 @@ from runs.analysis.figures import (
 from runs.analysis.findings import doubts_of, find, lost_data_verdict
 from runs.analysis.measured import Measured, Provenance
 from runs.analysis.rules.caveats import caveats_of
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.analysis.rules.ranking import SHORT, reasons_not_to_rank
-from runs.analysis.rules.validity import RANKED_TEST
 from runs.fio.records import InputError, Note, Trace
 from runs.workloads.conditions import Conditions
 from runs.workloads.identify import OTHER

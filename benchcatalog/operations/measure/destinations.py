@@ -11,7 +11,7 @@ from benchcatalog.operations.environment import data_dir
 from benchcatalog.operations.measure.owner import as_owner_of, owner_of
 from runs.analysis.ceilings import link_is_below_best
 from runs.analysis.figures import as_hard_drive
-from runs.analysis.rules.validity import Evidence
+from runs.analysis.rules.evidence import Evidence
 from runs.fio.records import InputError
 from runs.worker.check.archive import save
 from runs.worker.client.site import Rejected, Result, Unavailable

@@ -20,8 +20,8 @@ from runs.analysis.figures import (
     moved_bytes,
     phases_past_cliff,
 )
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.analysis.rules.ranking import MIN_BLOCK_BYTES, is_only_short
-from runs.analysis.rules.validity import RANKED_TEST
 from runs.fio.warnings import WarningCode
 
 # A file system and another computer cost some speed, so a smaller gap says little about the drive.

@@ -11,8 +11,10 @@ from runs.analysis.figures import (
     left_cache,
 )
 from runs.analysis.findings import doubts_of
+from runs.analysis.rules.evidence import Evidence
+from runs.analysis.rules.soundness import area_faults, findings_of
 from runs.analysis.rules.uses import LongWrite, Rating, Uses, is_small_sync_write, rate_uses
-from runs.analysis.rules.validity import Evidence, Status, area_faults, findings_of, judge_run
+from runs.analysis.rules.validity import Status, judge_run
 from runs.workloads.steps import KIB
 
 # No write covers a drive of unknown size.

@@ -1,72 +1,49 @@
-"""Which of a run's measurements may stand for its drive, and whether the run is ranked."""
+"""A run's verdict: whether it is ranked, and why not."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property
 from itertools import combinations
 from posixpath import dirname
 
-from drives.units import GB, format_bytes
-from runs.analysis.block_sizes import SWEPT_TESTS, indexes_in
-from runs.analysis.ceilings import TOO_FAST, ceiling_faults, fastest_interface
+from runs.analysis.ceilings import TOO_FAST
 from runs.analysis.figures import (
     MeasurementFigures,
-    faults_of,
     is_sequential_write,
     left_cache,
     main_direction,
     moved_bytes,
     note,
 )
-from runs.analysis.findings import Findings, find
-from runs.analysis.rules.caveats import caveats_of
+from runs.analysis.rules.evidence import RANKED_TEST, Evidence
 from runs.analysis.rules.ranking import (
-    MIN_COVERAGE,
     NO_CURVE,
     WRONG_DRIVE,
-    coverage,
     is_only_short,
     larger_than_drive,
     reasons_not_to_rank,
 )
-from runs.analysis.steady_state import Method
+from runs.analysis.rules.soundness import ceiling_faults_in, comparable_among, faults_of_test
 from runs.fio.recordings.labels import drive_folder
 from runs.fio.records import Note, Tool
-from runs.fio.warnings import PARTIAL_VERIFY, WarningCode
-from runs.workloads.conditions import Conditions
+from runs.fio.warnings import WarningCode
 from runs.workloads.definitions import (
     BLOCK_SIZES,
     STEADY_STATE,
     WORKLOADS,
-    began_over_half_full,
-    round_of,
-    workload_naming,
 )
 from runs.workloads.identify import OTHER
 
-RANKED_TEST = "sustained-write"
 # Sustained speeds that differ by more than this may be of different hardware.
 DISAGREEMENT = 0.15
 # A briefer write may have been slow only in getting started.
 LEAST_BOUNDING_SECONDS = 2
-LEAST_AREA_SHARE = 0.1
-ENOUGH_FLASH_AREA_BYTES = GB
-RANDOM_TESTS = {
-    "random-read": "reads",
-    "random-write": "writes",
-    "mixed-consistency": "reads and writes",
-}
 
 SEVERAL_DRIVES = note(
     "several_drives", "Its files seem to be of several drives, so it counts for none."
 )
 FAILED_UNIT = note("failed_unit", "This unit failed verify: it does not keep what is written.")
 NO_SEQUENTIAL_WRITE = note("not_sequential_write", "Only a sustained write can be ranked.")
-NOT_FILLED = note(
-    "not_filled", "The drive was not filled first, and reads of trimmed flash never touch it."
-)
-UNLIKE_TOOL = note("unlike_tool", "In this test, drives are compared only by fio's figures.")
 UNFINISHED = note(WarningCode.INTERRUPTED.value, "The run did not finish.")
 # The reasons which say that the figures may not be of this product at all.
 OTHER_HARDWARE = {
@@ -79,79 +56,6 @@ class Status(StrEnum):
     RANKED = "ranked"
     PROVISIONAL = "provisional"
     UNRANKED = "unranked"
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """All that a run is judged by."""
-
-    measurements: Sequence[MeasurementFigures]
-    capacity_bytes: int
-    conditions: Conditions = field(default_factory=Conditions)
-    completed: bool = True
-    unit_failed: bool = False
-    # The name of the measurement that a maintainer says is of this drive.
-    picked: str = ""
-    interface: str = ""
-    is_hard_drive: bool = False
-    # What a hard drive's specification says: cmr, smr or unknown.
-    recording: str = "unknown"
-    # Why the disk that was measured is not known to be this drive.
-    misfiling: Note | None = None
-
-    @cached_property
-    def own(self) -> dict[int, MeasurementFigures]:
-        """By index. A pick leaves out the other drives, and any other sustained write."""
-        named = (each for each in self.measurements if distinct_name(each) == self.picked)
-        picked = next(named, None)
-        if not picked:
-            return dict(enumerate(self.measurements))
-        return {
-            index: each
-            for index, each in enumerate(self.measurements)
-            if each["drive_label"] == picked["drive_label"]
-            and (each is picked or not each["test"] == picked["test"] == RANKED_TEST)
-        }
-
-    @property
-    def is_of_one_drive(self) -> bool:
-        return len({each["drive_label"] for each in self.own.values()}) <= 1
-
-    def caveats_of(self, figures: MeasurementFigures) -> list[Note]:
-        recording = self.recording if self.is_hard_drive else None
-        return caveats_of(figures, self.capacity_bytes, self.conditions, recording)
-
-    @cached_property
-    def conditions_of_writes(self) -> Conditions:
-        """A drive that was trimmed, written and read was full only for the reads."""
-        has_reads = any(each["read"] for each in self.own.values())
-        if self.conditions.trimmed and self.conditions.filled_first and has_reads:
-            return replace(self.conditions, filled_first=None)
-        return self.conditions
-
-    @cached_property
-    def usable(self) -> dict[int, MeasurementFigures]:
-        """Its own, but `cache-by-fill` on a drive that began full: no part is what it says."""
-        if not self.conditions_of_writes.filled_first:
-            return self.own
-        return {index: each for index, each in self.own.items() if each["test"] != "cache-by-fill"}
-
-    @cached_property
-    def reads_trimmed_flash(self) -> bool:
-        """fio fills a test file before it reads it, and so may a write of the run itself."""
-        filled = any(
-            is_sequential_write(each) and coverage(each, self.capacity_bytes) >= MIN_COVERAGE
-            for each in self.own.values()
-        )
-        is_exempt = filled or self.is_hard_drive or self.conditions.target == "file"
-        return self.conditions.began_empty and not is_exempt
-
-
-def distinct_name(figures: MeasurementFigures) -> str:
-    """What a maintainer picks by. A staged workload's steps have the same names on every drive."""
-    if workload_naming(figures["name"]) and figures["drive_label"]:
-        return f"{figures['name']}, {figures['drive_label']}"
-    return figures["name"]
 
 
 @dataclass(frozen=True)
@@ -183,11 +87,11 @@ def judge_run(run: Evidence) -> Validity:
     if any(reason["code"] == WRONG_DRIVE for reason in best.reasons):
         return best  # Its other tests are of that other drive too.
     faults = {
-        index: _faults_of_test(figures, run)
+        index: faults_of_test(figures, run)
         for index, figures in run.usable.items()
         if run.completed and figures["test"] not in (RANKED_TEST, OTHER)
     }
-    comparable = _comparable({index for index, found in faults.items() if not found}, run)
+    comparable = comparable_among({index for index, found in faults.items() if not found}, run)
     why_not = _distinct(fault for found in faults.values() for fault in found)
     if why_not and not writes and not comparable:
         return replace(best, reasons=why_not)
@@ -197,98 +101,8 @@ def judge_run(run: Evidence) -> Validity:
     )
 
 
-def findings_of(run: Evidence) -> Findings:
-    """Of the drive's own measurements, with each part pointing to its place among them all."""
-    own = {
-        index: figures
-        for index, figures in run.usable.items()
-        if run.is_of_one_drive
-        and not _ceiling_faults(figures, run)
-        and not (figures["test"] in SWEPT_TESTS and _reads_trimmed_flash(figures, run))
-    }
-    findings, places = find(list(own.values())), list(own)
-    for part in [*(findings["cache_by_fill"] or []), *(findings["cache_recovery"] or [])]:
-        part["measurement_index"] = places[part["measurement_index"]]
-    if steady := findings["steady_state"]:
-        steady["measurement_index"] = places[steady["measurement_index"]]
-    for row in findings["block_sizes"] or []:
-        row["measurement_indexes"] = [places[index] for index in row["measurement_indexes"]]
-    if (verified := findings["verify"]) and not verified["bad_bytes"] and not _verified_all(run):
-        findings["verify"] = None
-    return findings
-
-
 def disagree(speeds: Sequence[float]) -> bool:
     return bool(speeds) and max(speeds) > (1 + DISAGREEMENT) * min(speeds)
-
-
-def _comparable(sound: set[int], run: Evidence) -> frozenset[int]:
-    """A step that adds nothing to its test's finding must not displace a run that has one."""
-    if not run.completed:
-        return frozenset()
-    findings = findings_of(run)
-    steady = findings["steady_state"]
-    has_rounds = steady is not None and steady["method"] == Method.SNIA
-
-    def counts(figures: MeasurementFigures) -> bool:
-        if figures["test"] == STEADY_STATE:
-            return has_rounds and round_of(figures["name"]) is not None
-        return figures["test"] != BLOCK_SIZES and not began_over_half_full(figures["name"])
-
-    kept = {index for index in sound if counts(run.measurements[index])}
-    return frozenset(kept | indexes_in(findings["block_sizes"]))
-
-
-def _faults_of_test(figures: MeasurementFigures, run: Evidence) -> list[Note]:
-    """What keeps a measurement from standing for its drive, in a test that is not ranked."""
-    if figures["test"] == "verify":
-        # Its speed is not what it is for. A part of a drive can fail, but not pass.
-        faults = [each for each in faults_of(figures) if each["code"] != WarningCode.CPU_BOUND]
-        if figures["tool"] != Tool.FIO:
-            return [] if findings_of(run)["verify"] else faults or [PARTIAL_VERIFY]
-        lost_data = any(each["bad_blocks"] for each in run.own.values())
-        return faults if lost_data or _verified_all(run) else [*faults, PARTIAL_VERIFY]
-    if figures["tool"] != Tool.FIO:
-        return faults_of(figures) or [UNLIKE_TOOL]
-    faults = [*faults_of(figures), *_ceiling_faults(figures, run), *area_faults(figures, run)]
-    return [*faults, NOT_FILLED] if _reads_trimmed_flash(figures, run) else faults
-
-
-def area_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
-    """A tiny area stays in the drive's buffer or cache, and a hard drive hardly seeks in it."""
-    workload = figures["workload"]
-    area_bytes = workload["area_bytes"] or (workload["span_fraction"] or 0) * run.capacity_bytes
-    least_bytes = LEAST_AREA_SHARE * run.capacity_bytes
-    if not run.is_hard_drive:
-        least_bytes = min(least_bytes, ENOUGH_FLASH_AREA_BYTES)
-    # Jobs that are reported together may have an area each.
-    is_tiny = area_bytes and max(area_bytes, workload["span_bytes"] or 0) < least_bytes
-    if figures["test"] not in RANDOM_TESTS or not is_tiny:
-        return []
-    message = (
-        f"Its random {RANDOM_TESTS[figures['test']]} stayed within {format_bytes(area_bytes)}, "
-        f"which flatters a drive. They must range over at least {format_bytes(least_bytes)}."
-    )
-    return [note("tiny_area", message)]
-
-
-def _reads_trimmed_flash(figures: MeasurementFigures, run: Evidence) -> bool:
-    reads = bool(figures["read"] or figures["mixed"])
-    return reads and run.reads_trimmed_flash and figures["workload"]["target"] != "file"
-
-
-def _ceiling_faults(figures: MeasurementFigures, run: Evidence) -> list[Note]:
-    if figures["test"] in ("verify", OTHER):
-        return []
-    link_speed = run.conditions.link_speed
-    interface = fastest_interface(run.interface, link_speed, is_hard_drive=run.is_hard_drive)
-    return ceiling_faults(figures, interface, run.conditions)
-
-
-def _verified_all(run: Evidence) -> bool:
-    """A step without a size is no objection: H2testw gives none when it has tested everything."""
-    steps = (each for each in run.own.values() if each["test"] == "verify" and moved_bytes(each))
-    return all(coverage(each, run.capacity_bytes) >= MIN_COVERAGE for each in steps)
 
 
 def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
@@ -306,7 +120,7 @@ def _obstacles(run: Evidence, writes: Sequence[Validity]) -> list[Note]:
         obstacles.append(wrong_drive)
     if not run.is_of_one_drive or any(map(_contradict, combinations(ranked, 2))):
         obstacles.append(SEVERAL_DRIVES)
-    faults = (fault for each in run.own.values() for fault in _ceiling_faults(each, run))
+    faults = (fault for each in run.own.values() for fault in ceiling_faults_in(each, run))
     return [*obstacles, *_distinct(fault for fault in faults if fault["code"] == TOO_FAST)]
 
 
@@ -340,7 +154,7 @@ def _is_plain_write(figures: MeasurementFigures) -> bool:
 def _judge_write(index: int, run: Evidence) -> Validity:
     figures = run.measurements[index]
     reasons = list(reasons_not_to_rank(figures, run.capacity_bytes, run.conditions_of_writes))
-    reasons += _ceiling_faults(figures, run)
+    reasons += ceiling_faults_in(figures, run)
     ended_early = {WarningCode.INTERRUPTED, WarningCode.IO_ERROR} & {r["code"] for r in reasons}
     if not run.completed and not ended_early:
         reasons.insert(0, UNFINISHED)

@@ -8,7 +8,7 @@ from posixpath import commonpath, dirname
 
 from django.conf import settings
 
-from runs.analysis.rules.validity import RANKED_TEST
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.fio.limits import Budget, Limits
 from runs.fio.recordings.labels import drive_folder, folders_repeat_a_test, with_drive_labels
 from runs.fio.records import BadFileError, Skipped, Workload

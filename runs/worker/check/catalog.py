@@ -16,7 +16,7 @@ from drives.names.words import CAPACITY_TOLERANCE
 from drives.units import GB, format_bytes
 from runs.analysis.figures import MeasurementFigures, with_every_key
 from runs.analysis.measured import credit_line
-from runs.analysis.rules.validity import RANKED_TEST
+from runs.analysis.rules.evidence import RANKED_TEST
 from runs.fio.records import MAX_COUNT
 from runs.fio.sources import printable
 from runs.worker.devices.storage import Drive

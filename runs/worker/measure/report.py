@@ -14,17 +14,11 @@ from drives.units import format_bytes, format_seconds, format_speed
 from runs.analysis.descriptions import describe_cause, verdict
 from runs.analysis.figures import ANALYSIS_VERSION, comes_in_waves, may_be_heat
 from runs.analysis.measure import measure
+from runs.analysis.rules.evidence import RANKED_TEST, Evidence
 from runs.analysis.rules.own_uses import rate_run
+from runs.analysis.rules.soundness import findings_of
 from runs.analysis.rules.uses import Use, Uses
-from runs.analysis.rules.validity import (
-    NO_SEQUENTIAL_WRITE,
-    RANKED_TEST,
-    Evidence,
-    Status,
-    Validity,
-    findings_of,
-    judge_run,
-)
+from runs.analysis.rules.validity import NO_SEQUENTIAL_WRITE, Status, Validity, judge_run
 from runs.analysis.terminal import print_measurements
 from runs.fio.limits import Limits
 from runs.fio.reader import read_fio

@@ -8,7 +8,8 @@ from runs.analysis.figures import cache_bytes, with_every_key
 from runs.analysis.findings import find
 from runs.analysis.rules.against_catalog import against_catalog
 from runs.analysis.rules.caveats import is_hindered
-from runs.analysis.rules.validity import Evidence, Status, judge_run
+from runs.analysis.rules.evidence import Evidence
+from runs.analysis.rules.validity import Status, judge_run
 from runs.fio.temperature_log import FILE_NAME
 from runs.workloads.conditions import Conditions
 from tests.logs import analyse, codes

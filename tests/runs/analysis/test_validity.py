@@ -1,6 +1,7 @@
 import pytest
 
-from runs.analysis.rules.validity import Evidence, Status, judge_run
+from runs.analysis.rules.evidence import Evidence
+from runs.analysis.rules.validity import Status, judge_run
 from runs.workloads.conditions import Conditions
 from tests.logs import FIO_OUTPUT, LOG_NAME, analyse, bandwidth_log, cliff_log, codes
 
