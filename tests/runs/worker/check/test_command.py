@@ -102,7 +102,7 @@ def test_it_finds_the_cache_and_the_sustained_speed_and_stops_early(tmp_path):
     assert write["write"]["bytes"] < 0.95 * result["size_bytes"]
     assert codes(write["warnings"]) == {"stopped_past_cliff"}
     # On a busy host, the logs of the short jobs after the write can miss their reports' totals.
-    assert codes(result["warnings"]) - {"log_mismatch", "log_unusable"} == {"may_fall_again"}
+    assert codes(result["warnings"]) - {"log_mismatch"} == {"may_fall_again"}
     assert curve["longest_stall_seconds"] < 1.5
     assert result["findings"]["verify"] is None
     assert result["verdict"].startswith("Writes ")
