@@ -33,7 +33,7 @@ def private_replies(get_response: Handler) -> Handler:
 
 
 class TextGZipMiddleware(GZipMiddleware):
-    """Raw files are streamed as they are, so that a download keeps its size and checksum."""
+    """Leaves alone raw files, which must keep their checksums, and PNGs, which cannot shrink."""
 
     def process_response(
         self, request: HttpRequest, response: HttpResponseBase
