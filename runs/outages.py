@@ -12,6 +12,7 @@ SQLITE_OUTAGES = {
 }
 # How SQLSTATE begins for: connection, deadlock, resources, lock timeout, shutdown, I/O.
 POSTGRESQL_OUTAGES = ("08", "40", "53", "55P03", "57", "58")
+POSTGRESQL_DISK_FULL = "53100"
 
 
 class StorageError(OSError):
@@ -36,4 +37,10 @@ def database_is_down(error: BaseException | None) -> bool:
 
 
 def disk_is_full(error: BaseException | None) -> bool:
+    """Under the files or under the database. Where they share a disk, either may notice first."""
+    if isinstance(error, OperationalError):
+        return (
+            getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+            or getattr(error.__cause__, "sqlstate", None) == POSTGRESQL_DISK_FULL
+        )
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)

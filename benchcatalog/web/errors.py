@@ -71,10 +71,10 @@ def plain_refusal(request: HttpRequest, refusal: exceptions.APIException) -> Htt
 
 def outage_refusal(error: BaseException | None) -> RefusalError | None:
     """What to answer if the error is an outage. Any other is a fault in the code, and a 500."""
-    if database_is_down(error):
-        return RefusalError(503, "unavailable", "The database is unavailable. Try again.")
     if disk_is_full(error):
         return RefusalError(507, "disk_full", DISK_FULL)
+    if database_is_down(error):
+        return RefusalError(503, "unavailable", "The database is unavailable. Try again.")
     if isinstance(error, StorageError):
         return RefusalError(503, "unavailable", "The store of files is unavailable. Try again.")
     return None

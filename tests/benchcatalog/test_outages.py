@@ -45,6 +45,19 @@ def locked(tmp_path):
     return raised.value
 
 
+@pytest.fixture
+def out_of_room():
+    if connection.vendor == "postgresql":
+        return error_of("DO $$ BEGIN RAISE disk_full; END $$")
+    with (
+        closing(sqlite3.connect(":memory:")) as small,
+        pytest.raises(OperationalError) as raised,
+        connection.wrap_database_errors,
+    ):
+        small.executescript("PRAGMA max_page_count = 1; CREATE TABLE too_much (size)")
+    return raised.value
+
+
 @contextmanager
 def queries_raising(error):
     def fail(*_):
@@ -62,6 +75,13 @@ def test_only_an_outage_is_503(client, settings, locked, too_complex, path, cach
         with queries_raising(error):
             reply = client.get(path)
         assert (reply.status_code, words in reply.text) == (status, True)
+
+
+def test_a_database_that_is_out_of_room_is_a_full_disk(api, out_of_room):
+    drive = make_drive()
+    with queries_raising(out_of_room):
+        reply = api.post("/api/v1/runs/", {"drive": drive.slug, "files": log()}, "multipart")
+    assert (reply.status_code, reply.json()["errors"][0]["code"]) == (507, "disk_full")
 
 
 def test_upkeep_outlives_both_and_tells_them_apart(

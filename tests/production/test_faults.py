@@ -109,6 +109,11 @@ def test_sigkill_of_postgresql(stack, stack_api):
 
 
 def test_a_full_disk_under_files_postgresql_and_redis(stack, stack_api):
+    # PostgreSQL stops altogether if it needs a new log file or a checkpoint while the disk is full.
+    # That is another test's outage, so both are done now.
+    with stack.postgres.connect() as database:
+        database.execute("SELECT pg_switch_wal()")
+        database.execute("CHECKPOINT")
     with Traffic(stack_api, "Full disk") as traffic:
         traffic.wait_for_acknowledged()
         with filled(stack.disk):
