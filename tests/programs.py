@@ -1,5 +1,6 @@
 """The system programs that tests need, and waiting for what those programs do."""
 
+import atexit
 import os
 import shutil
 import socket
@@ -30,9 +31,20 @@ def require_root(why):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that refuses connections until a server of the test's listens on it.
+
+    It stays bound, or the kernel could give it to another test while the server starts or is down.
+    On Linux, a server that sets SO_REUSEADDR, as all of ours do, can still listen there.
+    """
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    port = holder.getsockname()[1]
+    if sys.platform == "linux":
+        atexit.register(holder.close)
+    else:
+        holder.close()
+    return port
 
 
 def wait_for(condition, what, seconds=60, pause_seconds=0.1):

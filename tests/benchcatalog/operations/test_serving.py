@@ -1,7 +1,5 @@
 """Where `serve` listens, and the config that it gives its local worker."""
 
-import socket
-
 import pytest
 from django.core.management import CommandError
 
@@ -9,6 +7,7 @@ from benchcatalog.operations.local_worker import write_config
 from benchcatalog.operations.web_server import free_address
 from runs.models.hosts import Host, token_digest
 from runs.worker.config import load_config
+from tests.programs import free_port
 
 
 @pytest.mark.parametrize(
@@ -19,8 +18,7 @@ from runs.worker.config import load_config
     ],
 )
 def test_only_a_host_that_says_so_opens_every_interface(host, ip):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     address = free_address(f"{host}{port}")
     assert (address.bind, address.is_every_interface) == (f"{ip}:{port}", ip == "0.0.0.0")
 
