@@ -4,6 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from django.db import connection
 
 from drives.units import GB, TB
 from runs.worker.check import catalog, report
@@ -176,7 +177,9 @@ def test_a_simulated_drive_is_called_so_and_never_enters_the_verdict(serve):
 
 
 @pytest.mark.slow
-def test_against_the_sites_own_api(live_server):
+def test_against_the_sites_own_api(live_server, monkeypatch):
+    # The site's working threads outlive the test, and would keep their connections to its database.
+    monkeypatch.setitem(connection.settings_dict, "CONN_MAX_AGE", 0)
     make_run(make_drive("One100"))
     make_run(make_drive("One100", simulated=True, slug="demo"), origin="simulated")
     make_drive("One100", capacity_bytes=40 * GB)
