@@ -1,6 +1,7 @@
 """Real processes are killed, and real disks filled, while uploads are in flight."""
 
 import time
+from contextlib import closing, contextmanager
 
 import httpx
 import pytest
@@ -13,9 +14,6 @@ from tests.rig import processes
 from tests.rig.site import Site
 
 pytestmark = pytest.mark.slow
-
-# Enough that a test can act between an analysis's claim and its end.
-LONG_LOG_ROWS = 2_500_000
 
 
 def assert_public_pages_are_up(site, drive):
@@ -43,10 +41,16 @@ def wait_for_attempt(stack, run_id, number):
         assert wait_for(claimed, f"attempt {number}") == ("analysing", number)
 
 
-def start_long_analysis(stack, api, name):
-    run_id = api.upload(api.add_drive(name), files_of(0, LONG_LOG_ROWS)).json()["id"]
-    wait_for_attempt(stack, run_id, 1)
-    return run_id
+@contextmanager
+def analysis_under_way(stack, api, name):
+    """An analysis locks its drive to store the result, so it cannot end while we hold that lock."""
+    drive = api.add_drive(name)
+    with closing(stack.postgres.connect()) as database:
+        database.execute("BEGIN")
+        database.execute("SELECT FROM drives_drive WHERE slug = %s FOR NO KEY UPDATE", [drive])
+        run_id = api.upload(drive, files_of(0)).json()["id"]
+        wait_for_attempt(stack, run_id, 1)
+        yield run_id
 
 
 @pytest.mark.parametrize("victim", ["master", "workers", "container"])
@@ -68,13 +72,14 @@ def test_sigkill_of_gunicorn(stack, stack_api, victim):
 
 def test_sigkill_of_the_analysers(stack, stack_api):
     with Traffic(stack_api, "Analysers") as traffic:
-        cut_short = start_long_analysis(stack, stack_api, "Analysers, long")
-        for analyser in stack.analysers:
-            analyser.kill()
+        traffic.wait_for_acknowledged()
+        with analysis_under_way(stack, stack_api, "Analysers, cut short") as cut_short:
+            for analyser in stack.analysers:
+                analyser.kill()
         traffic.wait_for_acknowledged()
     stack.restart_what_ended()
     traffic.assert_each_finished_once(stack)
-    assert_finished_whole(stack_api, cut_short, 0, LONG_LOG_ROWS)
+    assert_finished_whole(stack_api, cut_short, 0)
     assert attempts_at(stack, cut_short) == 2
 
 
@@ -94,8 +99,9 @@ def test_sigkill_of_redis_stops_neither_pages_nor_uploads(stack, stack_api):
 
 def test_sigkill_of_postgresql(stack, stack_api):
     with Traffic(stack_api, "PostgreSQL") as traffic:
-        cut_short = start_long_analysis(stack, stack_api, "PostgreSQL, long")
-        stack.postgres.kill()
+        traffic.wait_for_acknowledged()
+        with analysis_under_way(stack, stack_api, "PostgreSQL, cut short") as cut_short:
+            stack.postgres.kill()
         traffic.wait_for_refused()
         assert not stack.web.is_healthy()
         assert httpx.get(f"{stack.url}/healthz").status_code == 503
@@ -104,7 +110,7 @@ def test_sigkill_of_postgresql(stack, stack_api):
         traffic.wait_for_acknowledged()
     assert traffic.statuses() == {503}
     traffic.assert_each_finished_once(stack)
-    assert_finished_whole(stack_api, cut_short, 0, LONG_LOG_ROWS)
+    assert_finished_whole(stack_api, cut_short, 0)
     assert SECRETS["POSTGRES_PASSWORD"] not in stack.log
 
 
@@ -125,11 +131,11 @@ def test_a_full_disk_under_files_postgresql_and_redis(stack, stack_api):
 
 
 def test_an_upload_that_always_kills_its_analysis_fails(stack, stack_api):
-    run_id = start_long_analysis(stack, stack_api, "Deadly")
-    for attempt in range(1, 5):
-        wait_for_attempt(stack, run_id, attempt)
-        for analyser in stack.analysers:
-            processes.kill(*processes.children(analyser.process.pid))
+    with analysis_under_way(stack, stack_api, "Deadly") as run_id:
+        for attempt in range(1, 5):
+            wait_for_attempt(stack, run_id, attempt)
+            for analyser in stack.analysers:
+                processes.kill(*processes.children(analyser.process.pid))
     run = stack_api.run_in(run_id, "failed", "done")
     assert (run["state"], run["measurements"]) == ("failed", [])
     assert "died 4 times" in run["error"]

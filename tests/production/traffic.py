@@ -18,20 +18,20 @@ def slow_speed(number):
 
 
 @cache
-def files_of(number, rows=20_000):
+def files_of(number):
     """Each number has a sustained speed of its own, so that mixed-up runs would show."""
-    speeds = steps((rows // 10, 900), (rows - rows // 10, slow_speed(number)))
+    speeds = steps((2_000, 900), (18_000, slow_speed(number)))
     return {LOG_NAME: bandwidth_log(speeds, 100), "notes.txt": f"upload {number}".encode()}
 
 
-def assert_finished_whole(api, run_id, number, rows=20_000):
+def assert_finished_whole(api, run_id, number):
     run = api.run_in(run_id, "done", "failed")
     assert (run["state"], run["error"]) == ("done", "")
     [measurement] = run["measurements"]
     sustained = measurement["curve"]["sustained_bytes_per_second"]
     assert sustained == pytest.approx(slow_speed(number) * MB, abs=0.4 * MB)
     stored = {file["name"]: api.http.get(f"files/{file['id']}/").content for file in run["files"]}
-    assert stored == files_of(number, rows)
+    assert stored == files_of(number)
 
 
 class Traffic:
