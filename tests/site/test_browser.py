@@ -77,6 +77,12 @@ def places(site):
     }
 
 
+def follow(control):
+    """A click returns when the next page begins to arrive, before it is whole or has scripts."""
+    control.click()
+    control.page.wait_for_load_state()
+
+
 @pytest.mark.parametrize(("width", "scheme"), [(360, "light"), (1280, "dark")])
 @pytest.mark.parametrize("pages", [PUBLIC_PAGES, MAINTAINER_PAGES], ids=["public", "maintainer"])
 def test_every_page_fits_and_is_accessible(open_page, places, login, pages, width, scheme):
@@ -94,12 +100,12 @@ def test_a_reader_needs_no_javascript(open_page):
     page = open_page(java_script_enabled=False)
     page.goto("/")
     page.get_by_label("Search drives").fill("fablewick")
-    page.get_by_role("button", name="Search").click()
+    follow(page.get_by_role("button", name="Search"))
     page.get_by_label("Compare Fablewick Spark").check()
     page.get_by_label("Compare Fablewick Comet").check()
-    page.get_by_role("button", name="Compare ticked").click()
+    follow(page.get_by_role("button", name="Compare ticked"))
     page.locator("#cliff").get_by_text("Options", exact=True).click()
-    page.get_by_role("link", name="GB written").click()
+    follow(page.get_by_role("link", name="GB written"))
     page.get_by_role("heading", name="Copy time").click()
     page.get_by_label("How long to write").fill("10")
     page.get_by_role("button", name="Work it out").click()
@@ -133,7 +139,7 @@ def test_ticks_survive_sorting_and_the_menu_without_javascript(open_page):
     menu = page.get_by_role("navigation", name="Main")
     page.goto("/drives/")
     page.get_by_label("Compare Fablewick Spark").check()
-    page.get_by_role("button", name="Price per TB").click()
+    follow(page.get_by_role("button", name="Price per TB"))
     page.get_by_label("Compare Fictiva Lite").check()
     page.get_by_label("Search drives").press("Enter")
     page.wait_for_url("/drives/?search=**")
@@ -161,14 +167,14 @@ def test_ticks_survive_searching_and_sorting(open_page):
 def test_ticks_survive_a_search_without_javascript_and_stay_in_sight(open_page):
     page = open_page(java_script_enabled=False)
     page.goto("/compare/?x=gb&copy_gb=7&hide=nobody")
-    page.get_by_role("link", name="Choose drives").click()
+    follow(page.get_by_role("link", name="Choose drives"))
     page.get_by_label("Compare Fablewick Spark").check()
     for words in ("no such drive", "fictiva"):
         page.get_by_label("Search drives").fill(words)
-        page.get_by_role("button", name="Search").click()
+        follow(page.get_by_role("button", name="Search"))
         expect(page.get_by_role("group", name="Also ticked")).to_contain_text("Fablewick Spark")
     page.get_by_label("Compare Fictiva Lite").check()
-    page.get_by_role("button", name="Compare ticked").click()
+    follow(page.get_by_role("button", name="Compare ticked"))
     drives = "drive=fablewick-spark-240gb&drive=fictiva-lite-256gb"
     expect(page).to_have_url(f"/compare/?{drives}&x=gb&copy_gb=7&hide=nobody")
 
@@ -181,8 +187,8 @@ def test_ticks_survive_clear_see_all_and_back(open_page):
     page.get_by_role("button", name="Clear").click()
     page.wait_for_url("/drives/?drive=fablewick-spark-240gb")
     page.get_by_label("Search drives").fill("zzzz")
-    page.get_by_role("button", name="Search").click()
-    page.get_by_role("button", name="see all drives").click()
+    follow(page.get_by_role("button", name="Search"))
+    follow(page.get_by_role("button", name="see all drives"))
     page.get_by_label("Compare Fictiva Lite").check()
     page.get_by_role("link", name="Fablewick Comet").click()
     page.wait_for_url("/drives/fablewick-comet-1tb/")
@@ -255,12 +261,12 @@ def test_a_zoomed_log_axis_keeps_its_units(open_page):
 def test_an_article_is_written_previewed_and_published_on_a_phone(open_page, login, places):
     page = open_page(storage_state=login, java_script_enabled=False)
     page.goto(f"/compare/?{places['odd_query']}")
-    page.get_by_role("link", name="Write an article about these").click()
+    follow(page.get_by_role("link", name="Write an article about these"))
     page.get_by_label("Headline").fill("<script>window.hacked=1</script>")
     page.get_by_label("Text", exact=True).fill("<b>Bold?</b>\n\n[chart: write-cliff]")
-    page.get_by_role("button", name="Preview").click()
+    follow(page.get_by_role("button", name="Preview"))
     expect(page.locator("#preview .plot")).to_be_visible()
-    page.get_by_role("button", name="Publish").click()
+    follow(page.get_by_role("button", name="Publish"))
     reader = open_page()
     reader.goto(page.url.partition("#")[0])
     expect(reader.locator(".story")).to_contain_text("<b>Bold?</b>")
@@ -291,7 +297,7 @@ def test_from_a_folder_to_a_price_per_sustained_speed_on_a_phone(open_page, logi
     page.get_by_role("button", name="Upload").click()
     expect(page.locator(".notice.good")).to_contain_text("Ranked.", timeout=30_000)
     expect(page.locator(".files")).to_contain_text(f"{tmp_path.name}/{LOG_NAME}")
-    page.get_by_role("link", name="Add a price").click()
+    follow(page.get_by_role("link", name="Add a price"))
     page.get_by_label("Amount", exact=True).press_sequentially("25,00")
     page.get_by_role("button", name="Add price").click()
     page.get_by_role("link", name="Value", exact=True).click()
@@ -317,11 +323,11 @@ def test_dropped_files_are_uploaded(open_page, login, places):
 
 
 def add_drive(page, model):
-    page.locator("form").get_by_role("link", name="Add a drive").click()
+    follow(page.locator("form").get_by_role("link", name="Add a drive"))
     for label, text in {"Manufacturer": "Testco", "Model": model, "Capacity": "1 TB"}.items():
         page.get_by_label(label, exact=True).fill(text)
     page.get_by_label("Kind").select_option("SSD")
-    page.get_by_role("button", name="Add drive").click()
+    follow(page.get_by_role("button", name="Add drive"))
 
 
 def test_a_folder_of_several_drives_goes_through_its_plan(open_page, login, site, tmp_path):
@@ -335,6 +341,7 @@ def test_a_folder_of_several_drives_goes_through_its_plan(open_page, login, site
     page.get_by_label("These are results of several drives").check()
     page.get_by_role("button", name="Upload").click()
     page.locator("#f0").get_by_label("Measured on").fill("2020-01-02")
+    page.wait_for_load_state()
     assert faults_of(page, 360) == []
     add_drive(page, "Named")
     page.get_by_role("button", name="Store the runs").click()
@@ -344,7 +351,7 @@ def test_a_folder_of_several_drives_goes_through_its_plan(open_page, login, site
     site.api().run_in(int(stored.get_attribute("href").split("/")[2]), "done")
     stored.click()
     expect(page.locator(".kicker")).to_contain_text("2 Jan 2020")
-    page.get_by_role("link", name="Correct").click()
+    follow(page.get_by_role("link", name="Correct"))
     typed = {"Credit": "Bo", "Notes": "A long story. " * 300}
     for label, text in typed.items():
         page.get_by_label(label).fill(text)
