@@ -55,6 +55,8 @@ class Pace:
     request_seconds: float = 0
     # Writes of one page go through these stages, over and over: a count of pages, and their IOPS.
     page_stages: tuple[tuple[int, float], ...] = ()
+    # Once it has taken this much, the next write or discard waits for the test: see `held`.
+    holds_after_bytes: int | None = None
 
 
 @contextmanager
@@ -74,6 +76,21 @@ def paced_disk(folder, pace):
         finally:
             if subprocess.run([unmount, "-u", folder]).returncode != 0:
                 server.terminate()
+
+
+@contextmanager
+def held(loop):
+    """Waits until the disk has come to `holds_after_bytes`, and lets it go on afterwards."""
+    marker = _hold_marker(loop.backing_file.parent)
+    wait_for(marker.exists, "the paced disk to hold")
+    try:
+        yield
+    finally:
+        marker.unlink()
+
+
+def _hold_marker(folder):
+    return folder.with_name(f"{folder.name}.held")
 
 
 class Cache:
@@ -138,8 +155,9 @@ class PacedFile:
 
     use_ns = True
 
-    def __init__(self, pace):
+    def __init__(self, pace, folder):
         self.pace = pace
+        self.hold_marker, self.holds_after_bytes = _hold_marker(folder), pace.holds_after_bytes
         self.cache, self.flash = Cache(pace), Flash(pace)
         self.free_at = time.monotonic()
         self.page_iops = (iops for count, iops in cycle(pace.page_stages) for _ in range(count))
@@ -167,6 +185,7 @@ class PacedFile:
         return self.flash.read(offset, max(0, min(size, pace.size_bytes - offset)))
 
     def write(self, path, data, offset, fh):
+        self._hold_if_due()
         if self._is_past(self.pace.fails_after_bytes):
             raise _error(errno.EIO)
         now = time.monotonic()
@@ -188,10 +207,17 @@ class PacedFile:
         return 0
 
     def fallocate(self, path, mode, offset, size, fh):
+        self._hold_if_due()
         if not self.pace.supports_trim:
             raise _error(errno.EOPNOTSUPP)
         self.cache, self.flash = Cache(self.pace), Flash(self.pace)
         return 0
+
+    def _hold_if_due(self):
+        if self._is_past(self.holds_after_bytes):
+            self.holds_after_bytes = None
+            self.hold_marker.touch()
+            wait_for(lambda: not self.hold_marker.exists(), "the test to let the disk go on")
 
     def _is_past(self, limit_bytes):
         return limit_bytes is not None and self.cache.written_bytes >= limit_bytes
@@ -209,5 +235,5 @@ if __name__ == "__main__":
     os.nice(-15)
     with suppress(OSError):
         Path("/proc/self/autogroup").write_text("-15")
-    operations = PacedFile(Pace(**json.loads(sys.argv[2])))
+    operations = PacedFile(Pace(**json.loads(sys.argv[2])), Path(sys.argv[1]))
     FUSE(operations, sys.argv[1], foreground=True, nothreads=True, direct_io=True)

@@ -13,7 +13,7 @@ import pytest
 
 from tests.programs import BENCHCATALOG, require, wait_for
 from tests.rig.loops import MIB, disk_image, loop_device, run
-from tests.rig.paced import Pace, paced_disk
+from tests.rig.paced import Pace, held, paced_disk
 from tests.rig.site import Site
 
 pytestmark = pytest.mark.slow
@@ -116,10 +116,10 @@ def test_ctrl_c_keeps_what_was_written_and_its_archive_names_no_unit(tmp_path):
 
 
 def test_the_jobs_that_ended_before_a_kill_are_stored_by_the_next_command(tmp_path):
-    desk = Desk(tmp_path)
-    with paced_disk(tmp_path / "paced", Pace(100 * MIB, 50 * MIB, 100e6, 10e6)) as loop:
-        with desk.start(*erasing(loop), *NAMED, "--workload", "cache-by-fill") as process:
-            wait_until_written(loop, 55 * MIB)
+    desk, pace = Desk(tmp_path), Pace(100 * MIB, 50 * MIB, 100e6, 10e6, holds_after_bytes=55 * MIB)
+    with paced_disk(tmp_path / "paced", pace) as loop:
+        by_fill = (*erasing(loop), *NAMED, "--workload", "cache-by-fill")
+        with desk.start(*by_fill) as process, held(loop):
             process.kill()
         assert desk.rows("select id from runs_run") == []
     assert "Stored as run 1 of Testco Paced 100" in desk.store_what_waits()
@@ -130,14 +130,14 @@ def test_the_jobs_that_ended_before_a_kill_are_stored_by_the_next_command(tmp_pa
 
 
 def test_a_result_outlasts_a_disk_that_has_no_room_for_the_catalog_or_the_spool(tmp_path):
+    pace = Pace(64 * MIB, 0, sustained_bytes_per_second=20e6, holds_after_bytes=0)
     with (
         small_file_system(tmp_path / "small") as small,
-        paced_disk(tmp_path / "paced", Pace(64 * MIB, 0, sustained_bytes_per_second=20e6)) as loop,
+        paced_disk(tmp_path / "paced", pace) as loop,
     ):
         desk, filler = Desk(small), small / "filler"
         process = desk.start(*erasing(loop), *NAMED, "--price", "9")
-        wait_until_written(loop, 1)
-        with pytest.raises(OSError, match="No space"):
+        with held(loop), pytest.raises(OSError, match="No space"):
             filler.write_bytes(bytes(8 * MIB))
         assert "The result is kept in memory" in desk.finish(process, 1)[1]
         filler.unlink()
