@@ -169,8 +169,9 @@ def test_a_chunked_upload_counts_only_with_its_last_chunk(site, api):
 
 
 def test_a_real_fio_run_over_a_connection_that_breaks_twice(site, api, tmp_path):
+    # Not --rate, which makes up for a busy host's delay in a burst that the log can miss.
     job = [
-        *("--name=job", "--rw=write", "--bs=64k", "--size=8M", "--rate=4M", "--numjobs=4"),
+        *("--name=job", "--rw=write", "--bs=64k", "--size=8M", "--thinktime=15ms", "--numjobs=4"),
         *("--group_reporting", "--write_bw_log=job", "--log_avg_msec=100"),
         *("--output-format=json", "--output=job.json"),
     ]

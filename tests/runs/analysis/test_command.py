@@ -41,7 +41,8 @@ def test_it_loads_no_django_and_writes_nothing(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("output_format", ["json", "json+", "normal"])
 def test_output_of_the_installed_fio(output_format, tmp_path, capsys):
-    job = "--name=w --rw=write --bs=64k --size=4m --numjobs=2 --rate=4m --ioengine=null"
+    # Not --rate, which makes up for a busy host's delay in a burst that the log can miss.
+    job = "--name=w --rw=write --bs=64k --size=4m --numjobs=2 --thinktime=15ms --ioengine=null"
     logs = f"--write_bw_log=w --log_avg_msec=100 --output=out --output-format={output_format}"
     subprocess.run([require("fio", "fio"), *job.split(), *logs.split()], cwd=tmp_path, check=True)
     assert main(["--json", str(tmp_path)]) == 0

@@ -78,7 +78,8 @@ def test_a_servers_text_report_keeps_its_workload():
     ],
 )
 def test_one_write_stays_one_measurement_with_a_curve(fio, jobs, output_format):
-    # Wide windows, so that a busy machine's delays do not make the log contradict the report.
-    (found,) = fio(f"rate=4m log_avg_msec=200 {jobs}", output_format)
+    # Paced by pauses. Under `rate` alone, fio makes up for a busy host's delay in one burst, which
+    # can fall into the last window and so be missing from the log.
+    (found,) = fio(f"thinktime=30ms log_avg_msec=200 {jobs}", output_format)
     assert is_sequential_write(found)
     assert found["curve"]["direction"] == "write"
