@@ -25,6 +25,12 @@ pytestmark = pytest.mark.slow
 # With a proxy, a test can speak for many addresses.
 OPEN = {"BENCHCATALOG_VISITOR_UPLOADS": "true", "BENCHCATALOG_PROXY_COUNT": 1}
 TOTAL_BYTES = 300 * MB
+# As a sitecustomize.py, it keeps an analysis from ending before the test has killed it.
+HOLD_THE_ANALYSIS = """
+import signal, sys
+if "benchcatalog.visitors.child" in sys.orig_argv:
+    signal.pause()
+"""
 
 
 def at_once(act, count):
@@ -104,8 +110,8 @@ def test_a_flood_at_the_limits_leaves_pages_and_a_maintainers_upload_working(tmp
 
 
 @contextmanager
-def scheduler_of(site):
-    with subprocess.Popen([site.program, "scheduler"], env=site.env) as scheduler:
+def scheduler_of(site, **variables):
+    with subprocess.Popen([site.program, "scheduler"], env=site.env | variables) as scheduler:
         try:
             yield scheduler
         finally:
@@ -149,16 +155,21 @@ def test_clicks_at_the_same_moment_make_one_check(site):
     delete(site, replies[:1])
 
 
-def test_a_check_survives_a_crash_and_two_maintainers_accept_it_once(site):
+def test_a_check_survives_a_crash_and_two_maintainers_accept_it_once(site, tmp_path):
     sent = send(site, {LOG_NAME: cliff_log()}, sender=2)
-    with scheduler_of(site) as scheduler:
+    (tmp_path / "sitecustomize.py").write_text(HOLD_THE_ANALYSIS)
+    with scheduler_of(site, PYTHONPATH=str(tmp_path)) as scheduler:
         (child,) = wait_for(lambda: processes.children(scheduler.pid), "the analysis", 120)
-        wait_for(lambda: "visitors.child" in Path(f"/proc/{child}/cmdline").read_text(), "it")
-        assert b"BENCHCATALOG" not in Path(f"/proc/{child}/environ").read_bytes()
-        processes.kill_tree(scheduler)
+        try:
+            wait_for(lambda: "visitors.child" in Path(f"/proc/{child}/cmdline").read_text(), "it")
+            assert b"BENCHCATALOG" not in Path(f"/proc/{child}/environ").read_bytes()
+        finally:
+            processes.kill_tree(scheduler)
     assert state_of(site, sent) == "analysing"
     with scheduler_of(site):
         wait_for(lambda: state_of(site, sent) == "done", "a second try", 180)
+        # They go just after the result is stored, and a scheduler that is stopped does not wait.
+        wait_for(lambda: len(list(site.data_dir.glob("checks/*"))) == 1, "the sent files to go")
 
     named = {"manufacturer": "Newco", "model": "Two", "capacity": "20 GB", "kind": "ssd"}
     form, address = named | {"step": "offer", "agree": "on"}, f"{sent.json()['page_url']}offer/"
