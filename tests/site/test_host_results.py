@@ -61,7 +61,10 @@ def bench_on(redis, tmp_path):
     with ExitStack() as stack:
 
         def bench_on(site):
-            bench = Bench(site, site.api(), redis, tmp_path, stack)
+            api = site.api()
+            # Release 0.1.0 closes an idle connection sooner than httpx stops reusing it.
+            api.http.headers["Connection"] = "close"
+            bench = Bench(site, api, redis, tmp_path, stack)
             return bench, stack.enter_context(CuttingProxy(site))
 
         yield bench_on

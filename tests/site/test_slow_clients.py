@@ -93,6 +93,8 @@ def impatient(tmp_path_factory):
 
 def test_silent_clients_are_dropped_quietly(impatient):
     site, api = impatient
+    # This site closes an idle connection sooner than httpx stops reusing it.
+    api.http.headers["Connection"] = "close"
     with ExitStack() as stack:
         for beginning in beginnings(site, api).values():
             stack.enter_context(wire.connect(site, SMALL_WINDOW_BYTES)).sendall(beginning)
@@ -112,8 +114,9 @@ def test_slow_clients_may_take_longer_than_silent_ones(impatient):
             sender.sendall(upload[start : start + 20_000])
             script += reader.recv(20_000)
             time.sleep(0.1)
-        assert wire.reply_on(sender).status_code == 202
+        # In this order, or the reader would be silent for as long as storing the upload takes.
         script += reader.makefile("rb").read()
+        assert wire.reply_on(sender).status_code == 202
     plain = httpx.get(f"{site.url}/plotly.js", headers={"Accept-Encoding": "identity"})
     assert gzip.decompress(script.partition(b"\r\n\r\n")[2]) == plain.content
 
