@@ -131,7 +131,14 @@ def _as_loop(disk: Disk, backing_file: str) -> Disk:
     # A loop over another device would pass that device off under a name that proves nothing.
     if not os.path.isfile(backing_file):  # noqa: PTH113 (Path raises on a closed folder)
         backing_file = ""
-    return replace(disk, model="Loop device", rotational=None, backing_file=backing_file)
+    return replace(
+        disk,
+        model="Loop device",
+        rotational=None,
+        backing_file=backing_file,
+        # Without one, pages would name the controller of the host's real drives.
+        controller=Controller("Loop device on a file"),
+    )
 
 
 def list_disks(*nodes: Path) -> list[Disk]:

@@ -88,6 +88,7 @@ def test_a_blank_disk_becomes_a_ranked_drive_in_a_new_catalog_of_whoever_ran_sud
     assert "When empty, writes 1" in printed
     assert "Big copies: poor" in printed
     assert "ranks 1 of 1 by sustained speed, and 1 of 1 by price per sustained MB/s" in printed
+    assert desk.rows("SELECT controller FROM runs_run") == [("Loop device on a file",)]
     owners = {each.lstat().st_uid for each in [desk.site.data_dir, *desk.site.data_dir.rglob("*")]}
     assert owners == {USER_ID}
     [(speed, cache_bytes, price)] = desk.rows(
