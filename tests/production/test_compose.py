@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx
 import pytest
@@ -11,7 +12,7 @@ import redis
 from tests.production.conftest import HOST_PASSWORD, REQUESTS_PER_MINUTE
 from tests.production.stack import REPOSITORY, REQUIRED, SECRETS, compose_config, compose_services
 from tests.production.traffic import assert_finished_whole, files_of
-from tests.programs import require
+from tests.programs import require, wait_for
 from tests.rig import processes
 from tests.rig.redis import documented_acl
 
@@ -109,14 +110,24 @@ def test_ten_different_and_ten_identical_uploads_at_once(stack, stack_api):
     numbers = [*range(10), *[10] * 10]
     uploads = [files_of(number) for number in numbers]
     folders_before = len(list(stack.data_dir.glob("raw/*")))
-    with ThreadPoolExecutor(len(uploads)) as pool:
-        replies = list(pool.map(lambda files: stack_api.upload(drive, files, host="new"), uploads))
+    begun = {analyser: analyser.log.count(": analysing") for analyser in stack.analysers}
+    with ThreadPoolExecutor(len(uploads)) as pool, closing(stack.postgres.connect()) as database:
+        # No analysis ends while its drive is locked, so the quicker analyser cannot take them all.
+        database.execute("BEGIN")
+        database.execute("SELECT FROM drives_drive WHERE slug = %s FOR NO KEY UPDATE", [drive])
+        sending = pool.map(lambda files: stack_api.upload(drive, files, host="new"), uploads)
+        wait_for(
+            lambda: all(each.log.count(": analysing") > count for each, count in begun.items()),
+            "both analysers to take a run",
+        )
+    replies = list(sending)
     assert sorted(reply.status_code for reply in replies) == [200] * 9 + [202] * 11
     runs = {(reply.json()["id"], number) for reply, number in zip(replies, numbers, strict=True)}
     assert len(runs) == stack_api.get("runs/", drive=drive)["count"] == 11
     for run_id, number in runs:
         assert_finished_whole(stack_api, run_id, number)
     lines = [f"run {run_id}: analysed" for run_id, _ in runs]
+    wait_for(lambda: all(line in stack.log for line in lines), "the lines that follow the commits")
     assert [stack.log.count(line) for line in lines] == [1] * 11
     assert all(any(line in analyser.log for line in lines) for analyser in stack.analysers)
     assert len(list(stack.data_dir.glob("raw/*"))) == folders_before + 11
