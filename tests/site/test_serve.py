@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from benchcatalog.operations import local_worker
 from tests.logs import LOG_NAME, cliff_log
 from tests.programs import require, wait_for
 from tests.rig import processes
@@ -19,7 +20,11 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("site"), "--local-worker") as site:
+    site = Site(tmp_path_factory.mktemp("site"), "--local-worker")
+    # The usual test file, of up to 8 GB, would take a slow disk minutes and hold up other tests.
+    (folder := site.data_dir / local_worker.FOLDER_NAME).mkdir()
+    (folder / "worker.toml").write_text(local_worker.FIRST_CONFIG.format(size="1 GB"))
+    with site:
         yield site
 
 
