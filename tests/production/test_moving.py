@@ -64,7 +64,8 @@ def test_from_sqlite_to_postgresql_and_back(tmp_path):
     site.command("restore", tmp_path / "postgres.zip")
     with site:
         api = Api(site.url, token)
-        restored = {run["id"] for run in api.get("runs/", drive=traffic.drive)["results"]}
+        listed = api.get("runs/", drive=traffic.drive, page_size=500)["results"]
+        restored = {run["id"] for run in listed}
         assert earlier <= restored
         for number, run_id in traffic.acknowledged.items():
             if run_id in restored:
