@@ -181,8 +181,11 @@ def _missing_logs(job: Job, folder: Path, report: dict[str, Any], window_msec: i
     # So does one that fits in its queue: fio logs no speeds while it waits for the last blocks.
     moved_bytes = report["read"]["io_bytes"] + report["write"]["io_bytes"]
     needs_rows = needs_rows and moved_bytes > job.queue_depth * job.block_bytes
-    bandwidth_log, *_ = logs = _logs(job, folder)
-    if all(log.exists() for log in logs) and (bandwidth_log.stat().st_size or not needs_rows):
+    bandwidth_log, latency_log, _ = logs = _logs(job, folder)
+    if not all(log.exists() for log in logs):
+        return "did not write its logs"
+    # Another thread logs the speeds, and a busy host may hold it up until a short job has ended.
+    if bandwidth_log.stat().st_size or latency_log.stat().st_size or not needs_rows:
         return ""
     return "did not write its logs"
 

@@ -41,6 +41,12 @@ def test_any_one_sign_of_failure_fails_the_job(tmp_path, job, output, exit_code,
         judge(job, 8 * MIB, tmp_path, exit_code)
 
 
+def test_a_job_that_the_host_held_up_may_log_only_latencies(tmp_path):
+    write_output(tmp_path, FILL, io_bytes=64 * MIB, runtime=1300)
+    (tmp_path / f"{FILL.name}_bw.1.log").write_text("")
+    assert judge(FILL, 64 * MIB, tmp_path, 0) is None
+
+
 def test_a_write_that_fits_in_its_queue_may_log_no_speed(tmp_path):
     write_output(tmp_path, FILL, log="")
     assert judge(FILL, 8 * MIB, tmp_path, 0) is None
