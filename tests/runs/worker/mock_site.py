@@ -57,9 +57,14 @@ class MockSite:
     def result(self, run_id):
         return wait_for(lambda: self.results.get(run_id), f"the result of run {run_id}")
 
-    def wait_for_curve(self, run_id):
+    def wait_for_curve(self, run_id, points):
+        """Counts only the points at which fio was at work."""
+
+        def is_drawn():
+            return beats and sum(speed > 0 for _, speed in beats[-1]["curve"]) >= points
+
         beats = self.heartbeats[run_id]
-        wait_for(lambda: beats and len(beats[-1]["curve"]) >= 2, "a live curve")
+        wait_for(is_drawn, "a live curve")
 
     def answer(self, path, headers, body):
         if headers["Authorization"] != f"Token {TOKEN}":

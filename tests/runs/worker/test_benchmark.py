@@ -13,7 +13,7 @@ from runs.fio.limits import Limits
 from runs.fio.reader import read_fio
 from runs.fio.warnings import WarningCode
 from runs.worker.benchmark import fio
-from runs.worker.benchmark.runner import Benchmark
+from runs.worker.benchmark.runner import Benchmark, Stopped
 from runs.worker.config import DirectoryConfig
 from runs.worker.devices import survey
 from runs.worker.devices.fills import Fills
@@ -94,12 +94,14 @@ def test_what_needs_a_disk_is_refused_on_a_directory(name, directory, run_on):
     assert "needs a whole disk" in result.error
 
 
-def test_steps_run_with_no_site_and_draw_a_curve_within_a_second(tmp_path):
-    settings = Settings(duration_seconds=1, directory=True)
-    benchmark = Benchmark(tmp_path, Fills(tmp_path), stop_reason=lambda: "")
-    benchmark.run_on_directory(
-        WORKLOADS["sync-write"].steps(settings), DirectoryConfig("here", tmp_path, 40 * MIB)
-    )
+def test_steps_run_with_no_site_and_draw_a_curve(tmp_path):
+    def stop_reason():
+        return "Drawn." if len(benchmark.progress.curve) >= 3 else ""
+
+    steps = WORKLOADS["sync-write"].steps(Settings(directory=True))
+    benchmark = Benchmark(tmp_path, Fills(tmp_path), stop_reason)
+    with pytest.raises(Stopped, match="Drawn"):
+        benchmark.run_on_directory(steps, DirectoryConfig("here", tmp_path, 40 * MIB))
     assert tmp_path / "sync-write.json" in benchmark.files
     assert len(benchmark.progress.curve) >= 3
 

@@ -18,6 +18,8 @@ from tests.rig.worker import WorkerProcess, is_running
 from tests.runs.worker.mock_site import HOST_NAME, TOKEN
 
 pytestmark = pytest.mark.slow
+# So many points of the live curve span several windows of fio's log, which begins empty.
+LOGGED_POINTS = 10
 
 
 def enqueue(broker_url, *arguments, task=TASK_NAME):
@@ -60,10 +62,10 @@ def start_worker(site, broker, scratch, tmp_path):
 
 @pytest.fixture
 def start_long_run(site, broker):
-    def start_long_run(device="scratch", loop=None, seconds=600):
+    def start_long_run(device="scratch", loop=None, seconds=600, points=2):
         run_id = site.add_run("sequential-read", device, loop, duration_seconds=seconds)
         enqueue(broker.url, run_id)
-        site.wait_for_curve(run_id)
+        site.wait_for_curve(run_id, points)
         return run_id
 
     return start_long_run
@@ -103,7 +105,7 @@ def test_the_acl_confines_a_host_to_taking_from_its_own_queue(broker):
 
 def test_cancel_keeps_partial_logs_and_frees_the_disk(site, loop, start_worker, start_long_run):
     worker = start_worker(loop.config())
-    run_id = start_long_run("bay1", loop)
+    run_id = start_long_run("bay1", loop, points=LOGGED_POINTS)
     with pytest.raises(Refusal, match="in use"), safety.opened(loop.path, exclusive=True):
         pass
     site.cancelled.add(run_id)
@@ -118,7 +120,7 @@ def test_cancel_keeps_partial_logs_and_frees_the_disk(site, loop, start_worker, 
 
 def test_sigterm_stops_fio_and_sends_the_partial_logs(site, start_worker, start_long_run):
     worker = start_worker()
-    run_id = start_long_run()
+    run_id = start_long_run(points=LOGGED_POINTS)
     assert worker.stop() == 0
     result = site.results[run_id]
     assert (result.outcome, result.error) == ("cancelled", "The worker was stopped.")

@@ -64,10 +64,12 @@ def writing_fio(process):
 
 
 def has_ended(pid):
+    """A killed fio is a zombie at once, while its job's thread still has the test file open."""
     try:
-        return "Z (zombie)" in Path(f"/proc/{pid}/status").read_text()
+        status = Path(f"/proc/{pid}/status").read_text()
     except OSError:
         return True
+    return "Z (zombie)" in status and "Threads:\t1\n" in status
 
 
 @pytest.fixture
