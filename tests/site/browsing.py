@@ -33,6 +33,8 @@ def explore_all(page):
 
 def faults_of(page, width):
     """Chart text that is tiny or overlaps, sideways scrolling, and what axe finds serious."""
+    # A click returns as soon as the next page begins to arrive.
+    page.wait_for_load_state()
     unfold_all(page)
     if width > 360:
         explore_all(page)

@@ -173,6 +173,7 @@ def test_a_wide_dark_screen_and_names_that_must_stay_text(open_page, login, driv
     assert "script-src 'self'" in page.goto("/check/").headers["content-security-policy"]
     page.locator("details.plain summary").first.click()
     page.locator("details.plain").get_by_role("button", name="Copy").first.click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == fio_commands.SYSTEMS[0].command
     inspect(page)
     files = {f"<b>x<b>{'W' * 80}_bw.1.log": cliff_log()} | noted(HOSTILE, doubts=(HOSTILE,))
@@ -215,8 +216,11 @@ def test_pasted_text_and_what_gives_no_result(open_page, drive, too_large):
     press(page, "Check it")
     page.wait_for_url("/check/*/")
     inspect(page)
+    # Leave first. Once it has an answer, the script would reload, and cut off a reload from here.
+    address = page.url
+    page.goto("about:blank")
     page.unroute_all()
-    page.reload()
+    page.goto(address)
     expect(page.locator(".verdict")).to_contain_text("on average", timeout=ANALYSIS_MS)
     inspect(page)
     send(page, in_memory({"<b>x<b>.txt": b"hello"}))
