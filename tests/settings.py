@@ -14,3 +14,5 @@ PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 PAGE_CACHE_SECONDS = 0
 # Otherwise each test's client would begin by listing every static file.
 WHITENOISE_AUTOREFRESH = True
+# With a random key, digests and the groups of addresses would differ from one test run to the next.
+SECRET_KEY = "only for tests"
