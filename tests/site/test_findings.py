@@ -18,9 +18,10 @@ HONEST_BYTES = 96 * MIB
 FAKE_BYTES, KEPT_BYTES = 256 * MIB, 60 * MB // 4096 * 4096
 # For each drive: how it behaves, and the order for it.
 DRIVES = {
+    # So long that two seconds for which the host holds one flush up do not spoil the mean.
     "slow-flush": (
         Pace(64 * MIB, flush_seconds=0.012),
-        {"workload": "sync-write", "duration_seconds": 4},
+        {"workload": "sync-write", "duration_seconds": 30},
     ),
     "honest": (Pace(HONEST_BYTES, kept_bytes=HONEST_BYTES), {"workload": "verify"}),
     "dropping": (Pace(FAKE_BYTES, kept_bytes=KEPT_BYTES), {"workload": "verify"}),
