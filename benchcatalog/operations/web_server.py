@@ -9,6 +9,7 @@ import os
 import socket
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -20,10 +21,9 @@ from gunicorn.util import close_graceful
 from gunicorn.workers.gthread import TConn, ThreadWorker
 
 SEND_BYTES = 2**16
-# A thread starts only when a client needs it, and only waits: see benchcatalog.web.threads.
 # With a socket and a file for each, these stay under the usual limit of 1,024 open files.
-THREADS_PER_WEB_PROCESS = 300
 CONNECTIONS_PER_WEB_PROCESS = 400
+IDLE_CONNECTIONS_PER_WEB_PROCESS = 100
 THIS_MACHINE = "127.0.0.1"
 EVERY_INTERFACE = ("0.0.0.0", "::", "::ffff:0.0.0.0")
 
@@ -60,6 +60,13 @@ def _silence_as_reset() -> Iterator[None]:
 
 
 class WebWorker(ThreadWorker):  # type: ignore[misc]
+    def get_thread_pool(self) -> ThreadPoolExecutor:
+        """A thread for each connection, so that none is accepted only to wait behind slow ones.
+
+        A thread starts only when a client needs it, and only waits: see benchcatalog.web.threads.
+        """
+        return ThreadPoolExecutor(CONNECTIONS_PER_WEB_PROCESS)
+
     def enqueue_req(self, conn: TConn) -> None:
         if not isinstance(conn.sock, ClientSocket):
             conn.sock = ClientSocket(fileno=conn.sock.detach())
@@ -123,7 +130,8 @@ def run_web_server(bind: str) -> None:
         f"--workers={settings.WEB_PROCESSES}",
         f"--worker-class={WebWorker.__module__}.{WebWorker.__name__}",
         f"--worker-connections={CONNECTIONS_PER_WEB_PROCESS}",
-        f"--threads={THREADS_PER_WEB_PROCESS}",
+        # gunicorn keeps open as many idle connections as this falls short of the number above.
+        f"--threads={CONNECTIONS_PER_WEB_PROCESS - IDLE_CONNECTIONS_PER_WEB_PROCESS}",
         # Clients reuse a connection for longer than gunicorn's usual 2 s, and a request that
         # crosses its closing gets no reply.
         f"--keep-alive={settings.CLIENT_TIMEOUT_SECONDS}",

@@ -35,9 +35,13 @@ def upload_of(api, model, size_bytes):
     return wire.head_of(request) + request.read()
 
 
-def stored_file_path(site, api):
+def download_of_a_stored_file(site, api):
+    """With the token, as these sites analyse nothing and a file is private until then."""
     run = wire.send(site, upload_of(api, "Stored", 8 * 10**6)).json()
-    return httpx.URL(run["files"][-1]["url"]).path
+    [url] = [file["url"] for file in run["files"] if file["name"] == "noise"]
+    request = wire.head_of(api.http.build_request("GET", url))
+    assert len(wire.send(site, request).content) == 8 * 10**6
+    return request
 
 
 def beginnings(site, api):
@@ -46,7 +50,7 @@ def beginnings(site, api):
     return {
         "plotly": get("/plotly.js", "Accept-Encoding: gzip"),
         "plotly, not compressed": get("/plotly.js"),
-        "a raw file": get(stored_file_path(site, api)),
+        "a raw file": download_of_a_stored_file(site, api),
         "inside the headers": get("/")[:25],
         "inside a form": form,
         "inside an upload": upload_of(api, "Stalled", 10**6)[:200_000],
@@ -58,7 +62,10 @@ def test_pages_are_served_beside_crowds_that_take_no_database_connections(tmp_pa
     with ExitStack() as stack:
         postgres = stack.enter_context(PostgresServer(stack.enter_context(open_folder()) / "db"))
         settings = {"DATABASE_URL": postgres.url, "BENCHCATALOG_CLIENT_TIMEOUT_SECONDS": 3600}
-        site = stack.enter_context(Site(tmp_path, "--web-only", **settings))
+        # One process, since any of several may happen to accept all of them.
+        site = stack.enter_context(
+            Site(tmp_path, "--web-only", BENCHCATALOG_WEB_PROCESSES=1, **settings)
+        )
         api = site.api()
         for beginning in beginnings(site, api).values():
             for _ in range(CROWD):
@@ -71,9 +78,7 @@ def test_pages_are_served_beside_crowds_that_take_no_database_connections(tmp_pa
         with psycopg.connect(postgres.url) as database:
             others = "backend_type = 'client backend' AND pid <> pg_backend_pid()"
             query = f"SELECT count(*) FROM pg_stat_activity WHERE {others}"
-            assert (
-                0 < database.execute(query).fetchone()[0] <= 2 * (WORKING_THREADS + QUICK_THREADS)
-            )
+            assert 0 < database.execute(query).fetchone()[0] <= WORKING_THREADS + QUICK_THREADS
 
 
 def test_an_idle_connection_stays_open_for_as_long_as_httpx_would_reuse_it(tmp_path):
