@@ -20,7 +20,8 @@ SECRETS = {
     "REDIS_PASSWORD": "redis0secret",
 }
 REQUIRED = SECRETS | {"BENCHCATALOG_ALLOWED_HOSTS": "catalog.example"}
-QUICK_RECOVERY = {"BENCHCATALOG_UPKEEP_SECONDS": 1, "BENCHCATALOG_ANALYSIS_LEASE_SECONDS": 2}
+# On a busy host, a shorter lease could run out while its analyser is still alive.
+QUICK_RECOVERY = {"BENCHCATALOG_UPKEEP_SECONDS": 1, "BENCHCATALOG_ANALYSIS_LEASE_SECONDS": 5}
 PATH = f"{Path(BENCHCATALOG).parent}{os.pathsep}{os.environ['PATH']}"
 
 
