@@ -5,6 +5,7 @@ from functools import lru_cache
 from math import ceil
 
 import numpy as np
+from numpy.typing import NDArray
 
 from runs.fio.histogram import BIN_COUNT, bin_of
 from runs.fio.records import Floats, Integers
@@ -14,6 +15,8 @@ MIN_STALL_MS = 490  # Half a second, less the jitter of fio's timer.
 # Beyond the jitter of fio's timer, a tick is missing.
 LATE_WINDOWS = 1.5
 DIP = 0.85
+# A row this far above its neighbours has the work that was held back in the window before it.
+CATCH_UP = 1.5
 # A late timer leaves a gap now and then. Gaps after this share of the rows are empty windows.
 SPARSE_SHARE = 0.3
 LEAST_SPARSE_GAPS = 5
@@ -101,6 +104,7 @@ class Flow:
         if waits_ms.max() > LATE_WINDOWS * window_ms:
             after_gap, late = waits_ms > gap_ms, waits_ms > LATE_WINDOWS * window_ms
             self.gaps += int(late.sum())
+            after_gap[late] |= _catches_up(rates, np.flatnonzero(late))
             self._note_doubts(rates, np.flatnonzero(late & ~after_gap))
             starts_ms = np.where(after_gap, ends_ms - window_ms, previous_ms)
             self._note_idle(previous_ms, starts_ms)
@@ -233,6 +237,12 @@ class Delays:
     @property
     def points(self) -> int:
         return 2 * len(self.sums) + len(self.maxima) + self.histograms.size
+
+
+def _catches_up(rates: Floats, rows: Integers) -> NDArray[np.bool_]:
+    """A late timer cannot explain such a row: it would give the usual speed over two windows."""
+    around = rates[(rows[:, None] + (-2, -1, 1, 2)).clip(0, len(rates) - 1)]
+    return np.asarray(rates[rows] > CATCH_UP * around.max(axis=1))
 
 
 def _runs_of_bins(grid: Grid, times_ms: Floats) -> tuple[int, Integers]:

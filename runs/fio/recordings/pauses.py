@@ -59,7 +59,8 @@ def without_explained_pauses(trace: Trace, workload: Workload) -> Trace:
     next_starts = np.append(starts[1:], np.inf)
     reach = np.minimum(ends + CATCH_UP_WINDOWS * trace.window_seconds, next_starts)
     first, last = _edge_from(trace, starts), _edge_from(trace, reach)
-    paces = np.fmin(pace_before(trace, first), _pace_after(trace, last))
+    before, after = pace_before(trace, first), _pace_after(trace, last)
+    paces = np.fmin(before, after)
     catch_up_seconds = np.minimum(trace.seconds[last], next_starts) - ends
     surplus = trace.bytes[last] - trace.bytes[first] - paces * catch_up_seconds
     noise_bytes = paces * np.minimum(trace.window_seconds, PACE_ERROR * (ends - starts))
@@ -76,7 +77,7 @@ def without_explained_pauses(trace: Trace, workload: Workload) -> Trace:
     first = np.where(stalled, _edge_from(trace, resumed), np.maximum(held_from, [0, *last[:-1]]))
     return replace(
         trace,
-        bytes=_straightened(trace, first[was_held], last[was_held]),
+        bytes=_spread(trace, *(each[was_held] for each in (first, last, before, after))),
         stalls=np.column_stack((starts, resumed))[stalled],
     )
 
@@ -114,9 +115,18 @@ def _edge_from(trace: Trace, seconds: Floats) -> Integers:
     return np.minimum(trace.seconds.searchsorted(seconds), len(trace.seconds) - 1)
 
 
-def _straightened(trace: Trace, first_edges: Integers, last_edges: Integers) -> Floats:
-    """The trace's bytes, at an even speed between each pair of edges."""
-    kept = np.ones(len(trace.seconds), dtype=bool)
-    for first, last in zip(first_edges, last_edges, strict=True):
-        kept[first + 1 : last] = False
-    return np.asarray(np.interp(trace.seconds, trace.seconds[kept], trace.bytes[kept]))
+def _spread(
+    trace: Trace, firsts: Integers, lasts: Integers, paces_before: Floats, paces_after: Floats
+) -> Floats:
+    """The trace's bytes, at an even speed between each pair of edges.
+
+    If a cliff lies between them, the two paces tell where: the first holds until it meets the last.
+    """
+    spread = trace.bytes.copy()
+    for first, last, before, after in zip(firsts, lasts, paces_before, paces_after, strict=True):
+        seconds, ends = trace.seconds[first : last + 1], trace.bytes[[first, last]]
+        even = np.interp(seconds, seconds[[0, -1]], ends)
+        from_start = ends[0] + before * (seconds - seconds[0])
+        to_end = ends[1] - after * (seconds[-1] - seconds)
+        spread[first : last + 1] = np.fmax(even, np.minimum(from_start, to_end))
+    return spread

@@ -48,6 +48,22 @@ def test_held_back_work_is_drawn_where_it_was_done():
     assert speeds_of(files) == pytest.approx(12, rel=0.01)
 
 
+@pytest.mark.parametrize("held_mb", [10, 20, 32])
+@pytest.mark.parametrize("seconds_to_cliff", [2, 1.25, 1, 0.75, 0.5, 0.25, 0, -0.5])
+def test_work_held_back_at_the_cliff_moves_neither_the_cliff_nor_a_speed(held_mb, seconds_to_cliff):
+    # 24 MB/s for 8 s, then 6 MB/s. The last queue is not in the log.
+    seconds = np.arange(0, 20.25, 0.25)
+    done_mb = np.interp(seconds, (0, 8, 20), (0, 192, 264))
+    held_from = done_mb[seconds == 8 - seconds_to_cliff][0]
+    done_mb[(held_from < done_mb) & (done_mb < held_from + held_mb)] = held_from
+    [write] = analyse(files_of((4 * np.diff(done_mb)).tolist(), drained_mb=30, drain_seconds=5))
+    curve = write["curve"]
+    assert curve["cliff"]["at_bytes"] == pytest.approx(192 * MB, rel=0.02)
+    assert curve["burst_bytes_per_second"] == pytest.approx(24 * MB, rel=0.02)
+    assert curve["sustained_bytes_per_second"] == pytest.approx(6 * MB, rel=0.02)
+    assert curve["stall_count"] == 0
+
+
 @pytest.mark.parametrize("frozen", [0, 16])
 def test_the_time_that_a_slow_drive_takes_for_a_block_is_no_stall(frozen):
     blocks = [0, 0, 0, 0, 4] * 30
