@@ -34,6 +34,8 @@ class LogContext:
     options: Options = field(default_factory=dict)
     version: tuple[int, ...] = ()
     merged_windows: float = MERGED_WINDOWS
+    # How much finished work a file system may hold back, and then report at once.
+    held_bytes: int = 0
     grid: Grid | None = None
 
     def window_ms(self, kind: str) -> int | None:
@@ -161,11 +163,13 @@ class LogReader:
             return
         rates = rows[:, VALUE] * (1024.0 if self.kind == "bw" else 1.0)
         gap_ms = self.context.merged_windows * self.window_ms
+        held_bytes = self.context.held_bytes if self.kind == "bw" else 0
         if self.context.older_than(2, 10):
             # One row spans a stall there. Its bytes belong in one window, as later fios log them.
             waits_ms = np.diff(times_ms, prepend=flow.end_ms)
             rates = np.where(waits_ms > gap_ms, rates * waits_ms / self.window_ms, rates)
-        flow.add_windows(times_ms, rates, self.window_ms, gap_ms)
+            held_bytes = 0
+        flow.add_windows(times_ms, rates, self.window_ms, gap_ms, held_bytes)
 
     def _add_latency(self, delays: Delays, times_ms: Floats, rows: Integers) -> None:
         if self.kind == "hist":

@@ -96,15 +96,22 @@ class Flow:
     def is_sparse(self) -> bool:
         return self.gaps >= max(SPARSE_SHARE * self.rows, LEAST_SPARSE_GAPS)
 
-    def add_windows(self, ends_ms: Floats, rates: Floats, window_ms: float, gap_ms: float) -> None:
-        """A row that follows a gap covers only its own window; nothing completed before it."""
+    def add_windows(
+        self, ends_ms: Floats, rates: Floats, window_ms: float, gap_ms: float, held_bytes: int
+    ) -> None:
+        """A row that follows a gap covers only its own window; nothing completed before it.
+
+        A shorter wait is a gap too if the row catches up on at most `held_bytes`.
+        """
         previous_ms = np.concatenate(((self.end_ms,), ends_ms[:-1]))
         waits_ms = ends_ms - previous_ms
         starts_ms = previous_ms
         if waits_ms.max() > LATE_WINDOWS * window_ms:
             after_gap, late = waits_ms > gap_ms, waits_ms > LATE_WINDOWS * window_ms
             self.gaps += int(late.sum())
-            after_gap[late] |= _catches_up(rates, np.flatnonzero(late))
+            after_gap[late] |= _catches_up(
+                rates, np.flatnonzero(late), held_bytes * 1000 / window_ms
+            )
             self._note_doubts(rates, np.flatnonzero(late & ~after_gap))
             starts_ms = np.where(after_gap, ends_ms - window_ms, previous_ms)
             self._note_idle(previous_ms, starts_ms)
@@ -239,10 +246,10 @@ class Delays:
         return 2 * len(self.sums) + len(self.maxima) + self.histograms.size
 
 
-def _catches_up(rates: Floats, rows: Integers) -> NDArray[np.bool_]:
-    """A late timer cannot explain such a row: it would give the usual speed over two windows."""
-    around = rates[(rows[:, None] + (-2, -1, 1, 2)).clip(0, len(rates) - 1)]
-    return np.asarray(rates[rows] > CATCH_UP * around.max(axis=1))
+def _catches_up(rates: Floats, rows: Integers, most_extra_rate: float) -> NDArray[np.bool_]:
+    """After a late timer, a row has the usual speed. After held-back work, it stands out."""
+    usual = rates[(rows[:, None] + (-2, -1, 1, 2)).clip(0, len(rates) - 1)].max(axis=1)
+    return np.asarray((CATCH_UP * usual < rates[rows]) & (rates[rows] <= usual + most_extra_rate))
 
 
 def _runs_of_bins(grid: Grid, times_ms: Floats) -> tuple[int, Integers]:

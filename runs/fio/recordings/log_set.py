@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import TextIO
 
@@ -16,6 +16,7 @@ from runs.fio.logs.rows import LogRows
 from runs.fio.logs.tracks import Delays, Flow
 from runs.fio.logs.window import MERGED_WINDOWS
 from runs.fio.pairing import Pairing
+from runs.fio.recordings.pauses import held_bytes_of
 from runs.fio.records import BadFileError, Note, Skipped
 from runs.fio.warnings import WarningCode, warning
 
@@ -63,10 +64,14 @@ class LogSet:
     def __init__(self, pairing: Pairing, merged_windows: float = MERGED_WINDOWS) -> None:
         self.pairing = pairing
         version = pairing.report.version if pairing.report else ()
+        contexts = [
+            LogContext(group.options, version, merged_windows, held_bytes_of(group.workload))
+            for group in pairing.groups
+        ] or [LogContext(pairing.options, version, merged_windows)]
         if any(log.name.sums_all_jobs for log in pairing.logs):
-            merged_windows = inf  # Each of its rows covers all the time since the last.
-        all_options = [group.options for group in pairing.groups] or [pairing.options]
-        self.groups = [GroupLogs(LogContext(o, version, merged_windows)) for o in all_options]
+            # Each of its rows covers all the time since the last.
+            contexts = [replace(each, merged_windows=inf, held_bytes=0) for each in contexts]
+        self.groups = [*map(GroupLogs, contexts)]
         self.skipped: list[Skipped] = []
         self.wanted = self._choose_logs()
 

@@ -26,6 +26,12 @@ def queue_bytes_of(workload: Workload) -> int:
     return (workload.queue_depth or 1) * (workload.block_bytes or 0) * (workload.jobs or 1)
 
 
+def held_bytes_of(workload: Workload) -> int:
+    """The most that can be done unseen. A raw device has no file system to hold a queue back."""
+    held = replace(workload, queue_depth=1) if workload.target == "device" else workload
+    return queue_bytes_of(held)
+
+
 def without_lag(trace: Trace, totals: Totals | None, workload: Workload) -> Trace:
     """Where submitting a block waits for the drive, as on USB, fio counts a whole queue late.
 
@@ -51,9 +57,7 @@ def without_lag(trace: Trace, totals: Totals | None, workload: Workload) -> Trac
 
 def without_explained_pauses(trace: Trace, workload: Workload) -> Trace:
     """Draws held-back work where it was done, and shortens each stall by that time."""
-    # A raw device has no file system to hold a queue back.
-    held = replace(workload, queue_depth=1) if workload.target == "device" else workload
-    if not len(trace.stalls) or not (queue_bytes := queue_bytes_of(held)):
+    if not len(trace.stalls) or not (queue_bytes := held_bytes_of(workload)):
         return trace
     starts, ends = trace.stalls.T
     next_starts = np.append(starts[1:], np.inf)

@@ -26,6 +26,7 @@ from runs.workloads.steps import Job
 STOP_TIMEOUT_SECONDS = 60
 # fio prints a line for each bad block: 300 MB for a fake 2 TB drive.
 MAX_MESSAGE_BYTES = 16_384
+LONGEST_HOLD_UP_MSEC = 5000
 LOG_KINDS = ("bw", "lat", "clat_hist")
 
 
@@ -185,7 +186,8 @@ def _missing_logs(job: Job, folder: Path, report: dict[str, Any], window_msec: i
     if not all(log.exists() for log in logs):
         return "did not write its logs"
     # Another thread logs the speeds, and a busy host may hold it up until a short job has ended.
-    if bandwidth_log.stat().st_size or latency_log.stat().st_size or not needs_rows:
+    was_held_up = latency_log.stat().st_size and _runtime_msec(report) < LONGEST_HOLD_UP_MSEC
+    if bandwidth_log.stat().st_size or was_held_up or not needs_rows:
         return ""
     return "did not write its logs"
 

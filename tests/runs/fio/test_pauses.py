@@ -64,6 +64,19 @@ def test_work_held_back_at_the_cliff_moves_neither_the_cliff_nor_a_speed(held_mb
     assert curve["stall_count"] == 0
 
 
+@pytest.mark.parametrize(
+    ("burst", "options"),
+    [(40, {"filename": "/dev/sdx"}), (40, {"iodepth": "1"}), (200, {})],
+    ids=["no file system", "no queue", "more than a queue"],
+)
+def test_a_late_timer_over_a_drives_own_burst_loses_nothing(burst, options):
+    files = files_of([*STEADY, burst, burst, *STEADY], **options)
+    rows = files["w_bw.1.log"].splitlines(keepends=True)
+    del rows[len(STEADY)]
+    speeds = speeds_of(files | {"w_bw.1.log": b"".join(rows)})
+    assert speeds == pytest.approx([*STEADY, burst, burst, *STEADY], rel=0.01)
+
+
 @pytest.mark.parametrize("frozen", [0, 16])
 def test_the_time_that_a_slow_drive_takes_for_a_block_is_no_stall(frozen):
     blocks = [0, 0, 0, 0, 4] * 30

@@ -47,6 +47,13 @@ def test_a_job_that_the_host_held_up_may_log_only_latencies(tmp_path):
     assert judge(FILL, 64 * MIB, tmp_path, 0) is None
 
 
+def test_a_long_job_must_log_its_speeds(tmp_path):
+    write_output(tmp_path, FILL, io_bytes=64 * MIB, runtime=60_000)
+    (tmp_path / f"{FILL.name}_bw.1.log").write_text("")
+    with pytest.raises(RunError, match="did not write its logs"):
+        judge(FILL, 64 * MIB, tmp_path, 0)
+
+
 def test_a_write_that_fits_in_its_queue_may_log_no_speed(tmp_path):
     write_output(tmp_path, FILL, log="")
     assert judge(FILL, 8 * MIB, tmp_path, 0) is None
